@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock
+
+.PHONY: demo test lint format lock
+
+demo: .venv/runtime
+	@$(BIN)/tieout demo
+
+test: .venv/dev
+	$(BIN)/pytest -n auto $(ARGS)
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: .venv/dev
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+
+# Needs uv. The lock holds versions only, so it works with any package index.
+lock:
+	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate \
+		--no-strip-markers --output-file requirements.lock pyproject.toml
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Tieout needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/runtime: pyproject.toml requirements.lock | $(BIN)/python
+	@echo "Installing Tieout into .venv"
+	@$(INSTALL) --editable .
+	@touch $@
+
+.venv/dev: pyproject.toml requirements.lock | $(BIN)/python
+	@echo "Installing Tieout and its test tools into .venv"
+	@$(INSTALL) --editable '.[dev]'
+	@touch $@ .venv/runtime

@@ -1,0 +1,129 @@
+"""A grid of cells as a table: find its header, name its columns, and drop nothing that holds data."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, zip_longest
+
+from adapters.formats.records import MAX_COLUMNS, Batch, Records, in_batches
+from adapters.formats.spellings import LOOKS_TYPED
+from application.ports import Unreadable
+from domain.table import Doubt, Use
+from domain.text import count, one_line
+
+Row = tuple[int, list[str]]
+"""Its number as a spreadsheet shows it, and its cells."""
+
+HEAD_ROWS = 60
+
+
+def extent(cells: list[str]) -> int:
+    return next((index for index in range(len(cells), 0, -1) if cells[index - 1].strip()), 0)
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
+
+
+def table_of(where: str, rows: Iterable[Row], blank: frozenset[str]) -> Records:
+    rest = iter(rows)
+    head = list(islice((row for row in rest), HEAD_ROWS))
+    while head and not any(extent(cells) for _, cells in head):
+        head = list(islice(rest, HEAD_ROWS))
+    records = Records(header=[])
+    if not head:
+        return records
+    index = header_index([cells for _, cells in head])
+    if titles := sum(bool(extent(cells)) for _, cells in head[:index]):
+        records.notes.append(f"{where}: the header is in row {head[index][0]}, below {count(titles, 'title row')}.")
+    width = max(extent(cells[: len(head[index][1])]) for _, cells in head[index:])
+    if width > MAX_COLUMNS:
+        raise Unreadable(f"{where} has {width:,} columns, and the limit is {MAX_COLUMNS:,}.")
+    header = [cell.strip() for cell in head[index][1][:width]]
+    records.header = names = _names(where, header, records)
+    body = _data_rows(where, chain(head[index + 1 :], rest), header, records)
+    records.batches = (_batch(batch, names, blank) for batch in in_batches(body))
+    return records
+
+
+def header_index(head: list[list[str]]) -> int:
+    """The first row that fills most of the table's width, and does not look like a title or a preamble."""
+    lengths = Counter(len(cells) for cells in head if _filled(cells) > 1)
+    first = next(index for index, cells in enumerate(head) if extent(cells))
+    if not lengths:
+        return first
+    usual = max(lengths, key=lambda length: (lengths[length], length))
+    width = max(max(_filled(cells) for cells in head if len(cells) == usual), 2)
+    for index, cells in enumerate(head):
+        filled = [cell.strip() for cell in cells if cell.strip()]
+        following = next((row for row in head[index + 1 :] if extent(row)), [])
+        like_a_preamble = (
+            any(cell.endswith(":") or LOOKS_TYPED.fullmatch(cell) for cell in filled)
+            or not extent(head[min(index + 1, len(head) - 1)])
+            or (len(cells) != usual and not any(LOOKS_TYPED.fullmatch(cell.strip()) for cell in following))
+        )
+        if len(filled) * 2 > width and not (
+            len(filled) < width and like_a_preamble and _filled(following) > len(filled)
+        ):
+            return index
+    return first
+
+
+def _names(where: str, header: list[str], records: Records) -> list[str]:
+    """Repeated names, as Jira exports them, become name, name_2, name_3."""
+    wanted = [one_line(cell.replace("\ufeff", "")) or f"column_{number}" for number, cell in enumerate(header, 1)]
+    taken, names = {"_file", "_row"}, []
+    alike: dict[str, list[str]] = {}
+    reserved = {name.lower() for name in wanted}
+    for name in wanted:
+        unique, number = name, 1
+        while unique.lower() in taken or (number > 1 and unique.lower() in reserved):
+            number += 1
+            unique = f"{name}_{number}"
+        taken.add(unique.lower())
+        names.append(unique)
+        alike.setdefault(name.lower(), []).append(unique)
+    for first, *others in alike.values():
+        if others:
+            message = f"{where} repeats the column {first}, as {', '.join(others)}. A check on it has to use them all."
+            unsafe = tuple(use for use in Use if use is not Use.NULL_TEST)
+            records.doubts.append(Doubt(column=first, unsafe=unsafe, message=message, unless_with=tuple(others)))
+    return names
+
+
+def _data_rows(where: str, rows: Iterable[Row], header: list[str], records: Records) -> Iterator[Row]:
+    width, headers, short = len(header), 0, []
+    held: list[Row] = []
+    for row in rows:
+        number, cells = row
+        if not "".join(cells).strip():
+            # In a table of one column, an empty row between others cannot be told from an empty cell.
+            held += [(number, [""])] * (width == 1)
+        elif len(cells) > width and extent(cells) > width:
+            raise Unreadable(
+                f"{where}, row {number}, has {extent(cells)} cells, but the header has {width}. "
+                "A cell that holds the delimiter needs double quotes around it."
+            )
+        elif width > 1 and cells[0].strip() == header[0] and [cell.strip() for cell in cells[:width]] == header:
+            headers += 1
+        else:
+            if len(cells) < width:
+                short.append(number)
+            if held:
+                yield from held
+                held = []
+            yield row
+    if headers:
+        records.notes.append(f"{where}: the header occurs again in {count(headers, 'row')}, which were left out.")
+    if short:
+        records.notes.append(f"{where}: {count(len(short), 'row')}, from row {short[0]} on, lack their last cells.")
+
+
+def _batch(rows: list[Row], names: list[str], blank: frozenset[str]) -> Batch:
+    columns = zip_longest(*(cells for _, cells in rows), [""] * len(names), fillvalue="")
+    return Batch(
+        [number for number, _ in rows],
+        {
+            name: [None if cell in blank else cell for cell in map(str.strip, cells[:-1])]
+            for name, cells in zip(names, columns, strict=False)
+        },
+    )

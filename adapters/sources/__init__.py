@@ -1,0 +1,1 @@
+"""The kinds of Source, each as a tree of files."""

@@ -1,0 +1,97 @@
+"""A folder as a Source. Nothing outside it is read, whatever its links say."""
+
+import os
+import stat
+import time
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from adapters.sources.selection import Selection
+from application.ports import Entry, Tree, Unreadable
+from domain.snapshot import MAX_FILE_BYTES
+from domain.source import FolderSettings
+from domain.text import clean
+
+MAX_DEPTH = 100
+_NEVER_READ = {".git", ".hg", ".svn"}
+# File times are coarse, so a file this new could change again without its times moving.
+_SETTLED_NANOSECONDS = 2_000_000_000
+_OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+
+
+def open_folder(settings: FolderSettings, private: Sequence[Path]) -> Tree:
+    """`private` is what Tieout keeps for itself: its stores and keys are never evidence."""
+    root = Path(os.path.realpath(settings.path))
+    if any(root.is_relative_to(path) for path in private):
+        raise Unreadable(f"{settings.path} is where Tieout keeps its own data.")
+    tree = Tree(())
+    tree.entries = _Walk(root, Selection(settings), private, tree.left_out).entries()
+    return tree
+
+
+class _Walk:
+    def __init__(self, root: Path, selection: Selection, private: Sequence[Path], left_out: list[str]) -> None:
+        self._root = root
+        self._selection = selection
+        self._private = {str(path) for path in private}
+        self._left_out = left_out
+        self._settled = time.time_ns() - _SETTLED_NANOSECONDS
+
+    def entries(self) -> Iterator[Entry]:
+        try:
+            if self._root.is_file():
+                yield self._file(str(self._root), self._root.name, self._root.stat())
+            else:
+                yield from self._folder(str(self._root), "", (str(self._root),))
+        except OSError as error:
+            raise Unreadable(f"{error.filename or self._root} cannot be listed: {error.strerror}.") from None
+
+    def _folder(self, folder: str, prefix: str, above: tuple[str, ...]) -> Iterator[Entry]:
+        if len(above) > MAX_DEPTH:
+            raise Unreadable(f"Its folders are nested more than {MAX_DEPTH} deep, at {prefix}.")
+        with os.scandir(folder) as listing:
+            children = sorted(listing, key=lambda child: child.name)
+        for child in children:
+            path, is_link = clean(prefix + child.name), child.is_symlink()
+            real = os.path.realpath(child.path) if is_link else child.path
+            is_folder = os.path.isdir(real) if is_link else child.is_dir()  # noqa: PTH112
+            wanted = self._selection.enters(path) if is_folder else self._selection.takes(path)
+            if not wanted or child.name in _NEVER_READ or real in self._private:
+                self._left_out.append(path + "/" * is_folder)
+            elif is_link and (problem := self._unfollowable(Path(real))):
+                yield Entry(path, 0, problem=problem, is_folder=is_folder)
+            elif not is_folder:
+                yield self._file(real, path, Path(real).stat() if is_link else child.stat())
+            elif real not in above:
+                yield from self._folder(real, f"{path}/", (*above, real))
+
+    def _unfollowable(self, target: Path) -> str | None:
+        if not target.is_relative_to(self._root) or any(target.is_relative_to(path) for path in self._private):
+            return "It is a link that leads out of the Source. Exclude it, or add its target as a Source."
+        if not target.exists():
+            return "It is a link that leads nowhere."
+        inside = target.relative_to(self._root)
+        if not _NEVER_READ.isdisjoint(inside.parts):
+            return "It is a link into version control's own files."
+        return None
+
+    def _file(self, real: str, path: str, status: os.stat_result) -> Entry:
+        if not stat.S_ISREG(status.st_mode):
+            return Entry(path, 0, problem="It is a pipe, socket or device, not a file.")
+        # The change time cannot be set back, as the modification time can. Windows has none.
+        settled = os.name == "posix" and max(status.st_ctime_ns, status.st_mtime_ns) < self._settled
+        stamp = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}" if settled else None
+        return Entry(path, status.st_size, partial(_read, real, status), stamp)
+
+
+def _read(path: str, listed: os.stat_result) -> bytes:
+    with os.fdopen(os.open(path, _OPEN_FLAGS), "rb") as file:
+        now = os.fstat(file.fileno())
+        if not stat.S_ISREG(now.st_mode) or (
+            listed.st_ino and (now.st_dev, now.st_ino) != (listed.st_dev, listed.st_ino)
+        ):
+            raise OSError("it was replaced while the Source was being read")
+        if now.st_size > MAX_FILE_BYTES:
+            raise OSError("it grew past the limit for one file while the Source was being read")
+        return file.read()

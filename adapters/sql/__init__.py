@@ -1,0 +1,1 @@
+"""SQL over a snapshot's tables, on DuckDB."""

@@ -1,0 +1,100 @@
+"""The SQL port: parsing here, queries in the pool."""
+
+import json
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from adapters.sql import rules
+from adapters.sql.child import HOLDS, quoted
+from adapters.sql.pool import Pool
+from application.ports import ColumnProfile, QueryFailed, ResultPage, Tally
+from domain.errors import Invalid, at
+from domain.table import Statement, Table
+
+
+class DuckSession:
+    def __init__(self, pool: Pool, folder: Path, as_of: datetime) -> None:
+        self._pool = pool
+        self._folder = folder
+        self._as_of = as_of
+        self._views: dict[str, str] = {}
+
+    def add(self, name: str, table: Table, data: bytes) -> None:
+        path = self._folder / f"{len(self._views)}.parquet"
+        path.write_bytes(data)
+        # A column that is empty throughout has no type, so it compares with anything, and gives NULL.
+        columns = [
+            f"{f'c{index}' if column.kind else 'NULL'} as {quoted(column.name)}"
+            for index, column in enumerate(table.columns)
+        ]
+        source = "read_parquet(" + quoted(str(path), "'") + ", hive_partitioning = false)"
+        self._views[name] = f"select {', '.join([*columns, '_file', '_row'])} from {source}"
+
+    def page(self, statement: Statement, offset: int, limit: int, timeout: float) -> ResultPage:
+        page = self._ask("page", statement, timeout, offset=offset, limit=limit)
+        return ResultPage(page["total"], [ColumnProfile(**column) for column in page["columns"]], page["rows"])
+
+    def tally(self, statement: Statement, examples: int, timeout: float) -> Tally:
+        return Tally(**self._ask("tally", statement, timeout, limit=examples))
+
+    def number(self, statement: Statement, timeout: float) -> list[str | None]:
+        return list(self._ask("number", statement, timeout))
+
+    def _ask(self, action: str, statement: Statement, timeout: float, **more: int) -> Any:
+        if len({name.lower() for name in statement.tables}) < len(statement.tables):
+            raise QueryFailed("Two of the query's tables differ only in case, which SQL cannot tell apart. Use a glob.")
+        views = {name: self._views[name] for name in statement.tables}
+        request = {"action": action, "sql": statement.sql, "views": views, "as_of": self._as_of.isoformat(), **more}
+        return self._pool.ask(request, timeout)
+
+
+class DuckSql:
+    version = f"duckdb {duckdb.__version__}"
+
+    def __init__(self, scratch: Path, processes: int) -> None:
+        self._scratch = scratch
+        self._pool = Pool(scratch, processes)
+        self._parsing = threading.Lock()
+        self._parser = duckdb.connect(config={"threads": 1, "enable_external_access": False})
+
+    def parse(self, sql: str, *, check: bool, holds: str | None = None) -> Statement:
+        sql = sql.strip().rstrip("; \t\n")
+        try:
+            with at("sql" if holds is None else "rows"):
+                statement = rules.examine(sql, self._tree(sql), check=check and holds is None)
+                # It will run as a subquery, so it has to be whole as one.
+                self._tree(f"select * from (\n{sql}\n)")
+                if holds is None:
+                    return statement
+            with at("holds"):
+                rules.require_one_expression(self._tree(f"select (\n{holds}\n)"))
+            sql = f"select *, (\n{holds}\n) as {HOLDS} from (\n{sql}\n) as _rows_"
+            return rules.examine(sql, self._tree(sql), check=check)
+        except RecursionError:
+            raise Invalid("The query is nested too deeply.") from None
+
+    @contextmanager
+    def session(self, as_of: datetime) -> Iterator[DuckSession]:
+        with tempfile.TemporaryDirectory(dir=self._scratch, ignore_cleanup_errors=True) as folder:
+            yield DuckSession(self._pool, Path(folder), as_of)
+
+    def close(self) -> None:
+        self._pool.close()
+
+    def _tree(self, sql: str) -> rules.Node:
+        serialize = "select json_serialize_sql(?::varchar, skip_null := true, skip_empty := true)"
+        with self._parsing:
+            parsed = json.loads(self._parser.execute(serialize, [sql]).fetchall()[0][0])
+        if parsed["error"] and parsed["error_type"] == "parser":
+            raise Invalid(f"This is not valid SQL: {parsed['error_message']}.")
+        if parsed["error"] or len(parsed.get("statements", [])) != 1:
+            raise Invalid("Give exactly one SELECT statement.")
+        tree: rules.Node = parsed["statements"][0]["node"]
+        return tree

@@ -1,0 +1,1 @@
+"""The log, the views and the vault."""

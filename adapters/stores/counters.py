@@ -1,0 +1,42 @@
+"""The vault's plain numbers: AI usage, and how far each worker has followed the log."""
+
+from dataclasses import asdict
+from uuid import UUID
+
+from sqlalchemy import func, select
+
+from adapters.stores.database import Database
+from adapters.stores.schema import POSITIONS, USAGE, USAGE_COUNTS
+from application.ports import Spending
+from domain.run import Usage
+
+
+class SqlMeter:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, spending: Spending, usage: Usage) -> None:
+        insert = self._database.upsert(USAGE).values(**asdict(spending), **dict(usage))
+        sums = {name: USAGE.c[name] + insert.excluded[name] for name in USAGE_COUNTS}
+        with self._database.write() as connection:
+            connection.execute(insert.on_conflict_do_update(index_elements=USAGE.primary_key.columns, set_=sums))
+
+    def used(self, organization: UUID, month: str) -> Usage:
+        query = select(*(func.coalesce(func.sum(USAGE.c[name]), 0).label(name) for name in USAGE_COUNTS))
+        with self._database.read() as connection:
+            sums = connection.execute(query.where(USAGE.c.organization == organization, USAGE.c.month == month))
+            return Usage.model_validate(dict(sums.mappings().one()))
+
+
+class SqlPositions:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def get(self, follower: str) -> int:
+        with self._database.read() as connection:
+            return connection.scalar(select(POSITIONS.c.position).where(POSITIONS.c.follower == follower)) or 0
+
+    def set(self, follower: str, position: int) -> None:
+        insert = self._database.upsert(POSITIONS).values(follower=follower, position=position)
+        with self._database.write() as connection:
+            connection.execute(insert.on_conflict_do_update(index_elements=["follower"], set_={"position": position}))

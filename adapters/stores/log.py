@@ -1,0 +1,150 @@
+"""The log, on the `eventsourcing` library's recorders and repository."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Protocol, cast
+from uuid import UUID
+
+from eventsourcing.application import AggregateNotFoundError, Repository
+from eventsourcing.persistence import (
+    ConnectionPoolClosedError,
+    EventStore,
+    IntegrityError,
+    InterfaceError,
+    JSONTranscoder,
+    Mapper,
+    Notification,
+    OperationalError,
+    StoredEvent,
+)
+
+from adapters.stores.cloudevent import Sealed, Tampered, Tip, decode_row, seal
+from adapters.stores.keys import Keys
+from application.ports import VersionConflict
+from domain.errors import Unavailable
+from domain.event import Aggregate, Recorded, fold_event
+
+TABLE = "tieout_events"
+_CACHED_AGGREGATES = 5000
+
+Sealer = Callable[[Callable[[UUID], Tip]], list[Sealed]]
+"""Makes the rows to append, given a way to find an organization's tip. It runs inside the append's transaction."""
+
+
+class Recorder(Protocol):
+    poll_seconds: float
+
+    def append(self, sealer: Sealer) -> None: ...
+
+    def select_events(self, originator_id: UUID) -> Sequence[StoredEvent]: ...
+
+    def select_notifications(
+        self, start: int | None, limit: int, stop: int | None = None, topics: Sequence[str] = ()
+    ) -> Sequence[Notification]: ...
+
+    def select_sealed(self, organization: UUID, after: int, limit: int) -> list[Sealed]: ...
+
+    def organizations(self) -> list[UUID]: ...
+
+    def max_notification_id(self) -> int | None: ...
+
+    def watch(self, grown: Callable[[], None]) -> None:
+        """Call back when another process appends, where the database can tell."""
+
+    def close(self) -> None: ...
+
+
+class _CloudEventMapper(Mapper[UUID]):
+    def to_domain_event(self, stored_event: StoredEvent) -> Any:
+        return decode_row(stored_event)
+
+
+def _fold(state: Aggregate | None, events: Iterable[Recorded]) -> Aggregate | None:
+    for recorded in events:
+        if recorded.version != (state.version + 1 if state else 1):
+            raise Tampered(f"The event before version {recorded.version} of {recorded.subject} is missing.")
+        state = fold_event(state, recorded)
+    return state
+
+
+@contextmanager
+def _available() -> Iterator[None]:
+    try:
+        yield
+    except (OperationalError, InterfaceError, ConnectionPoolClosedError) as error:
+        raise Unavailable("The event log does not answer. Try again shortly.") from error
+
+
+class EventLog:
+    def __init__(self, recorder: Recorder, keys: Keys) -> None:
+        self.recorder = recorder
+        self._keys = keys
+        store = EventStore[UUID](_CloudEventMapper(JSONTranscoder()), cast(Any, recorder))
+        # States are frozen, so the cache can hand them out as they are. Each load still reads what is new.
+        self._repository = Repository[UUID](store, cache_maxsize=_CACHED_AGGREGATES, deepcopy_from_cache=False)
+        self._grown = threading.Condition()
+        self._growths = 0
+
+    def load(self, aggregate: UUID) -> Aggregate | None:
+        try:
+            with _available():
+                return cast(Aggregate, self._repository.get(aggregate, projector_func=cast(Any, _fold)))
+        except AggregateNotFoundError:
+            return None
+
+    def history(self, aggregate: UUID) -> list[Recorded]:
+        with _available():
+            return [decode_row(row) for row in self.recorder.select_events(aggregate)]
+
+    def append(self, events: Sequence[Recorded]) -> None:
+        def sealer(tip_of: Callable[[UUID], Tip]) -> list[Sealed]:
+            rows, tip = [], tip_of(events[0].organization)
+            for recorded in events:
+                rows.append(seal(recorded, tip, self._keys))
+                tip = Tip(rows[-1].seq, rows[-1].mac)
+            return rows
+
+        try:
+            with _available():
+                self.recorder.append(sealer)
+        except IntegrityError as error:
+            # After a lost acknowledgement, a second try meets the first one's events.
+            if all(stored.id != events[0].id for stored in self.history(events[0].subject)):
+                raise VersionConflict from error
+        self._wake()
+
+    def read(self, after: int, limit: int, types: Sequence[str] = ()) -> list[Recorded]:
+        with _available():
+            return [
+                decode_row(row, row.id) for row in self.recorder.select_notifications(after + 1, limit, None, types)
+            ]
+
+    def stored(self, organization: UUID, after: int, limit: int) -> list[bytes]:
+        with _available():
+            rows = self.recorder.select_sealed(organization, after, limit)
+        for seq, row in enumerate(rows, after + 1):
+            if decode_row(row).seq != seq:
+                raise Tampered(f"Event {seq} of the organization {organization} is missing.")
+        return [row.state for row in rows]
+
+    def head(self) -> int:
+        with _available():
+            return self.recorder.max_notification_id() or 0
+
+    def wait(self, position: int, timeout: float) -> None:
+        self.recorder.watch(self._wake)
+        give_up = time.monotonic() + timeout
+        while (left := give_up - time.monotonic()) > 0:
+            seen = self._growths
+            if self.head() > position:
+                return
+            with self._grown:
+                if self._growths == seen:
+                    self._grown.wait(min(left, self.recorder.poll_seconds))
+
+    def _wake(self) -> None:
+        with self._grown:
+            self._growths += 1
+            self._grown.notify_all()

@@ -1,0 +1,192 @@
+"""Encrypted content, stored once per organization, behind references that give nothing away."""
+
+import hashlib
+import hmac
+import os
+from collections.abc import Callable, Collection, Iterator, Sequence
+from datetime import datetime, timedelta
+from functools import cache
+from typing import TypeVar
+from uuid import UUID, uuid4
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from sqlalchemy import BindParameter, Connection, bindparam, select
+
+from adapters.stores.cloudevent import Tampered
+from adapters.stores.database import Database
+from adapters.stores.keys import Keys
+from adapters.stores.schema import CHUNKS, CONTENTS, NOTES
+from domain.event import Reference
+
+T = TypeVar("T")
+
+SALT_BYTES = 32
+_NONCE_BYTES = 12
+_CHUNK_BYTES = 256 * 1024
+_BATCH = 500
+_REWRITTEN_AFTER = timedelta(hours=1)
+
+_IDS: BindParameter[str] = bindparam("ids", expanding=True)
+_FIRST_CHUNKS = (
+    select(CONTENTS.c.id, CONTENTS.c.key_id, CONTENTS.c.chunks, CHUNKS.c.sealed)
+    .join(CHUNKS, (CHUNKS.c.id == CONTENTS.c.id) & (CHUNKS.c.number == 0))
+    .where(CONTENTS.c.id.in_(_IDS))
+)
+
+
+def _batches(items: Collection[T]) -> Iterator[list[T]]:
+    listed = list(items)
+    return (listed[start : start + _BATCH] for start in range(0, len(listed), _BATCH))
+
+
+class SqlVault:
+    def __init__(self, database: Database, keys: Keys, clock: Callable[[], datetime]) -> None:
+        self._database = database
+        self._keys = keys
+        self._clock = clock
+        self._fingerprint_key = keys.derive(keys.first, "fingerprint")
+        self._cipher = cache(lambda key_id: AESGCM(keys.derive(key_id, "vault")))
+
+    def put(self, organization: UUID, contents: Sequence[bytes]) -> list[Reference]:
+        prints = [self._fingerprint(organization.bytes + hashlib.sha256(content).digest()) for content in contents]
+        wanted = dict(zip(prints, contents, strict=True))
+        found = self._find(wanted)
+        gone = self.missing(found.values()) if found else set()
+        if new := {
+            print_: content for print_, content in wanted.items() if print_ not in found or found[print_].id in gone
+        }:
+            with self._database.write() as connection:
+                # In one order everywhere, so that two writers of the same files cannot deadlock.
+                for batch in _batches(sorted(new)):
+                    self._insert(connection, organization, {print_: new[print_] for print_ in batch})
+            found |= self._find(new)
+        return [found[print_] for print_ in prints]
+
+    def get(self, references: Sequence[Reference]) -> Iterator[bytes | None]:
+        return (None if salted is None else salted[SALT_BYTES:] for salted in self.get_salted(references))
+
+    def get_salted(self, references: Sequence[Reference]) -> Iterator[bytes | None]:
+        """The bytes whose digest a reference holds: the salt, then the content."""
+        for batch in _batches(references):
+            with self._database.read() as connection:
+                rows = connection.execute(_FIRST_CHUNKS, {"ids": [reference.id for reference in batch]})
+                found = {id_: rest for id_, *rest in rows.all()}
+            for reference in batch:
+                yield self._open(reference, *found[reference.id]) if reference.id in found else None
+
+    def missing(self, references: Collection[Reference]) -> set[str]:
+        ids, now = {reference.id for reference in references}, self._clock()
+        aging = ~CONTENTS.c.kept & (CONTENTS.c.written_at < now - _REWRITTEN_AFTER)
+        for batch in _batches(ids):
+            with self._database.read() as connection:
+                rows = connection.execute(
+                    select(CONTENTS.c.id, aging).where(CONTENTS.c.id.in_(_IDS)), {"ids": batch}
+                ).all()
+            ids -= {id_ for id_, is_aging in rows if not is_aging}
+            if old := [id_ for id_, is_aging in rows if is_aging]:
+                with self._database.write() as connection:
+                    renewal = CONTENTS.update().where(CONTENTS.c.id.in_(old)).values(written_at=now)
+                    ids -= set(connection.scalars(renewal.returning(CONTENTS.c.id)))
+        return ids
+
+    def keep(self, ids: Collection[str]) -> None:
+        for batch in _batches(ids):
+            with self._database.write() as connection:
+                connection.execute(
+                    CONTENTS.update().where(CONTENTS.c.id.in_(batch), ~CONTENTS.c.kept).values(kept=True)
+                )
+
+    def sweep(self, before: datetime) -> int:
+        with self._database.write() as connection:
+            connection.execute(NOTES.delete().where(NOTES.c.expires_at < self._clock()))
+            orphans = CONTENTS.delete().where(~CONTENTS.c.kept, CONTENTS.c.written_at < before)
+            ids = list(connection.scalars(orphans.returning(CONTENTS.c.id)))
+            for batch in _batches(ids):
+                connection.execute(CHUNKS.delete().where(CHUNKS.c.id.in_(batch)))
+        return len(ids)
+
+    def remember(self, name: str, value: bytes, until: datetime) -> None:
+        key = self._fingerprint(name.encode()).hex()
+        row = {"key_id": self._keys.current, "sealed": self._seal(value, key), "expires_at": until}
+        upsert = self._database.upsert(NOTES).values(name=key, **row)
+        with self._database.write() as connection:
+            connection.execute(upsert.on_conflict_do_update(index_elements=[NOTES.c.name], set_=row))
+
+    def recall(self, name: str) -> bytes | None:
+        key = self._fingerprint(name.encode()).hex()
+        with self._database.read() as connection:
+            row = connection.execute(
+                select(NOTES).where(NOTES.c.name == key, NOTES.c.expires_at > self._clock())
+            ).first()
+        return self._unseal(row.key_id, row.sealed, key) if row else None
+
+    def _fingerprint(self, value: bytes) -> bytes:
+        return hmac.digest(self._fingerprint_key, value, hashlib.sha256)
+
+    def _find(self, prints: Collection[bytes]) -> dict[bytes, Reference]:
+        query = select(CONTENTS.c.fingerprint, CONTENTS.c.id, CONTENTS.c.sha256).where(CONTENTS.c.fingerprint.in_(_IDS))
+        with self._database.read() as connection:
+            rows = [row for batch in _batches(prints) for row in connection.execute(query, {"ids": batch})]
+        return {print_: Reference(id_, digest) for print_, id_, digest in rows}
+
+    def _insert(self, connection: Connection, organization: UUID, contents: dict[bytes, bytes]) -> None:
+        salted = {uuid4().hex: (print_, os.urandom(SALT_BYTES) + content) for print_, content in contents.items()}
+        common = {
+            "organization": organization,
+            "key_id": self._keys.current,
+            "kept": False,
+            "written_at": self._clock(),
+        }
+        rows = [
+            {
+                "id": id_,
+                "fingerprint": print_,
+                "sha256": hashlib.sha256(data).hexdigest(),
+                "chunks": _chunks(data),
+                **common,
+            }
+            for id_, (print_, data) in salted.items()
+        ]
+        insert = self._database.upsert(CONTENTS).on_conflict_do_nothing().returning(CONTENTS.c.id, CONTENTS.c.sha256)
+        chunks = []
+        for id_, digest in connection.execute(insert, rows).all():
+            data = salted[id_][1]
+            for number in range(total := _chunks(data)):
+                piece = data[number * _CHUNK_BYTES : (number + 1) * _CHUNK_BYTES]
+                chunks.append(
+                    {"id": id_, "number": number, "sealed": self._seal(piece, f"{id_} {digest} {number}/{total}")}
+                )
+                if len(chunks) >= _BATCH or number % 64 == 63:
+                    connection.execute(CHUNKS.insert(), chunks)
+                    chunks = []
+        if chunks:
+            connection.execute(CHUNKS.insert(), chunks)
+
+    def _open(self, reference: Reference, key_id: str, total: int, first: bytes) -> bytes:
+        """Each chunk is sealed to its reference and its place, so none can be swapped, moved or dropped unnoticed."""
+        label = f"{reference.id} {reference.sha256}"
+        pieces = [self._unseal(key_id, first, f"{label} 0/{total}")]
+        if total == 1:
+            return pieces[0]
+        rest = select(CHUNKS.c.sealed).where(CHUNKS.c.id == reference.id, CHUNKS.c.number > 0).order_by(CHUNKS.c.number)
+        with self._database.read() as connection:
+            for number, sealed in enumerate(connection.scalars(rest), 1):
+                pieces.append(self._unseal(key_id, sealed, f"{label} {number}/{total}"))
+        if len(pieces) != total:
+            raise Tampered(f"Part of the vault's entry {reference.id} is missing.")
+        return b"".join(pieces)
+
+    def _seal(self, value: bytes, label: str) -> bytes:
+        nonce = os.urandom(_NONCE_BYTES)
+        return nonce + self._cipher(self._keys.current).encrypt(nonce, value, label.encode())
+
+    def _unseal(self, key_id: str, sealed: bytes, label: str) -> bytes:
+        try:
+            return self._cipher(key_id).decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], label.encode())
+        except (InvalidTag, ValueError):
+            raise Tampered(f"The vault's entry {label.split()[0]} has been altered.") from None
+
+
+def _chunks(data: bytes) -> int:
+    return -(-len(data) // _CHUNK_BYTES)

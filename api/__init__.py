@@ -1,0 +1,1 @@
+"""The HTTP API over the commands and queries."""

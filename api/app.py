@@ -1,0 +1,66 @@
+"""The FastAPI application."""
+
+from typing import Any
+
+from fastapi import FastAPI
+
+from api import (
+    agent_tests,
+    ai_systems,
+    controls,
+    events,
+    health,
+    organizations,
+    people,
+    problems,
+    requirements,
+    reviews,
+    runs,
+    sources,
+    tokens,
+)
+from api.requests import RequestFrame
+from application.ports import Services
+
+PREFIX = "/api/v1"
+_SUBJECTS = (
+    organizations,
+    people,
+    tokens,
+    ai_systems,
+    sources,
+    controls,
+    reviews,
+    requirements,
+    agent_tests,
+    runs,
+    events,
+)
+
+
+class Api(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """FastAPI would list a response's model under application/json too, so Problem is added here."""
+        document = super().openapi()
+        schema = problems.Problem.model_json_schema(ref_template="#/components/schemas/{model}")
+        document["components"]["schemas"] |= schema.pop("$defs") | {"Problem": schema}
+        return document
+
+
+def create_app(services: Services) -> FastAPI:
+    app = Api(
+        title="Tieout",
+        version="1",
+        summary="Control tests in plain words, with verdicts that tie out to their evidence.",
+        # The stock documentation pages load their scripts from another host.
+        docs_url=None,
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.services = services
+    app.add_middleware(RequestFrame)
+    problems.install(app)
+    app.include_router(health.router)
+    for subject in _SUBJECTS:
+        app.include_router(subject.router, prefix=PREFIX, responses=problems.DOCUMENTED)
+    return app

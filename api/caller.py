@@ -1,0 +1,104 @@
+"""From a request to an actor, and from there to a command or query."""
+
+import json
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from typing import Annotated, Any, Concatenate, ParamSpec, TypeVar, get_type_hints
+
+from fastapi import Depends, Header, Query, Request, Response
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from pydantic import TypeAdapter
+
+from application.idempotency import execute_once
+from application.ports import Services
+from application.tokens import authenticate
+from application.work import Actor, Work, execute
+from domain.errors import Unauthenticated
+from projections.projection import Window
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+@cache
+def _result_of(command: Callable[..., Any]) -> TypeAdapter[Any]:
+    return TypeAdapter(get_type_hints(command)["return"])
+
+
+@dataclass(frozen=True)
+class Session:
+    services: Services
+    actor: Actor
+    response: Response
+    idempotency: tuple[str, bytes] | None = None
+
+    def __call__(self, command: Callable[Concatenate[Work, P], R], *args: P.args, **kwargs: P.kwargs) -> R:
+        def bound(work: Work) -> R:
+            return command(work, *args, **kwargs)
+
+        if self.idempotency:
+            result: R = execute_once(self.services, self.actor, *self.idempotency, bound, _result_of(command))
+        else:
+            result = execute(self.services, self.actor, bound)
+        if isinstance(version := getattr(result, "version", None), int):
+            self.response.headers["ETag"] = f'"{version}"'
+        return result
+
+
+async def _services(request: Request) -> Services:
+    services: Services = request.app.state.services
+    return services
+
+
+Wired = Annotated[Services, Depends(_services)]
+
+
+def _session(
+    services: Wired,
+    response: Response,
+    bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
+) -> Session:
+    if bearer is None:
+        raise Unauthenticated("Send a token, as `Authorization: Bearer TOKEN`. `tieout token create` makes one.")
+    return Session(services, authenticate(services, bearer.credentials), response)
+
+
+Caller = Annotated[Session, Depends(_session)]
+
+
+async def _poster(
+    session: Caller, request: Request, idempotency_key: Annotated[str | None, Header(max_length=255)] = None
+) -> Session:
+    if not idempotency_key:
+        return session
+    body = await request.body()
+    with suppress(ValueError, RecursionError):
+        body = json.dumps(json.loads(body), sort_keys=True).encode()
+    once = (f"{request.url.path} {idempotency_key}", request.url.query.encode() + b" " + body)
+    return Session(session.services, session.actor, session.response, once)
+
+
+Poster = Annotated[Session, Depends(_poster)]
+"""The caller of a POST, which honours Idempotency-Key."""
+
+
+async def _window(
+    cursor: Annotated[str | None, Query(pattern=r"^[0-9]{1,18}$", description="The `next` of the page before.")] = None,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+) -> Window:
+    return Window(int(cursor) if cursor else None, limit)
+
+
+Paging = Annotated[Window, Depends(_window)]
+
+
+async def _expected(if_match: Annotated[str | None, Header()] = None) -> frozenset[int] | None:
+    if if_match is None or if_match.strip() == "*":
+        return None
+    return frozenset(int(tag) for tag in re.findall(r'(?<!W/)"([0-9]{1,18})"', if_match))
+
+
+IfMatch = Annotated[frozenset[int] | None, Depends(_expected)]

@@ -1,0 +1,58 @@
+from uuid import UUID
+
+from fastapi import APIRouter
+
+from api.caller import Caller, IfMatch, Paging, Poster
+from application import agent_tests, controls
+from application.agent_tests import TestSummary
+from application.controls import ControlEdit, ControlSummary, ControlView, LogEntry, NewControl
+from application.paging import Page
+from domain.control import ControlStatus
+
+router = APIRouter(prefix="/ai-systems/{system}/controls", tags=["Controls"])
+
+
+@router.get("")
+def list_controls(
+    call: Caller, system: UUID, window: Paging, status: ControlStatus | None = None
+) -> Page[ControlSummary]:
+    return call(controls.list_controls, system, status, window)
+
+
+@router.post("", status_code=201)
+def create_control(call: Poster, system: UUID, new: NewControl) -> ControlView:
+    return call(controls.create_control, system, new)
+
+
+@router.get("/{code}")
+def get_control(call: Caller, system: UUID, code: str) -> ControlView:
+    return call(controls.get_control, system, code)
+
+
+@router.patch("/{code}")
+def edit_control(call: Caller, system: UUID, code: str, edit: ControlEdit, expected: IfMatch) -> ControlView:
+    """A status changes only through a Review."""
+    return call(controls.edit_control, system, code, edit, expected)
+
+
+@router.get("/{code}/log")
+def read_control_log(call: Caller, system: UUID, code: str, window: Paging) -> Page[LogEntry]:
+    """Newest first."""
+    return call(controls.read_log, system, code, window)
+
+
+@router.get("/{code}/tests")
+def list_tests_of_control(call: Caller, system: UUID, code: str, window: Paging) -> Page[TestSummary]:
+    return call(agent_tests.list_tests_of_control, system, code, window)
+
+
+@router.put("/{code}/tests/{test}", status_code=204)
+def associate_test(call: Caller, system: UUID, code: str, test: str) -> None:
+    """Only while the Control is Not executed."""
+    call(agent_tests.associate, system, code, test, True)
+
+
+@router.delete("/{code}/tests/{test}", status_code=204)
+def remove_test(call: Caller, system: UUID, code: str, test: str) -> None:
+    """Only while the Control is Not executed."""
+    call(agent_tests.associate, system, code, test, False)

@@ -1,0 +1,104 @@
+"""Errors as RFC 9457 problem details."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+
+from application.inputs import explain
+from domain import errors
+from domain.event import Frozen
+from domain.text import clean
+
+logger = logging.getLogger(__name__)
+
+MEDIA_TYPE = "application/problem+json"
+TYPE_PREFIX = "urn:tieout:problem:"
+KINDS: dict[type[errors.Refusal], tuple[int, str]] = {
+    errors.Unauthenticated: (401, "unauthenticated"),
+    errors.Forbidden: (403, "forbidden"),
+    errors.NotFound: (404, "not-found"),
+    errors.RunInProgress: (409, "run-in-progress"),
+    errors.Conflict: (409, "conflict"),
+    errors.Outdated: (412, "outdated"),
+    errors.TooLarge: (413, "too-large"),
+    errors.Invalid: (422, "invalid"),
+    errors.Unavailable: (503, "unavailable"),
+}
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}
+
+
+class FieldProblem(Frozen):
+    field: list[str | int]
+    message: str
+
+
+class Problem(Frozen):
+    type: str
+    title: str
+    status: int
+    detail: str
+    errors: list[FieldProblem]
+
+
+DOCUMENTED: dict[int | str, dict[str, Any]] = {
+    status: {
+        "description": HTTPStatus(status).phrase,
+        "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}},
+    }
+    for status in (400, *(status for status, _ in KINDS.values()))
+}
+
+
+def problem(
+    status: int, name: str, detail: str, fields: Sequence[errors.Refusal] = (), headers: Mapping[str, str] | None = None
+) -> JSONResponse:
+    body = Problem(
+        type=TYPE_PREFIX + name,
+        title=HTTPStatus(status).phrase,
+        status=status,
+        detail=clean(detail),
+        errors=[FieldProblem(field=list(found.field), message=clean(found.message)) for found in fields if found.field],
+    )
+    return JSONResponse(body.model_dump(), status, {**_HEADERS.get(status, {}), **(headers or {})}, MEDIA_TYPE)
+
+
+def refused(refusal: errors.Refusal) -> JSONResponse:
+    status, name = next(kind for cls, kind in KINDS.items() if isinstance(refusal, cls))
+    return problem(status, name, str(refusal), [refusal])
+
+
+def _malformed(error: RequestValidationError) -> JSONResponse:
+    first = error.errors()[0]
+    if first["type"] == "json_invalid":
+        return problem(400, "malformed", f"The body is not valid JSON, at character {first['loc'][-1]}.")
+    if isinstance(error.body, bytes):
+        return problem(400, "malformed", "Send the body as JSON, with the header Content-Type: application/json.")
+    found = explain([{**item, "loc": item["loc"][1:] or item["loc"]} for item in error.errors()], error.body)[:20]
+    return problem(422, "invalid", " ".join(map(str, found)), found)
+
+
+def install(app: FastAPI) -> None:
+    @app.exception_handler(errors.Refusal)
+    async def on_refusal(request: Request, error: errors.Refusal) -> JSONResponse:
+        return refused(error)
+
+    @app.exception_handler(RequestValidationError)
+    async def on_bad_input(request: Request, error: RequestValidationError) -> JSONResponse:
+        return _malformed(error)
+
+    @app.exception_handler(HTTPException)
+    async def on_no_route(request: Request, error: HTTPException) -> JSONResponse:
+        if isinstance(error.__cause__, errors.Refusal):  # Raised while FastAPI was reading the body.
+            return refused(error.__cause__)
+        name = {400: "malformed", 404: "not-found", 405: "method-not-allowed"}.get(error.status_code, "error")
+        return problem(error.status_code, name, f"{error.detail}. The routes are in /openapi.json.", (), error.headers)
+
+    @app.exception_handler(Exception)
+    async def on_fault(request: Request, error: Exception) -> JSONResponse:
+        return problem(500, "internal", "An internal error. The server's log has the cause.")

@@ -1,0 +1,62 @@
+"""What every request passes through: a limit on its size, a correlation id, and a line in the log."""
+
+import logging
+import re
+import time
+from uuid import uuid4
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from api.problems import refused
+from application.correlation import CORRELATION_ID
+from domain.errors import TooLarge
+
+logger = logging.getLogger(__name__)
+
+MAX_BODY_BYTES = 8 * 2**20
+HEADER = "X-Correlation-Id"
+_USABLE_ID = re.compile(r"[\w.-]{8,64}", re.ASCII)
+
+
+class RequestFrame:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        headers, started, received, status = Headers(scope=scope), time.monotonic(), 0, 500
+        given = headers.get(HEADER, "")
+        correlation_id = given if _USABLE_ID.fullmatch(given) else str(uuid4())
+        too_large = TooLarge(f"The body is larger than the limit of {MAX_BODY_BYTES >> 20} MiB.")
+
+        async def counting() -> Message:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            if received > MAX_BODY_BYTES:
+                raise too_large
+            return message
+
+        async def marking(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                outgoing = MutableHeaders(scope=message)
+                outgoing[HEADER] = correlation_id
+                outgoing["X-Content-Type-Options"] = "nosniff"
+                outgoing.setdefault("Cache-Control", "no-store")
+            await send(message)
+
+        token = CORRELATION_ID.set(correlation_id)
+        try:
+            declared = headers.get("content-length", "")
+            fits = not declared.isdecimal() or int(declared) <= MAX_BODY_BYTES
+            await (self._app if fits else refused(too_large))(scope, counting, marking)
+        finally:
+            # The route's pattern, not the path: an invitation's path is a secret.
+            route = getattr(scope.get("route"), "path", "(no route)")
+            logger.info("%s %s %d in %.0f ms", scope["method"], route, status, (time.monotonic() - started) * 1000)
+            CORRELATION_ID.reset(token)
+        return None

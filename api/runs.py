@@ -1,0 +1,63 @@
+from uuid import UUID
+
+from fastapi import APIRouter
+
+from api.caller import Caller, Paging, Poster
+from application import adoption, reports, runs
+from application.definitions import DefinitionEdit, NewDefinition
+from application.paging import Page
+from application.reports import Report, RunSummary, RunView, SnapshotFile, Transcript
+from application.runs import RunOptions
+
+router = APIRouter(tags=["Runs"])
+
+
+@router.post("/ai-systems/{system}/tests/{code}/runs", status_code=202)
+def run_now(call: Poster, system: UUID, code: str, options: RunOptions | None = None) -> RunView:
+    return call(runs.request_run, system, code, options or RunOptions())
+
+
+@router.get("/ai-systems/{system}/tests/{code}/runs")
+def list_runs(call: Caller, system: UUID, code: str, window: Paging, draft: bool = False) -> Page[RunSummary]:
+    """Newest first."""
+    return call(reports.list_runs, system, code, draft, window)
+
+
+@router.post("/ai-systems/{system}/draft-runs", status_code=202)
+def run_draft(call: Poster, system: UUID, new: NewDefinition, agent: bool = False) -> RunView:
+    """Try a definition without saving it. A draft run touches no Control and no latest verdict."""
+    return call(runs.request_draft, system, new, RunOptions(agent=agent))
+
+
+@router.post("/ai-systems/{system}/agent-tests/{code}/draft-runs", status_code=202)
+def run_draft_of_test(
+    call: Poster, system: UUID, code: str, edit: DefinitionEdit | None = None, agent: bool = False
+) -> RunView:
+    """Try a test as it would be after an edit."""
+    return call(runs.request_draft_of_test, system, code, edit or DefinitionEdit(), RunOptions(agent=agent))
+
+
+@router.get("/runs/{run}")
+def get_run(call: Caller, run: UUID) -> RunView:
+    return call(reports.get_run, run)
+
+
+@router.get("/runs/{run}/report")
+def get_report(call: Caller, run: UUID) -> Report:
+    return call(reports.get_report, run)
+
+
+@router.get("/runs/{run}/transcript")
+def get_transcript(call: Caller, run: UUID) -> Transcript:
+    return call(reports.get_transcript, run)
+
+
+@router.get("/runs/{run}/snapshot")
+def list_snapshot(call: Caller, run: UUID, window: Paging) -> Page[SnapshotFile]:
+    """Every file that the run could see, with its digest."""
+    return call(reports.list_snapshot, run, window)
+
+
+@router.get("/runs/{run}/procedure")
+def propose_procedure(call: Caller, run: UUID) -> adoption.Proposal:
+    return call(adoption.propose_procedure, run)

@@ -1,0 +1,1 @@
+"""One function per command or query, and the ports to the outside."""

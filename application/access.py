@@ -1,0 +1,38 @@
+"""Who may do what. Every answer comes from an aggregate, never from a view."""
+
+from uuid import UUID
+
+from application.work import Work
+from domain.ai_system import AISystem, Role
+from domain.errors import Forbidden, NotFound, Outdated
+from domain.event import Aggregate
+from domain.organization import Grant
+
+
+def require_admin(work: Work) -> None:
+    if not work.me.admin:
+        raise Forbidden("Only an Admin of the organization may do this.")
+
+
+def require_grant(work: Work, grant: Grant) -> None:
+    if not work.me.has(grant):
+        raise Forbidden(f"This needs the `{grant}` grant. An Admin can give it to you.")
+
+
+def may_read(work: Work, system: AISystem | None) -> bool:
+    return system is not None and (work.me.admin or work.me.id in system.members)
+
+
+def enter(work: Work, ai_system: UUID, role: Role = Role.VIEWER) -> AISystem:
+    """Admins read every AI System. To change one, they need a role in it like anyone else."""
+    system = work.find(AISystem, ai_system)
+    if system is None or not may_read(work, system):
+        raise NotFound("There is no such AI System, or you are not a member of it.")
+    if role is not Role.VIEWER:
+        system.require_role(work.me.id, role)
+    return system
+
+
+def require_version(aggregate: Aggregate, expected: frozenset[int] | None) -> None:
+    if expected is not None and aggregate.version not in expected:
+        raise Outdated("Someone else has changed this since you read it. Read it again, and repeat your edit.")

@@ -1,0 +1,54 @@
+"""AI Systems."""
+
+from uuid import UUID
+
+from application.access import enter, require_admin
+from application.paging import Page, page_of_rows
+from application.people import identify
+from application.work import Work
+from domain.ai_system import AISystem, AISystemCreated, Role
+from domain.errors import Conflict, NotFound, at
+from domain.event import Frozen, Input
+from domain.text import Name
+from projections import ai_systems
+from projections.projection import Window
+
+
+class NewAISystem(Input):
+    name: Name
+    owner: Name | None = None
+
+
+class AISystemView(Frozen):
+    id: UUID
+    name: str
+    role: Role | None
+
+
+def create_ai_system(work: Work, new: NewAISystem) -> AISystemView:
+    require_admin(work)
+    system = AISystem.id_of(work.actor.organization, new.name)
+    if work.find(AISystem, system):
+        raise Conflict(f"There is already an AI System named {new.name}.", "name")
+    with at("owner"):
+        owner = identify(work, new.owner) if new.owner else work.me
+    work.start(AISystem, system, AISystemCreated(name=new.name, owner=owner.id), ai_system=system)
+    return get_ai_system(work, system)
+
+
+def get_ai_system(work: Work, ai_system: UUID) -> AISystemView:
+    system = enter(work, ai_system)
+    return AISystemView(id=system.id, name=system.name, role=system.members.get(work.me.id))
+
+
+def id_by_name(work: Work, name: str) -> UUID:
+    system = AISystem.id_of(work.actor.organization, name)
+    if work.find(AISystem, system) is None:
+        raise NotFound(f"There is no AI System named {name}.")
+    return system
+
+
+def list_ai_systems(work: Work, window: Window) -> Page[AISystemView]:
+    with work.services.views.reading() as views:
+        rows = ai_systems.visible(views, work.actor.organization, work.me.id, work.me.admin, window)
+    return page_of_rows(rows, AISystemView.model_validate)

@@ -1,0 +1,40 @@
+"""Numbers without gaps, for tests, runs and Controls. Ids derive from them, so the log settles every race."""
+
+from collections.abc import Callable, Iterable
+from itertools import count, takewhile
+from typing import Protocol, TypeVar, cast
+from uuid import UUID
+
+from application.work import Work
+from domain.errors import Invalid
+from domain.event import Aggregate
+from domain.text import fold
+
+
+class Coded(Protocol):
+    @property
+    def code(self) -> str: ...
+
+    @property
+    def name(self) -> str: ...
+
+
+A = TypeVar("A", bound=Aggregate)
+C = TypeVar("C", bound=Coded)
+
+
+def numbered(work: Work, kind: type[A], id_of: Callable[[int], UUID], start: int = 1) -> list[A]:
+    """The aggregates from a number on, up to the first that is free."""
+    return cast(list[A], list(takewhile(bool, (work.find(kind, id_of(number)) for number in count(start)))))
+
+
+def next_number(work: Work, kind: type[Aggregate], id_of: Callable[[int], UUID], known: int = 0) -> int:
+    """`known` is a hint, from a view that may lag, of the last number in use."""
+    return known + 1 + len(numbered(work, kind, id_of, known + 1))
+
+
+def by_name(things: Iterable[C], name: str) -> C | None:
+    found = [thing for thing in things if fold(thing.name) == fold(name)]
+    if len(found) > 1:
+        raise Invalid(f"{' and '.join(thing.code for thing in found)} are both named {name}. Say which, by its code.")
+    return found[0] if found else None

@@ -1,0 +1,5 @@
+"""The id that ties a request to the events and log lines that come of it."""
+
+from contextvars import ContextVar
+
+CORRELATION_ID: ContextVar[str | None] = ContextVar("correlation_id", default=None)

@@ -1,0 +1,57 @@
+"""What the agent is told: the standing prompt, and the test at hand."""
+
+import json
+from collections import Counter
+from functools import cache
+from importlib.resources import files
+
+from application.examiner.tools import describe_file
+from application.runs import MENTIONS
+from application.work import Work
+from domain.mention import unescaped
+from domain.run import Run
+from domain.snapshot import Snapshot
+from domain.text import count
+
+PROMPT_VERSION = "examiner-1"
+"""Names a file in `prompts/`. A released prompt is never edited: reports and calibrations refer to it."""
+
+_FILES_LISTED = 40
+
+
+@cache
+def standing_prompt() -> str:
+    return files(__package__).joinpath("prompts", f"{PROMPT_VERSION}.md").read_text(encoding="utf-8")
+
+
+def assignment(work: Work, run: Run, snapshot: Snapshot, turns: int) -> str:
+    definition = run.request.definition
+    parts = [
+        f'Carry out the test "{definition.name}". It is now {run.requested_at:%Y-%m-%d %H:%M} UTC, which as_of() '
+        f"returns. You have {turns} turns.",
+        f"<test_objective>\n{unescaped(definition.objective)}\n</test_objective>",
+        f"<pass_criteria>\n{unescaped(definition.pass_criteria)}\n</pass_criteria>",
+    ]
+    mentioned = work.content(run.request.mentions) if run.request.mentions else None
+    if mentioned:
+        lines = [
+            f"@{thing.code} is the {thing.kind} {json.dumps(thing.content, ensure_ascii=False)}"
+            for thing in MENTIONS.validate_json(mentioned)
+        ]
+        parts.append("<mentions>\n" + "\n".join(lines) + "\n</mentions>")
+    return "\n\n".join([*parts, f"<sources>\n{_overview(snapshot)}\n</sources>"])
+
+
+def _overview(snapshot: Snapshot) -> str:
+    lines = []
+    for source in snapshot.sources:
+        own = [file for file in snapshot.files if file.path.startswith(f"{source.name}/")]
+        forms = ", ".join(f"{number:,} {form}" for form, number in Counter(file.form for file in own).most_common())
+        lines.append(f"Source {source.name}: {count(len(own), 'file')}" + (forms and f" ({forms})"))
+        if source.options.empty_values:
+            lines.append(f"  In its tables these are NULL: {json.dumps(source.options.empty_values)}")
+        if source.left_out:
+            lines.append(f"  Left out by its settings: {', '.join(source.left_out[:10])}")
+        if len(own) <= _FILES_LISTED:
+            lines += [f"  {describe_file(file)}" for file in own]
+    return "\n".join(lines)

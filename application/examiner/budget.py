@@ -1,0 +1,60 @@
+"""The limits of one run: time, turns and tokens."""
+
+import time
+from collections.abc import Callable
+
+from application.ports import Policy
+from domain.run import Usage
+from domain.verdict import ErrorCode, RunStopped
+
+
+class Deadline:
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._at = time.monotonic() + seconds
+
+    def remaining(self) -> float:
+        """The seconds left. Stops the run where there are none."""
+        left = self._at - time.monotonic()
+        if left <= 0:
+            cause = f"The run reached its time limit of {self._seconds:g} seconds (TIEOUT_RUN_TIMEOUT_SECONDS)."
+            raise RunStopped(ErrorCode.TIMED_OUT, cause)
+        return left
+
+
+class Budget:
+    """The monthly limit is looked at before each call and metered after it, so a run overspends by one at most."""
+
+    def __init__(
+        self, policy: Policy, deadline: Deadline, admit: Callable[[], None], meter: Callable[[str, Usage], None]
+    ) -> None:
+        self.deadline = deadline
+        self.usage = Usage()
+        self._policy = policy
+        self._admit = admit
+        self._meter = meter
+
+    @property
+    def turns_left(self) -> int:
+        return self._policy.run_max_turns - self.usage.calls
+
+    def before_call(self) -> float:
+        """The seconds that the next call may take."""
+        if self.turns_left <= 0:
+            cause = (
+                f"The agent used all {self._policy.run_max_turns} turns (TIEOUT_RUN_MAX_TURNS) without valid findings."
+            )
+            raise RunStopped(ErrorCode.BUDGET_EXCEEDED, cause)
+        self._require_tokens(1)
+        self._admit()
+        return self.deadline.remaining()
+
+    def after_call(self, model: str, usage: Usage) -> None:
+        self.usage += usage
+        self._meter(model, usage)
+        self._require_tokens(0)
+
+    def _require_tokens(self, more: int) -> None:
+        if self.usage.tokens + more > (limit := self._policy.run_max_tokens):
+            cause = f"The run used {self.usage.tokens:,} tokens, and its limit is {limit:,} (TIEOUT_RUN_MAX_TOKENS)."
+            raise RunStopped(ErrorCode.BUDGET_EXCEEDED, cause)

@@ -1,0 +1,150 @@
+"""One examination of a snapshot, by procedure or by the agent, and its report however it ends."""
+
+import json
+from collections.abc import Callable, Iterator
+
+from application.examiner import briefing, coverage
+from application.examiner.budget import Budget
+from application.examiner.fieldwork import Fieldwork
+from application.examiner.files import Files
+from application.examiner.loop import converse
+from application.examiner.toolbox import Toolbox, tool_definitions
+from application.ports import Message, Model
+from application.reports import examination_of, snapshot_of
+from application.work import Work
+from domain.evidence import Check, ColumnKind
+from domain.finding import Finding, perform
+from domain.masking import mask
+from domain.report import RULES_VERSION, Examination
+from domain.run import Run
+from domain.snapshot import Snapshot
+from domain.text import clean
+from domain.verdict import Decision, ErrorCode, Method, RunStopped, Verdict, decide
+
+NO_MODEL = (
+    "No model is set. Set ANTHROPIC_API_KEY; or ANTHROPIC_BASE_URL and TIEOUT_MODEL for a server of your own; "
+    "or TIEOUT_MODEL_PROVIDER and TIEOUT_MODEL for bedrock, vertex or foundry."
+)
+
+
+class Examiner:
+    def __init__(self, work: Work, run: Run, budget: Budget, progress: Callable[[str], None]) -> None:
+        self._work = work
+        self._run = run
+        self._budget = budget
+        self._progress = progress
+        self._method = run.request.method
+        self._previous = work.find(Run, run.request.previous) if run.request.previous else None
+        self._before = examination_of(work, self._previous)
+        self._fieldwork: Fieldwork | None = None
+        self._toolbox: Toolbox | None = None
+        self._findings: tuple[Finding, ...] = ()
+        self._messages: list[Message] = []
+        self._notes: list[str] = []
+
+    def require_means(self) -> None:
+        if self._method is Method.AGENT and self._work.services.model is None:
+            lacks = "has no procedure" if not self._run.request.definition.procedure else "is not run by its procedure"
+            raise RunStopped(ErrorCode.AGENT_FAILED, f"This test {lacks}, so it needs the agent. {NO_MODEL}")
+
+    def examine(self, snapshot: Snapshot) -> None:
+        services = self._work.services
+        with services.sql.session(self._run.requested_at) as session:
+            fieldwork = Fieldwork(self._work, Files(snapshot, services.vault, self._budget.deadline), session)
+            self._fieldwork = fieldwork
+            if self._method is Method.PROCEDURE:
+                self._by_procedure(fieldwork)
+            if self._method is Method.AGENT and services.model:
+                self._by_agent(fieldwork, services.model)
+        self._budget.deadline.remaining()
+
+    def _by_procedure(self, fieldwork: Fieldwork) -> None:
+        definition = self._run.request.definition
+        self._progress("re-performing the procedure")
+        self._findings = tuple(
+            perform(condition, [fieldwork.check(check, self._kinds_before(check)) for check in condition.evidence])
+            for condition in definition.procedure
+        )
+        decision = decide(self._findings)
+        if decision.verdict is Verdict.ERROR and definition.agent_fallback:
+            if self._work.services.model:
+                self._notes.append(f"The agent took over, as the test asks. {decision.why}")
+                self._method, self._findings = Method.AGENT, ()
+            else:
+                self._notes.append(f"The test asks for the agent to take over. {NO_MODEL}")
+
+    def _kinds_before(self, check: Check) -> dict[str, ColumnKind]:
+        """The kinds that the check's columns had at the last verdict. Text that has become numbers was only cleaned."""
+        confirmation = self._run.request.definition.procedure_confirmed
+        if (
+            not (self._before and self._previous)
+            or self._previous.request.definition.procedure_confirmed != confirmation
+        ):
+            return {}
+        earlier = coverage.sql_results(self._before.findings).get(check.model_dump_json())
+        found = earlier.columns_found if earlier else {}
+        return {name: kind for name, kind in found.items() if kind is not ColumnKind.TEXT}
+
+    def _by_agent(self, fieldwork: Fieldwork, model: Model) -> None:
+        self._progress(f"briefing the agent ({model.name})")
+        self._toolbox = Toolbox(fieldwork, self._progress)
+        task = briefing.assignment(self._work, self._run, fieldwork.files.snapshot, self._budget.turns_left)
+        self._messages.append({"role": "user", "content": task})
+        converse(model, briefing.standing_prompt(), tool_definitions(), self._toolbox, self._messages, self._budget)
+        self._findings = self._toolbox.submissions.findings
+
+    def report(self, stopped: RunStopped | None) -> Examination:
+        services = self._work.services
+        findings = () if stopped else self._findings
+        decision = Decision(Verdict.ERROR, mask(clean(stopped.cause))) if stopped else decide(findings)
+        report = Examination(
+            verdict=decision.verdict,
+            why=decision.why,
+            method=self._method,
+            findings=findings,
+            usage=self._budget.usage,
+            versions={"rules": RULES_VERSION, "engine": services.sql.version, "readers": services.readers.version},
+        )
+        if self._toolbox and services.model:
+            transcript = {"system": briefing.standing_prompt(), "messages": self._messages}
+            of_agent = {
+                "model": services.model.name,
+                "prompt_version": briefing.PROMPT_VERSION,
+                "summary": "" if stopped else self._toolbox.submissions.summary,
+                "instructions_seen": tuple(dict.fromkeys(self._toolbox.submissions.instructions)),
+                "transcript": self._work.keep(json.dumps(transcript)),
+            }
+            report = report.model_copy(update=of_agent)
+        return self._with_coverage(report, self._fieldwork) if self._fieldwork else report
+
+    def _with_coverage(self, report: Examination, fieldwork: Fieldwork) -> Examination:
+        snapshot = fieldwork.files.snapshot
+        results = [result for finding in report.findings for result in finding.evidence]
+        covered = {file.path for result in results for file in fieldwork.covered_by(result)}
+        digest = coverage.evidence_digest(snapshot, covered)
+        since = coverage.unchanged_since(digest, self._before)
+        notes = [*self._notes, *self._remarks(report, snapshot, covered)]
+        notes += [note for result in results for loaded in fieldwork.tables_of(result) for note in loaded.table.notes]
+        if since:
+            notes.append(f"The evidence is unchanged since {since:%Y-%m-%d}.")
+        return report.model_copy(
+            update={
+                "coverage": coverage.coverage_of(snapshot, covered, fieldwork.files.opened),
+                "notes": tuple(dict.fromkeys(notes)),
+                "evidence_sha256": digest,
+                "evidence_since": since or self._run.requested_at,
+                "tables": fieldwork.tables.retained,
+            }
+        )
+
+    def _remarks(self, report: Examination, snapshot: Snapshot, covered: set[str]) -> Iterator[str]:
+        request = self._run.request
+        if request.definition.procedure and not request.definition.procedure_confirmed:
+            yield "The procedure is set aside: the test was reworded, and no Owner has confirmed it since."
+        for source in request.sources:
+            if not source.enabled:
+                yield f"The Source {source.name} is switched off, and was not read."
+        if self._before:
+            yield from coverage.dropped_populations(report.findings, self._before.findings)
+        if earlier := snapshot_of(self._work, self._previous):
+            yield from coverage.new_neighbours(snapshot, earlier, covered)

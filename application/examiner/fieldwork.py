@@ -1,0 +1,52 @@
+"""Testing evidence against one snapshot, for the agent and for procedures alike."""
+
+from collections.abc import Mapping
+
+from application.examiner.files import Files
+from application.examiner.readings import Given, confirm_quote, confirm_read
+from application.examiner.searching import run_search
+from application.examiner.sql_checks import run_sql_check
+from application.examiner.tables import Loaded, Tables
+from application.ports import SqlSession
+from application.work import Work
+from domain.evidence import Check, ColumnKind, Evidence, Quote, Read, Search
+from domain.finding import EveryResult, SearchResult, State, Tested, ValueResult, check_of
+from domain.snapshot import File
+
+
+class Fieldwork:
+    def __init__(self, work: Work, files: Files, session: SqlSession) -> None:
+        self.sql = work.services.sql
+        self.files = files
+        self.tables = Tables(work, files, session)
+        self.given = Given()
+        self._query_seconds = work.services.policy.query_timeout_seconds
+        self._read_by: dict[str, list[Loaded]] = {}
+
+    def query_timeout(self) -> float:
+        return min(self._query_seconds, self.files.deadline.remaining())
+
+    def test(self, evidence: Evidence) -> Tested:
+        if isinstance(evidence, Quote):
+            return confirm_quote(self.files, evidence)
+        if isinstance(evidence, Read):
+            return confirm_read(self.files, self.given, evidence)
+        return self.check(evidence, {})
+
+    def check(self, check: Check, expected: Mapping[str, ColumnKind]) -> EveryResult | ValueResult | SearchResult:
+        if isinstance(check, Search):
+            return run_search(self.files, check)
+        result, loaded = run_sql_check(self.sql, self.tables, check, expected, self.query_timeout())
+        self.files.deadline.remaining()
+        self._read_by[check.model_dump_json()] = loaded
+        return result
+
+    def tables_of(self, result: Tested) -> list[Loaded]:
+        return (
+            self._read_by[check_of(result).model_dump_json()] if isinstance(result, EveryResult | ValueResult) else []
+        )
+
+    def covered_by(self, result: Tested) -> list[File]:
+        if isinstance(result, EveryResult | ValueResult):
+            return [file for loaded in self.tables_of(result) for file in loaded.files]
+        return [] if result.state is State.INVALID else self.files.select(result.path).readable

@@ -1,0 +1,66 @@
+"""The agent's loop. The history only ever grows, which keeps the prompt cache and thinking blocks valid."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
+
+from application.examiner.budget import Budget
+from application.ports import Message, Model, Reply
+from domain.verdict import ErrorCode, RunStopped
+
+_PATIENCE = 3
+"""How many turns in a row may bring nothing new."""
+
+_CUT_OFF = "Your reply was cut off or malformed, so nothing in it was carried out. Send it again, shorter."
+_NO_CALL = "Only a call of submit_findings ends the examination. Go on with the tools, or submit your findings."
+_WHY_NOTHING_NEW = {
+    "tool_use": "made the same calls again",
+    "end_turn": "answered without submitting findings",
+    "max_tokens": "was cut off at its limit of output",
+}
+
+
+class Tools(Protocol):
+    @property
+    def done(self) -> bool: ...
+
+    def answer(self, calls: list[Message], refusal: str | None = None) -> list[Message]: ...
+
+
+def converse(
+    model: Model,
+    system: str,
+    definitions: Sequence[Mapping[str, Any]],
+    tools: Tools,
+    messages: list[Message],
+    budget: Budget,
+) -> None:
+    """Talk with the model until the tools are done. `messages` is the transcript, also after RunStopped."""
+    idle, before = 0, None
+    while not tools.done:
+        reply = model.reply(system, definitions, messages, budget.before_call())
+        if reply.content:
+            messages.append({"role": "assistant", "content": reply.content})
+        budget.after_call(model.name, reply.usage)
+        _require_willing(reply)
+        calls = [block for block in reply.content if block["type"] == "tool_use"]
+        whole = reply.stop_reason in ("tool_use", "end_turn", "stop_sequence", "pause_turn")
+        asked = [(call["name"], call["input"]) for call in calls]
+        idle, before = (0 if calls and whole and asked != before else idle + 1), asked
+        if idle >= _PATIENCE:
+            why = _WHY_NOTHING_NEW.get(reply.stop_reason or "", f"ended with the stop reason {reply.stop_reason}")
+            raise RunStopped(ErrorCode.AGENT_FAILED, f"The model {why}; {idle} turns in a row brought nothing new.")
+        if reply.stop_reason == "pause_turn" and not calls:
+            continue
+        answer = tools.answer(calls, None if whole else _CUT_OFF) or [
+            {"type": "text", "text": _NO_CALL if whole else _CUT_OFF}
+        ]
+        if 0 < budget.turns_left <= 3 and not tools.done:
+            answer.append({"type": "text", "text": f"Turns left: {budget.turns_left}. Submit your findings in time."})
+        messages.append({"role": "user", "content": answer})
+
+
+def _require_willing(reply: Reply) -> None:
+    if reply.stop_reason == "refusal":
+        raise RunStopped(ErrorCode.AGENT_FAILED, "The model refused the task.")
+    if reply.stop_reason == "model_context_window_exceeded":
+        raise RunStopped(ErrorCode.BUDGET_EXCEEDED, "The conversation no longer fits the model's context window.")

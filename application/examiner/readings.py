@@ -1,0 +1,96 @@
+"""The readings `quote` and `read`, and the record of what the agent has been given."""
+
+from collections import defaultdict
+
+from application.examiner.files import Files
+from application.ports import Unreadable
+from domain.evidence import Quote, Read
+from domain.finding import QuoteResult, ReadResult, State
+from domain.masking import MARKER, mask
+from domain.normal_form import find_quote, is_blank
+from domain.snapshot import File, Form
+from domain.text import count, shorten
+
+_CONTEXT_LINES = 6
+_PARAGRAPH_CHARACTERS = 1500
+
+
+class Given:
+    """The lines that have reached the model. What a turn asks for counts only from the next turn on."""
+
+    def __init__(self) -> None:
+        self._whole: dict[str, set[int]] = defaultdict(set)
+        self._partly: dict[tuple[str, int], int] = {}
+        self._sending: list[tuple[str, int]] = []
+
+    def send(self, file: File, line: int, start: int, end: int, length: int) -> None:
+        """Note that the characters `start:end` of a line of this length are on their way."""
+        if start <= self._partly.get((file.path, line), 0):
+            if end >= length:
+                self._sending.append((file.path, line))
+            else:
+                self._partly[file.path, line] = max(end, self._partly.get((file.path, line), 0))
+
+    def delivered(self) -> None:
+        for path, line in self._sending:
+            self._whole[path].add(line)
+        self._sending = []
+
+    def first_unseen(self, file: File, lines: int) -> int | None:
+        return next((line for line in range(1, lines + 1) if line not in self._whole[file.path]), None)
+
+
+def confirm_quote(files: Files, quote: Quote) -> QuoteResult:
+    if is_blank(quote.text.replace(MARKER, "")):
+        return QuoteResult(**dict(quote), state=State.INVALID, detail="The quote is blank.")
+    try:
+        file = files.one(quote.path)
+    except Unreadable as error:
+        return QuoteResult(**dict(quote), state=State.INVALID, detail=str(error))
+    text = "\n".join(files.lines(file))
+    found = find_quote(quote.text, mask(text, file.path) if MARKER in quote.text else text)
+    if found is None:
+        return QuoteResult(**dict(quote), state=State.FAILS, detail=f"This text is not in {file.path}.")
+    place = files.place(file, *found)
+    return QuoteResult(
+        kind="quote",
+        path=file.path,
+        text=shorten(mask(quote.text), 10_000),
+        state=State.HOLDS,
+        detail=f"Found in {file.path}, {place}.",
+        of_records=_is_records(file),
+        place=place,
+        paragraph=_paragraph(files, file, quote.text, *found),
+    )
+
+
+def confirm_read(files: Files, given: Given, read: Read) -> ReadResult:
+    try:
+        file = files.one(read.path)
+    except Unreadable as error:
+        return ReadResult(**dict(read), state=State.INVALID, detail=str(error))
+    lines = len(files.lines(file))
+    state, detail = State.HOLDS, f"The agent was given all {count(lines, 'line')} of {file.path}."
+    if file.has_gaps:
+        state, detail = State.UNDETERMINED, f"{file.path} could not be read in full. {file.problem}"
+    elif unseen := given.first_unseen(file, lines):
+        state, detail = State.FAILS, f"You have not been given all of {file.path}. Read on from line {unseen}."
+    return ReadResult(
+        kind="read", path=file.path, state=state, detail=detail, of_records=_is_records(file), of_nothing=file.blank
+    )
+
+
+def _is_records(file: File) -> bool:
+    return file.form in (Form.TABLE, Form.LOG)
+
+
+def _paragraph(files: Files, file: File, quote: str, first: int, last: int) -> str:
+    lines, start, end = files.lines(file), first, last
+    if not _is_records(file):
+        while start > max(1, first - _CONTEXT_LINES) and lines[start - 2].strip():
+            start -= 1
+        while end < min(len(lines), last + _CONTEXT_LINES) and lines[end].strip():
+            end += 1
+    text = "\n".join(files.shown(file, start, end))
+    offset = max(0, text.find(quote[:30]) - _PARAGRAPH_CHARACTERS // 2) if len(text) > _PARAGRAPH_CHARACTERS else 0
+    return ("…" if offset else "") + shorten(text[offset:], _PARAGRAPH_CHARACTERS + len(quote))

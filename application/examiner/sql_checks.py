@@ -1,0 +1,124 @@
+"""The checks `every` and `value`."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any
+
+from application.examiner.tables import Loaded, Missing, Tables
+from application.ports import QueryFailed, Sql, Unreadable
+from domain.errors import Invalid
+from domain.evidence import ColumnKind, Every, Value
+from domain.finding import EveryResult, State, ValueResult
+from domain.masking import mask
+from domain.table import Statement
+from domain.text import count
+
+EXAMPLES = 20
+
+Facts = dict[str, Any]
+
+
+def run_sql_check(
+    sql: Sql, tables: Tables, check: Every | Value, expected: Mapping[str, ColumnKind], timeout: float
+) -> tuple[EveryResult | ValueResult, list[Loaded]]:
+    """The result, and the tables that it rests on. `expected` adds to the kinds that the check itself states."""
+    facts: Facts = {}
+    loaded: dict[str, Loaded] = {}
+    doubts: list[str] = []
+    try:
+        if isinstance(check, Every):
+            statement = sql.parse(check.rows, check=True, holds=check.holds)
+        else:
+            statement = sql.parse(check.sql, check=True)
+        loaded = tables.load(statement)
+        doubts = [doubt.message for found in loaded.values() for doubt in statement.doubts(found.table)]
+        facts = _describe(statement, loaded)
+        facts |= _hindrance(check, statement, loaded, facts["columns_found"], {**expected, **check.columns}) or (
+            _every(tables, check, statement, timeout)
+            if isinstance(check, Every)
+            else _value(tables, check, statement, timeout)
+        )
+    except Invalid as error:
+        facts |= _is(State.INVALID, error.message)
+    except QueryFailed as error:
+        facts |= _is(State.INVALID, " ".join([str(error), *doubts]))
+    except Unreadable as error:
+        facts |= _is(State.UNDETERMINED, str(error)) | {"missing": isinstance(error, Missing)}
+    result = EveryResult if isinstance(check, Every) else ValueResult
+    return result(**dict(check), **facts), list(loaded.values())
+
+
+def _is(state: State, detail: str) -> Facts:
+    return {"state": state, "detail": mask(detail)}
+
+
+def _describe(statement: Statement, loaded: Mapping[str, Loaded]) -> Facts:
+    kinds: dict[str, ColumnKind] = {}
+    for name, found in loaded.items():
+        for column in found.table.columns:
+            if column.kind and (key := column.name.lower()) in statement.uses:
+                kinds[key if kinds.get(key, column.kind) is column.kind else f"{key} in {name}"] = column.kind
+    return {
+        "files_covered": len({file.path for found in loaded.values() for file in found.files}),
+        "table_rows": {name: found.table.rows for name, found in loaded.items()},
+        "columns_found": kinds,
+    }
+
+
+def _hindrance(
+    check: Every | Value,
+    statement: Statement,
+    loaded: Mapping[str, Loaded],
+    kinds: Mapping[str, ColumnKind],
+    expected: Mapping[str, ColumnKind],
+) -> Facts | None:
+    """What would let the query run without an error and still give a wrong answer."""
+    tables = [found.table for found in loaded.values()]
+    if not check.may_be_empty and (empty := [path for table in tables for path in table.empty_files]):
+        return _is(State.NO_DATA, f"{empty[0]} has no rows.")
+    for table in tables:
+        if unsafe := [doubt for doubt in statement.doubts(table) if statement.misuses(doubt)]:
+            return _is(State.UNDETERMINED, unsafe[0].message)
+    for column, names in statement.inner_columns:
+        own = {"_file", "_row", *(found.name.lower() for name in names for found in loaded[name].table.columns)}
+        if column not in own:
+            return _is(State.UNDETERMINED, f"There is no column {column} in {' or '.join(names)}.")
+    for column, kind in {name.lower(): kind for name, kind in expected.items()}.items():
+        if (now := kinds.get(column, kind)) is not kind:
+            return _is(
+                State.UNDETERMINED,
+                f"The column {column} was of the kind {kind} and is now {now}, so the check may no longer mean the "
+                f"same. Mend the data; or, if the check still fits, give it `columns: {{{column}: {now}}}`.",
+            )
+    return None
+
+
+def _every(tables: Tables, check: Every, statement: Statement, timeout: float) -> Facts:
+    tally = tables.session.tally(statement, EXAMPLES, timeout)
+    facts = {
+        "population": tally.population,
+        "exceptions": tally.exceptions,
+        "examples": [
+            {name: tables.shown(statement, name, value) for name, value in row.items() if name not in ("_file", "_row")}
+            for row in tally.examples
+        ],
+        "places": [f"{row['_file']}, row {row['_row']}" for row in tally.examples if "_file" in row and "_row" in row],
+    }
+    if tally.exceptions:
+        return facts | _is(State.FAILS, f"{count(tally.exceptions, 'exception')} in {count(tally.population, 'row')}.")
+    if not tally.population:
+        return facts | _is(State.HOLDS if check.may_be_empty else State.NO_DATA, "No rows are in scope.")
+    return facts | _is(State.HOLDS, f"No exception in {count(tally.population, 'row')}.")
+
+
+def _value(tables: Tables, check: Value, statement: Statement, timeout: float) -> Facts:
+    found = tables.session.number(statement, timeout)
+    if not found:
+        return _is(State.UNDETERMINED if check.may_be_empty else State.NO_DATA, "The query gives no row.")
+    if found[0] is None or not (number := Decimal(found[0])).is_finite():
+        return _is(
+            State.UNDETERMINED, f"The query gives {found[0] or 'NULL'}, not a number, as a ratio over no rows does."
+        )
+    holds = check.op.holds(number, Decimal(repr(check.threshold)))
+    detail = f"The value is {found[0]}, which is {'' if holds else 'not '}{check.op.words} {check.threshold:.15g}."
+    return {"value": float(number)} | _is(State.HOLDS if holds else State.FAILS, detail)

@@ -1,0 +1,182 @@
+"""The four tools with which the agent explores. Each answer is one page, and says when there is more."""
+
+import json
+from collections import Counter
+from typing import ClassVar
+
+from pydantic import Field, JsonValue
+
+from application.examiner.fieldwork import Fieldwork
+from application.examiner.searching import scan, show_hit
+from application.ports import ColumnProfile, QueryFailed, Unreadable
+from domain.event import Input
+from domain.evidence import Path, Pattern
+from domain.snapshot import File
+from domain.text import Prose, count, shorten
+
+PAGE_CHARACTERS = 24_000
+_FILES_A_PAGE = 200
+_HITS_A_PAGE = 50
+_ROWS_A_PAGE = 50
+_LINES_A_PAGE = 1000
+
+
+class Tool(Input):
+    """The docstring is what the model is told."""
+
+    tool_name: ClassVar[str]
+
+    def use(self, fieldwork: Fieldwork) -> str:
+        raise NotImplementedError
+
+    def doing(self) -> str:
+        raise NotImplementedError
+
+
+def _page(heading: list[str], items: list[str], offset: int, total: int, noun: str) -> str:
+    room, shown = PAGE_CHARACTERS - sum(map(len, heading)), 0
+    while shown < len(items) and (room := room - len(items[shown]) - 1) > 0:
+        shown += 1
+    lines = items[:shown] or [shorten(item, PAGE_CHARACTERS // 2) for item in items[:1]]
+    end = offset + len(lines)
+    more = (
+        [f"[Cut: {noun} {offset + 1} to {end} of {total:,} are shown. Go on with offset={end}.]"] if end < total else []
+    )
+    return "\n".join(heading + lines + more)
+
+
+def describe_file(file: File) -> str:
+    state = f"{file.form}{', empty' if file.blank else ''}"
+    return f"{file.path}  ({file.size:,} bytes, {state})" + (f" {file.problem}" if file.problem else "")
+
+
+class ListFiles(Tool):
+    """List the files under a folder or matching a glob, with their size and form, and why any could not be read."""
+
+    tool_name = "list_files"
+    path: str = Field("", max_length=1000, description="A Source's name, a folder or a glob. Empty: everything.")
+    offset: int = Field(0, ge=0, description="How many files to pass over.")
+
+    def doing(self) -> str:
+        return f"listing {self.path or 'all files'}"
+
+    def use(self, fieldwork: Fieldwork) -> str:
+        files = fieldwork.files.matching(self.path)
+        if not files:
+            return fieldwork.files.nothing_at(self.path)
+        heading = [f"{count(len(files), 'file')}."]
+        if len(files) > _FILES_A_PAGE and not self.offset:
+            depth = self.path.strip("/").count("/") + 2
+            folders = Counter("/".join(file.path.split("/")[:-1][:depth]) for file in files)
+            heading.append("Largest folders: " + ", ".join(f"{name}/ ({n})" for name, n in folders.most_common(30)))
+        items = [describe_file(file) for file in files[self.offset : self.offset + _FILES_A_PAGE]]
+        return _page(heading, items, self.offset, len(files), "files")
+
+
+class ReadFile(Tool):
+    """Read one file as numbered lines, a page at a time. For a table or a log, prefer `query`, which sees every row."""
+
+    tool_name = "read_file"
+    path: Path
+    start_line: int | None = Field(None, ge=1)
+    end_line: int | None = Field(None, ge=1)
+    start_character: int = Field(0, ge=0, description="Where to go on, within a first line that was cut.")
+
+    def doing(self) -> str:
+        return f"reading {self.path}" + (f" from line {self.start_line}" if (self.start_line or 1) > 1 else "")
+
+    def use(self, fieldwork: Fieldwork) -> str:
+        file = fieldwork.files.one(self.path)
+        total, first = len(fieldwork.files.lines(file)), self.start_line or 1
+        last = min(total, self.end_line or total, first + _LINES_A_PAGE - 1)
+        if total and first > last:
+            raise Unreadable(f"{file.path} has lines 1 to {total}, and end_line must not be before start_line.")
+        out = [f"{file.path} has {count(total, 'line')}. {file.problem or ''}".strip()]
+        room, skip = PAGE_CHARACTERS, self.start_character
+        for number, line in enumerate(fieldwork.files.shown(file, first, last), first):
+            if len(line) > room and number > first:
+                last = number - 1
+                break
+            fieldwork.given.send(file, number, skip, skip + room, len(line))
+            out.append(f"{number}\t{line[skip : skip + room]}")
+            if skip + room < len(line):
+                onward = f"start_line={number}, start_character={skip + room}"
+                return "\n".join([*out, f"[Cut: line {number} has {len(line):,} characters. Go on with {onward}.]"])
+            room, skip = room - len(out[-1]) - 1, 0
+        ending = f"[Cut: lines {first} to {last} of {total:,} are shown. Go on with start_line={last + 1}.]"
+        return "\n".join([*out, ending if last < total else "[End of file.]"])
+
+
+class SearchFiles(Tool):
+    """Find an RE2 pattern in files. Case counts unless it starts with (?i); ^ and $ match at each line."""
+
+    tool_name = "search"
+    path: Path = Field(description="A Source's name, a folder, a file or a glob.")
+    pattern: Pattern
+    offset: int = Field(0, ge=0, le=10_000, description="How many matching lines to pass over.")
+
+    def doing(self) -> str:
+        return f"searching {self.path} for {self.pattern}"
+
+    def use(self, fieldwork: Fieldwork) -> str:
+        files = fieldwork.files
+        selection = files.select(self.path)
+        if selection.is_empty:
+            raise Unreadable(files.nothing_at(self.path))
+        hits = scan(files, selection, self.pattern, self.offset + _HITS_A_PAGE)
+        heading = [
+            f"{count(hits.total, 'matching line')}, in {hits.matching:,} of {count(len(selection.readable), 'file')}."
+        ]
+        if gap := selection.gap():
+            heading.append(f"Not searched: {gap}")
+        shown = (show_hit(files, *hit) for hit in hits.first[self.offset :])
+        items = [f"{match.path}, {match.place}: {match.text}" for match in shown]
+        return _page(heading, items, self.offset, hits.total, "matches")
+
+
+class Query(Tool):
+    """Run one SELECT in DuckDB's dialect. A path or glob in double quotes is a table. The answer gives the number of
+    rows, each column's type, NULLs and commonest values over all of them, and the first rows."""
+
+    tool_name = "query"
+    sql: Prose
+    offset: int = Field(0, ge=0, le=10**9, description="How many rows to pass over.")
+
+    def doing(self) -> str:
+        return f"querying {self.sql}"
+
+    def use(self, fieldwork: Fieldwork) -> str:
+        def cell(column: str, value: JsonValue) -> str:
+            return json.dumps(fieldwork.tables.shown(statement, column, value), ensure_ascii=False)
+
+        def profile(column: ColumnProfile) -> str:
+            common = ", ".join(f"{shorten(cell(column.name, value), 60)} ({n:,})" for value, n in column.commonest)
+            return f"- {column.name}: {shorten(column.type, 600)}, {column.nulls:,} NULL" + (
+                common and f"; commonest {common}"
+            )
+
+        statement = fieldwork.sql.parse(self.sql, check=False)
+        tables = [found.table for found in fieldwork.tables.load(statement).values()]
+        notes = [f"Note: {note}" for table in tables for note in table.notes]
+        notes += [f"Note: {path} has no rows." for table in tables for path in table.empty_files[:5]]
+        try:
+            page = fieldwork.tables.session.page(statement, self.offset, _ROWS_A_PAGE, fieldwork.query_timeout())
+        except QueryFailed as error:
+            doubts = [doubt.message for table in tables for doubt in statement.doubts(table)]
+            raise QueryFailed("\n".join([str(error), *doubts, *notes])) from None
+        in_view = {*statement.uses, *(column.name.lower() for column in page.columns)}
+        notes += [
+            f"Take care: {doubt.message}"
+            for table in tables
+            for doubt in table.doubts
+            if doubt.column.lower() in in_view
+        ]
+        columns = "\n".join(map(profile, page.columns))
+        if len(columns) > PAGE_CHARACTERS // 2:
+            columns = columns[: PAGE_CHARACTERS // 2] + f"\n[Cut: there are {len(page.columns)} columns. Select fewer.]"
+        heading = [f"{count(page.total, 'row')}.", *notes[:20], "Columns:", columns, "Rows:"]
+        items = [f"[{', '.join(cell(name, value) for name, value in row.items())}]" for row in page.rows]
+        return _page(heading, items, self.offset, page.total, "rows")
+
+
+EXPLORING: tuple[type[Tool], ...] = (ListFiles, ReadFile, SearchFiles, Query)

@@ -1,0 +1,62 @@
+"""Validation errors, put in words that name the field and the fix."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from domain.errors import FieldPath, Invalid
+from domain.text import clean, shorten
+
+T = TypeVar("T")
+
+_MESSAGES = {
+    "extra_forbidden": "Unknown key. Check its spelling and its place.",
+    "missing": "This is required.",
+    "string_too_short": "This must not be empty.",
+    "tuple_type": "This must be a list.",
+    "model_type": "This must be a mapping of keys to values.",
+    "model_attributes_type": "This must be a mapping of keys to values.",
+    "union_tag_not_found": "This needs a `kind`.",
+}
+_PATTERNS = {
+    r"^\w[\w .-]*$": "Use letters, digits, spaces, dots, hyphens and underscores, starting with a letter or digit.",
+    r'^[^/\\"]+$': "A code has no slash, backslash or double quote.",
+    r"^[^@\s]+@[^@\s]+$": "This is not an e-mail address.",
+}
+
+
+def validate(adapter: TypeAdapter[T], value: Any) -> T:
+    try:
+        return adapter.validate_python(value)
+    except ValidationError as error:
+        raise explain(error.errors(), value)[0] from None
+
+
+def explain(errors: Sequence[Mapping[str, Any]], value: Any) -> list[Invalid]:
+    """A misspelt key also makes the right one missing, so unknown keys come first."""
+    ordered = sorted(errors, key=lambda error: error["type"] != "extra_forbidden")
+    return [Invalid(_message(error), *_field(error["loc"], value)) for error in ordered]
+
+
+def _message(error: Mapping[str, Any]) -> str:
+    known = _MESSAGES.get(error["type"]) or _PATTERNS.get(error.get("ctx", {}).get("pattern"))
+    said = shorten(clean(error["msg"]).removeprefix("Value error, "), 500)
+    return known or said[:1].upper() + said[1:].rstrip(".") + "."
+
+
+def _field(location: Sequence[str | int], value: Any) -> FieldPath:
+    """The location without the tags that pydantic adds for the members of a union."""
+    field: list[str | int] = []
+    tag_seen = False
+    for part in location:
+        if not tag_seen and isinstance(value, dict) and value.get("kind") == part:
+            tag_seen = True
+            continue
+        tag_seen = False
+        field.append(shorten(clean(part), 100) if isinstance(part, str) else part)
+        try:
+            value = value[part]
+        except (KeyError, IndexError, TypeError):
+            value = None
+    return tuple(field)

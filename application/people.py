@@ -1,0 +1,163 @@
+"""The people and service accounts of an organization. Events know them only by id."""
+
+from datetime import datetime, timedelta
+from uuid import UUID, uuid4
+
+from pydantic import Field
+
+from application.access import require_admin
+from application.paging import Page, page_of_list, page_of_rows
+from application.tokens import issue
+from application.work import ERASED, Work
+from domain.ai_system import AISystem
+from domain.errors import Conflict, Invalid
+from domain.event import Frozen, Input
+from domain.organization import Grant, Person, PersonAdded, PersonKind
+from domain.text import Email, Name, fold
+from domain.token import Purpose
+from projections import notifications
+from projections.projection import Window
+
+INVITATION_LASTS = timedelta(days=7)
+
+
+class NewPerson(Input):
+    email: Email
+    name: Name | None = None
+    admin: bool = False
+    grants: tuple[Grant, ...] = Field((), max_length=20)
+
+
+class NewServiceAccount(Input):
+    name: Name
+    grants: tuple[Grant, ...] = Field((), max_length=20)
+
+
+class RightsEdit(Input):
+    admin: bool | None = None
+    grants: tuple[Grant, ...] | None = Field(None, max_length=20)
+
+
+class Details(Frozen):
+    """With the id inside, no two people share an entry in the vault, so one can be erased alone."""
+
+    id: UUID
+    name: str
+    email: str | None = None
+
+
+class PersonView(Details):
+    kind: PersonKind
+    admin: bool
+    grants: tuple[Grant, ...]
+    active: bool
+
+
+class Invitation(Frozen):
+    person: PersonView
+    link: str = Field(description="Shown once. A POST to it gives the person their first API token.")
+    expires_at: datetime
+
+
+class Notification(Frozen):
+    time: datetime
+    kind: str
+    message: str
+    ai_system: UUID | None
+    control: str | None
+    run: UUID | None
+
+
+def add_person(
+    work: Work,
+    *,
+    name: str,
+    email: str | None = None,
+    kind: PersonKind = PersonKind.PERSON,
+    admin: bool = False,
+    grants: tuple[Grant, ...] = (),
+    person: UUID | None = None,
+) -> Person:
+    person = person or uuid4()
+    details = work.keep(Details(id=person, name=name, email=email).model_dump_json())
+    added = PersonAdded(person=person, kind=kind, details=details, admin=admin, grants=grants)
+    return work.record(work.organization, [added]).people[person]
+
+
+def show(work: Work, person: Person) -> PersonView:
+    content = work.content(person.details)
+    details = Details.model_validate_json(content) if content else Details(id=person.id, name=ERASED)
+    return PersonView(**dict(details), kind=person.kind, admin=person.admin, grants=person.grants, active=person.active)
+
+
+def _known_as(work: Work, id_or_email: str) -> Person | None:
+    active = [person for person in work.organization.people.values() if person.active]
+    if "@" in id_or_email:
+        return next((person for person in active if fold(show(work, person).email or "") == fold(id_or_email)), None)
+    return next((person for person in active if str(person.id) == fold(id_or_email)), None)
+
+
+def identify(work: Work, id_or_email: str) -> Person:
+    person = _known_as(work, id_or_email)
+    if person is None:
+        raise Invalid(f"Nobody active in this organization has the id or e-mail address {id_or_email}.")
+    return person
+
+
+def identify_member(work: Work, system: AISystem, id_or_email: str) -> UUID:
+    person = identify(work, id_or_email).id
+    system.require_member(person)
+    return person
+
+
+def invitation_for(work: Work, person: Person) -> Invitation:
+    code = issue(work, person.id, Purpose.INVITATION, "Invitation", INVITATION_LASTS)
+    link = f"{work.services.policy.public_url}/api/v1/invitations/{code.token}"
+    return Invitation(person=show(work, person), link=link, expires_at=code.expires_at)
+
+
+def invite(work: Work, new: NewPerson) -> Invitation:
+    require_admin(work)
+    if _known_as(work, new.email):
+        raise Conflict(f"{new.email} is already in this organization.", "email")
+    person = add_person(work, name=new.name or new.email, email=new.email, admin=new.admin, grants=new.grants)
+    return invitation_for(work, person)
+
+
+def invite_again(work: Work, person: UUID) -> Invitation:
+    require_admin(work)
+    found = work.organization.active_person(person)
+    if found.kind is not PersonKind.PERSON:
+        raise Conflict("A service account is not invited. Issue a token for it.")
+    return invitation_for(work, found)
+
+
+def create_service_account(work: Work, new: NewServiceAccount) -> PersonView:
+    require_admin(work)
+    return show(work, add_person(work, name=new.name, kind=PersonKind.SERVICE_ACCOUNT, grants=new.grants))
+
+
+def change_rights(work: Work, person: UUID, edit: RightsEdit) -> PersonView:
+    require_admin(work)
+    organization = work.organization
+    current = organization.person(person)
+    admin = current.admin if edit.admin is None else edit.admin
+    grants = current.grants if edit.grants is None else edit.grants
+    return show(work, work.record(organization, organization.change_rights(person, admin, grants)).people[person])
+
+
+def get_me(work: Work) -> PersonView:
+    return show(work, work.me)
+
+
+def get_person(work: Work, person: UUID) -> PersonView:
+    return show(work, work.organization.person(person))
+
+
+def list_people(work: Work, window: Window) -> Page[PersonView]:
+    return page_of_list(list(work.organization.people.values()), window, lambda person: show(work, person))
+
+
+def list_notifications(work: Work, window: Window) -> Page[Notification]:
+    with work.services.views.reading() as views:
+        return page_of_rows(notifications.of_person(views, work.me.id, window), Notification.model_validate)

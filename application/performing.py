@@ -1,0 +1,132 @@
+"""A run from the worker's side: claim it, pin its snapshot, examine that, and end it once."""
+
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from application.correlation import CORRELATION_ID
+from application.examiner.budget import Budget, Deadline
+from application.examiner.examination import Examiner
+from application.examiner.pinning import pin_snapshot
+from application.organizations import month_of
+from application.ports import Services, Spending
+from application.reports import snapshot_of
+from application.work import Actor, Work, execute
+from domain.errors import Unavailable
+from domain.event import Reference
+from domain.report import Examination
+from domain.run import MAX_CLAIMS, ClaimLost, Run, RunStatus, Trial, Usage
+from domain.snapshot import Snapshot
+from domain.text import clean
+from domain.verdict import ErrorCode, RunStopped, Verdict
+
+logger = logging.getLogger(__name__)
+
+OVERDUE_AFTER = timedelta(seconds=2)
+"""How long past the deadline a worker has to end a run itself, with a fuller report."""
+
+
+def lease_name(run: UUID) -> str:
+    return f"run-{run}"
+
+
+def _run(work: Work, run: UUID) -> Run:
+    found = work.find(Run, run)
+    assert found, "runs are never deleted"
+    return found
+
+
+def claim(work: Work, run_id: UUID) -> Run | None:
+    """The caller holds the run's lease, so if the run is running, its worker is gone."""
+    run = _run(work, run_id)
+    if run.status is RunStatus.RUNNING and run.claims >= MAX_CLAIMS:
+        cause = work.keep(f"The worker stopped in mid-run {MAX_CLAIMS} times. See the workers' logs.")
+        work.record(run, run.give_up(ErrorCode.AGENT_FAILED, cause, work.now))
+        return None
+    run = work.record(run, run.requeue())
+    events = run.claim(work.now + timedelta(seconds=work.services.policy.run_timeout_seconds))
+    return work.record(run, events) if events else None
+
+
+def is_overdue(run: Run, now: datetime) -> bool:
+    return run.end is None and run.deadline is not None and now > run.deadline + OVERDUE_AFTER
+
+
+def end_if_overdue(work: Work, run_id: UUID) -> None:
+    """For a run whose worker lives, but is stuck."""
+    run = _run(work, run_id)
+    if is_overdue(run, work.now):
+        cause = work.keep("The run passed its deadline, and its worker did not answer.")
+        work.record(run, run.give_up(ErrorCode.TIMED_OUT, cause, work.now))
+
+
+def perform(services: Services, run_id: UUID, progress: Callable[[Run, str], None]) -> None:
+    """Take a run to its end. The caller holds its lease. After Unavailable, the run is left for a later claim."""
+    actor = Actor.because_of(services.log.history(run_id)[0])
+    CORRELATION_ID.set(actor.correlation_id)
+    run = execute(services, actor, claim, run_id)
+    if run is None:
+        return
+    deadline = Deadline(services.policy.run_timeout_seconds)
+    examiner = Examiner(
+        Work(services, actor), run, _budget(services, actor, run, deadline), lambda text: progress(run, text)
+    )
+    with suppress(ClaimLost):
+        stopped: RunStopped | None = None
+        try:
+            examiner.require_means()
+            examiner.examine(_snapshot(services, actor, run, deadline, lambda text: progress(run, text)))
+        except RunStopped as error:
+            stopped = error
+        except (ClaimLost, Unavailable):
+            raise
+        except Exception as error:
+            logger.exception("Run %s met an internal error", run.id)
+            stopped = RunStopped(ErrorCode.AGENT_FAILED, f"An internal error ({type(error).__name__}). See the logs.")
+        execute(services, actor, _finish, run, examiner.report(stopped), stopped)
+
+
+def _snapshot(
+    services: Services, actor: Actor, run: Run, deadline: Deadline, progress: Callable[[str], None]
+) -> Snapshot:
+    def pin(work: Work, reference: Reference, files: int) -> None:
+        latest = _run(work, run.id)
+        work.record(latest, latest.pin(run.claims, reference, files))
+
+    work = Work(services, actor)
+    if run.snapshot:
+        if (pinned := snapshot_of(work, run)) is None:
+            raise RunStopped(ErrorCode.SOURCE_UNREADABLE, "The run's snapshot has been erased.")
+        return pinned
+    snapshot = pin_snapshot(work, run.request.sources, deadline, progress)
+    execute(services, actor, pin, work.keep(snapshot.model_dump_json()), len(snapshot.files))
+    return snapshot
+
+
+def _budget(services: Services, actor: Actor, run: Run, deadline: Deadline) -> Budget:
+    def admit() -> None:
+        work = Work(services, actor)
+        _run(work, run.id).require_claim(run.claims)
+        limit, month = work.organization.settings.monthly_token_limit, month_of(work.now)
+        if limit is not None and (used := services.meter.used(run.organization, month).tokens) >= limit:
+            raise RunStopped(ErrorCode.USAGE_LIMIT_REACHED, f"{used:,} of {limit:,} tokens are used for {month} (UTC).")
+
+    def meter(model: str, usage: Usage) -> None:
+        month = month_of(services.clock())
+        services.meter.add(Spending(run.organization, month, run.ai_system, run.request.test or "", model), usage)
+
+    return Budget(services.policy, deadline, admit, meter)
+
+
+def _finish(work: Work, claimed: Run, examination: Examination, stopped: RunStopped | None) -> None:
+    undetermined = ErrorCode.UNDETERMINED if examination.verdict is Verdict.ERROR else None
+    trial = Trial(
+        **examination.model_dump(include={"verdict", "method", "model", "prompt_version", "usage"}),
+        error_code=stopped.code if stopped else undetermined,
+        report=work.keep(examination.model_dump_json()),
+    )
+    run = _run(work, claimed.id)
+    cause = work.keep(clean(examination.why)) if trial.error_code else None
+    work.record(run, run.finish(claimed.claims, trial, cause, work.now))

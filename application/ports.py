@@ -1,0 +1,247 @@
+"""What the application needs from the outside. `adapters/` makes these real, and `tieout/wiring.py` joins them."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Protocol
+from uuid import UUID
+
+from pydantic import JsonValue
+from sqlalchemy import Connection
+
+from domain.event import Aggregate, Recorded, Reference
+from domain.run import Usage
+from domain.snapshot import Form
+from domain.source import SourceSettings, TableOptions
+from domain.table import Statement, Table
+
+Message = dict[str, Any]
+
+
+class VersionConflict(Exception):
+    """Another writer appended to one of the same aggregates first."""
+
+
+class Unreadable(Exception):
+    """A Source, a file or a table cannot be read. The message says why."""
+
+
+class QueryFailed(Exception):
+    """A query that keeps the rules gave no result. The message says why."""
+
+
+class Log(Protocol):
+    def load(self, aggregate: UUID) -> Aggregate | None: ...
+
+    def history(self, aggregate: UUID) -> list[Recorded]: ...
+
+    def append(self, events: Sequence[Recorded]) -> None:
+        """Store all of the events durably, or none. Raises VersionConflict."""
+
+    def read(self, after: int, limit: int, types: Sequence[str] = ()) -> list[Recorded]:
+        """All organizations' events past a position, in the order in which they were committed."""
+
+    def stored(self, organization: UUID, after: int, limit: int) -> list[bytes]:
+        """The stored bytes of an organization's events with `seq` past `after`."""
+
+    def head(self) -> int: ...
+
+    def wait(self, position: int, timeout: float) -> None:
+        """Return once the log may have grown past a position, or the time is up."""
+
+
+class Views(Protocol):
+    def reading(self, *, fresh: bool = True) -> AbstractContextManager[Connection]:
+        """With `fresh`, the views hold every event stored so far, or this raises Unavailable."""
+
+    def catch_up(self) -> int:
+        """Project what is new, and return the position reached."""
+
+    def rebuild(self) -> int:
+        """Make the views anew from the log, and return the number of events read."""
+
+
+class Vault(Protocol):
+    def put(self, organization: UUID, contents: Sequence[bytes]) -> list[Reference]: ...
+
+    def get(self, references: Sequence[Reference]) -> Iterator[bytes | None]:
+        """The contents in order; None for what is gone."""
+
+    def missing(self, references: Collection[Reference]) -> set[str]:
+        """The ids that are gone. The others count as just written, so no sweep takes them."""
+
+    def keep(self, ids: Collection[str]) -> None: ...
+
+    def sweep(self, before: datetime) -> int:
+        """Delete what was written before then and never kept, and expired notes. Return how many contents went."""
+
+    def remember(self, name: str, value: bytes, until: datetime) -> None: ...
+
+    def recall(self, name: str) -> bytes | None: ...
+
+
+@dataclass(frozen=True)
+class Spending:
+    organization: UUID
+    month: str
+    ai_system: UUID
+    test: str
+    model: str
+
+
+class Meter(Protocol):
+    def add(self, spending: Spending, usage: Usage) -> None: ...
+
+    def used(self, organization: UUID, month: str) -> Usage: ...
+
+
+class Positions(Protocol):
+    def get(self, follower: str) -> int: ...
+
+    def set(self, follower: str, position: int) -> None: ...
+
+
+class Lease(Protocol):
+    @property
+    def held(self) -> bool: ...
+
+    def release(self) -> None: ...
+
+
+class Leases(Protocol):
+    def acquire(self, name: str) -> Lease | None:
+        """A lease that lasts until it is released or its process dies; None while someone else holds it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A file of a Source. An equal `stamp` promises equal content; `problem` says why it cannot be read."""
+
+    path: str
+    size: int
+    read: Callable[[], bytes] = bytes
+    stamp: str | None = None
+    problem: str | None = None
+    is_folder: bool = False
+
+
+@dataclass
+class Tree:
+    entries: Iterable[Entry]
+    revision: str | None = None
+    left_out: list[str] = field(default_factory=list)
+    """Complete once `entries` has been gone through."""
+
+
+class Sources(Protocol):
+    def admit(self, settings: SourceSettings) -> None:
+        """Refuse settings, given over the API, that reach for something the operator has not allowed."""
+
+    def open(self, settings: SourceSettings, trusted: bool, timeout: float) -> AbstractContextManager[Tree]:
+        """Raises Unreadable, also in mid-listing: a Source is read whole or not at all."""
+
+
+@dataclass(frozen=True, slots=True)
+class Extracted:
+    form: Form
+    text: bytes | None = None
+    problem: str | None = None
+
+
+class Readers(Protocol):
+    version: str
+
+    def extract(self, path: str, content: bytes) -> Extracted: ...
+
+    def tabulate(self, texts: Iterable[tuple[str, bytes]], part: str, options: TableOptions) -> tuple[Table, bytes]:
+        """One table, and its data, from the extracted text of these paths. Raises Unreadable."""
+
+
+@dataclass(frozen=True)
+class ColumnProfile:
+    name: str
+    type: str
+    nulls: int
+    commonest: list[tuple[JsonValue, int]]
+
+
+@dataclass(frozen=True)
+class ResultPage:
+    total: int
+    columns: list[ColumnProfile]
+    rows: list[dict[str, JsonValue]]
+
+
+@dataclass(frozen=True)
+class Tally:
+    population: int
+    exceptions: int
+    examples: list[dict[str, JsonValue]]
+
+
+class SqlSession(Protocol):
+    """Each call raises QueryFailed where the query gives no result within `timeout`."""
+
+    def add(self, name: str, table: Table, data: bytes) -> None: ...
+
+    def page(self, statement: Statement, offset: int, limit: int, timeout: float) -> ResultPage: ...
+
+    def tally(self, statement: Statement, examples: int, timeout: float) -> Tally: ...
+
+    def number(self, statement: Statement, timeout: float) -> list[str | None]:
+        """The query's one number, as exact text; an empty list where it has no row."""
+
+
+class Sql(Protocol):
+    version: str
+
+    def parse(self, sql: str, *, check: bool, holds: str | None = None) -> Statement:
+        """Refuse what is not one SELECT within the rules. With `holds`, the statement is one for `tally`."""
+
+    def session(self, as_of: datetime) -> AbstractContextManager[SqlSession]: ...
+
+
+@dataclass(frozen=True)
+class Reply:
+    content: list[Message]
+    stop_reason: str | None
+    usage: Usage
+
+
+class Model(Protocol):
+    name: str
+
+    def reply(
+        self, system: str, tools: Sequence[Mapping[str, Any]], messages: Sequence[Message], timeout: float
+    ) -> Reply:
+        """Waits out passing faults. Raises RunStopped for any other, and once the time is up."""
+
+
+@dataclass(frozen=True)
+class Policy:
+    """What the operator has set."""
+
+    run_timeout_seconds: float
+    run_max_turns: int
+    run_max_tokens: int
+    query_timeout_seconds: float
+    agent_tests_default: bool
+    public_url: str
+
+
+@dataclass(frozen=True)
+class Services:
+    installation: UUID
+    policy: Policy
+    clock: Callable[[], datetime]
+    log: Log
+    views: Views
+    vault: Vault
+    meter: Meter
+    positions: Positions
+    leases: Leases
+    sources: Sources
+    readers: Readers
+    sql: Sql
+    model: Model | None

@@ -1,0 +1,164 @@
+"""Reading runs: their state, their history and their reports."""
+
+import json
+from datetime import datetime
+from uuid import UUID
+
+from pydantic import Field, JsonValue
+
+from application.access import enter, may_read
+from application.agent_tests import existing_test
+from application.paging import Page, page_of_list, page_of_rows
+from application.people import get_person
+from application.work import ERASED, Work
+from domain.agent_test import Definition
+from domain.ai_system import AISystem
+from domain.control import Effect
+from domain.enforcement import Enforcement
+from domain.errors import NotFound
+from domain.event import Frozen
+from domain.report import Examination, ExaminationBody
+from domain.run import Run, RunStatus, Trigger
+from domain.snapshot import Form, Snapshot
+from domain.verdict import ErrorCode, Method, Verdict
+from projections import runs
+from projections.projection import Window
+
+
+class RunSummary(Frozen):
+    id: UUID
+    test: str | None
+    name: str
+    draft: bool
+    status: RunStatus
+    verdict: Verdict | None
+    error_code: ErrorCode | None
+    method: Method
+    triggered_by: UUID
+    requested_at: datetime
+    ended_at: datetime | None
+    duration_seconds: float | None
+
+
+class Effects(Frozen):
+    controls: dict[str, Effect]
+    requirements: tuple[str, ...] = Field(description="Those that became Not fulfilled.")
+
+
+class RunView(RunSummary):
+    ai_system: UUID
+    kind: str
+    number: int | None
+    trigger: Trigger
+    error: str | None = Field(description="The sentence for people that goes with `error_code`.")
+    cause: str | None = Field(description="The precise cause of the error.")
+    definition: Definition
+    definition_version: int | None
+    sources: tuple[str, ...]
+    started_at: datetime | None
+    effects: Effects | None = Field(description="What a failed run changed, once that has been applied.")
+
+    @property
+    def settled(self) -> bool:
+        """It has ended, and has had its effect."""
+        return self.verdict is not None and (self.verdict is not Verdict.FAILED or self.draft or bool(self.effects))
+
+
+class Report(RunView, ExaminationBody):
+    performed: str = Field(description="By whom or what the test was carried out, in a sentence.")
+
+
+class SnapshotFile(Frozen):
+    path: str
+    size: int
+    form: Form
+    sha256: str | None
+    problem: str | None
+
+
+class Transcript(Frozen):
+    system: str
+    messages: list[dict[str, JsonValue]]
+
+
+def visible_run(work: Work, run: UUID) -> Run:
+    found = work.find(Run, run)
+    if found is None or not may_read(work, work.find(AISystem, found.ai_system)):
+        raise NotFound("There is no such run.")
+    return found
+
+
+def examination_of(work: Work, run: Run | None) -> Examination | None:
+    content = work.content(run.end.trials[0].report) if run and run.end and run.end.trials else None
+    return Examination.model_validate_json(content) if content else None
+
+
+def snapshot_of(work: Work, run: Run | None) -> Snapshot | None:
+    content = work.content(run.snapshot) if run and run.snapshot else None
+    return Snapshot.model_validate_json(content) if content else None
+
+
+def show_run(work: Work, run: Run) -> RunView:
+    request, end = run.request, run.end
+    enforcement = work.find(Enforcement, Enforcement.id_of(run.id)) if run.failure else None
+    return RunView(
+        **request.model_dump(include={"test", "draft", "kind", "number", "definition_version"}),
+        id=run.id,
+        ai_system=run.ai_system,
+        name=request.definition.name,
+        definition=request.definition,
+        sources=tuple(source.name for source in request.sources if source.enabled or source.selected),
+        trigger=request.trigger,
+        triggered_by=request.trigger.person,
+        status=run.status,
+        method=end.method if end else request.method,
+        verdict=end.verdict if end else None,
+        error_code=end.error_code if end else None,
+        error=end.error_code.sentence if end and end.error_code else None,
+        cause=work.text(end.cause) if end else None,
+        requested_at=run.requested_at,
+        started_at=run.started_at,
+        ended_at=run.ended_at,
+        duration_seconds=end.duration_seconds if end else None,
+        effects=Effects.model_validate(dict(enforcement.applied)) if enforcement else None,
+    )
+
+
+def get_run(work: Work, run: UUID) -> RunView:
+    return show_run(work, visible_run(work, run))
+
+
+def get_report(work: Work, run: UUID) -> Report:
+    found = visible_run(work, run)
+    view = show_run(work, found)
+    why = (view.cause or ERASED) if found.end else "The report appears when the run finishes."
+    body = examination_of(work, found) or ExaminationBody(why=why)
+    return Report.model_validate({**dict(body), **dict(view), "performed": _performed(work, view, body)})
+
+
+def _performed(work: Work, run: RunView, body: ExaminationBody) -> str:
+    confirmation = run.definition.procedure_confirmed
+    if run.method is Method.PROCEDURE and confirmation:
+        who, when = get_person(work, confirmation.by).name, f"{confirmation.at:%Y-%m-%d %H:%M} UTC"
+        return f"By its procedure: re-performed, no model. Confirmed by {who} on {when}."
+    return f"By the agent, on {body.model} with prompt {body.prompt_version}." if body.model else "For the agent."
+
+
+def get_transcript(work: Work, run: UUID) -> Transcript:
+    examination = examination_of(work, visible_run(work, run))
+    content = work.content(examination.transcript) if examination and examination.transcript else None
+    if content is None:
+        raise NotFound("This run has no transcript. It has not ended, used no model, or its content was erased.")
+    return Transcript.model_validate(json.loads(content))
+
+
+def list_snapshot(work: Work, run: UUID, window: Window) -> Page[SnapshotFile]:
+    snapshot = snapshot_of(work, visible_run(work, run))
+    files = snapshot.files if snapshot else ()
+    return page_of_list(files, window, lambda file: SnapshotFile.model_validate(file, from_attributes=True))
+
+
+def list_runs(work: Work, ai_system: UUID, code: str, draft: bool, window: Window) -> Page[RunSummary]:
+    test = existing_test(work, enter(work, ai_system), code)
+    with work.services.views.reading() as views:
+        return page_of_rows(runs.of_test(views, test.id, draft, window), RunSummary.model_validate)

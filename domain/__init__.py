@@ -1,0 +1,1 @@
+"""Aggregates, events and rules. Pure: no I/O, no clock and no randomness."""

@@ -1,0 +1,17 @@
+"""Every event and aggregate. Whatever reads the log imports this, so that all stored names are known."""
+
+from domain import agent_test, ai_system, control, enforcement, organization, requirement, run, source, token
+from domain.event import EVENT_TYPES
+
+__all__ = [
+    "EVENT_TYPES",
+    "agent_test",
+    "ai_system",
+    "control",
+    "enforcement",
+    "organization",
+    "requirement",
+    "run",
+    "source",
+    "token",
+]

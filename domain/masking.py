@@ -1,0 +1,63 @@
+"""Likely secrets, hidden from what the model and the report show. Checks always see the true content."""
+
+import re
+from collections.abc import Iterator
+
+MARKER = "[masked secret]"
+
+_NAME = r"(?:password|passwd|passphrase|pwd|secret|token|credentials?|(?:api|access|secret|private|account)[_ -]?key)"
+_SECRET_COLUMN = re.compile(rf"{_NAME}$", re.IGNORECASE)
+_KEY_BODY = re.compile(
+    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(.{0,20000}?)(?:-----END|\Z)",
+    re.DOTALL,
+)
+# In each pattern the last group that matched is the secret.
+_PATTERNS = [
+    re.compile(
+        r"\b((?:AKIA|ASIA)[A-Z0-9]{16}|gh[pousr]_\w{30,255}|github_pat_\w{30,255}|glpat-[\w-]{20,255}"
+        r"|xox[abeprs]-[\w-]{10,255}|sk-[\w-]{20,255}|[sr]k_(?:live|test)_\w{16,255}|AIza[\w-]{35}|npm_\w{36}"
+        r"|hf_[A-Za-z0-9]{30,255}|whsec_[\w+/=]{20,255}|tieout_[0-9a-f]{32}_[\w-]{20,99}"
+        r"|eyJ[\w-]{8,2000}\.eyJ[\w-]{8,8000}\.[\w-]{8,2000})"
+    ),
+    re.compile(r"://[^\s:/@]{0,200}:([^\s/@]{1,200})@|hooks\.slack\.com/services/([\w/]{20,200})"),
+    re.compile(r"\b(?:Bearer|Basic) ((?=[\w.~+/-]{0,60}[\d=])[\w.~+/=-]{16,2000})"),
+    re.compile(
+        rf"""{_NAME}["']?[ \t]{{0,9}}(?:=>|:=|[:=])[ \t]{{0,9}}"""
+        r"""(?:["']([^\s"'$<{][^\s"']{3,500})["']|((?=[^\s"',;]{0,60}\d)(?!\d{1,5}\b)[^\s"',;$<{(\[]{6,500})(?![^\s"',;]))""",
+        re.IGNORECASE,
+    ),
+    re.compile(r"\b[A-Z_]{0,60}(?:PASSWORD|SECRET|TOKEN|_KEY)=([^\s\"'$<{]{4,500})"),
+]
+_ENV_FILE = re.compile(r"(?:^|/)(?:\.env(?:\.[^/]*)?|[^/]*\.env)$", re.IGNORECASE)
+_ENV_VALUE = re.compile(
+    r"^(?:export )?[\w.]{1,200} ?= ?(?!(?:true|false|\d{1,5})[ \t]*$)(\S.*)", re.MULTILINE | re.IGNORECASE
+)
+
+
+def mask(text: str, path: str = "") -> str:
+    """The text with a marker in the place of each secret, and as many lines as before."""
+    pieces, done = [], 0
+    for start, end in sorted(_spans(text, path)):
+        if start >= done:
+            pieces.append(text[done:start])
+            pieces.append("\n".join(line.strip() and MARKER for line in text[start:end].split("\n")))
+        elif end > done:
+            pieces.append("\n" * text.count("\n", done, end))
+        done = max(done, end)
+    return "".join([*pieces, text[done:]])
+
+
+def secrets_in(text: str, path: str) -> set[str]:
+    """Each line of each secret, for finding them again where the text around them is gone."""
+    lines = (line.strip(" \t\"'") for start, end in _spans(text, path) for line in text[start:end].split("\n"))
+    return {line for line in lines if len(line) >= 4}
+
+
+def is_secret_column(name: str) -> bool:
+    return bool(_SECRET_COLUMN.search(name))
+
+
+def _spans(text: str, path: str) -> Iterator[tuple[int, int]]:
+    for pattern in [_KEY_BODY, *_PATTERNS, *([_ENV_VALUE] if _ENV_FILE.search(path) else [])]:
+        for match in pattern.finditer(text):
+            yield match.span(match.lastindex or 0)

@@ -1,0 +1,29 @@
+"""`@` mentions in a Test Objective or Pass Criteria."""
+
+import re
+from dataclasses import dataclass
+
+# `@C-1`, `@AC-2(1)`, `@tickets`, or `@"SA-11 (01)"`; not after a word (an e-mail address) or a backslash.
+_MENTION = re.compile(r'(?<![\w\\@/])@(?:"(?P<quoted>[^"\n]+)"|(?P<bare>\w(?:[\w.-]*\w)?)(?P<suffix>(?:\(\w+\))*))')
+_CODE = re.compile(r"[A-Za-z][A-Za-z.]*-\d[\w.]*")
+
+
+@dataclass(frozen=True)
+class Mention:
+    name: str
+    must_exist: bool
+    """It is written as a code is. Other words, such as `@Override`, are plain text unless something has that name."""
+
+
+def mentions_in(text: str) -> list[Mention]:
+    found = (
+        Mention(match["quoted"], True)
+        if match["quoted"]
+        else Mention(match["bare"] + match["suffix"], bool(_CODE.fullmatch(match["bare"])))
+        for match in _MENTION.finditer(text)
+    )
+    return list(dict.fromkeys(found))
+
+
+def unescaped(text: str) -> str:
+    return text.replace("\\@", "@")

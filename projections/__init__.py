@@ -1,0 +1,1 @@
+"""Read models: events in, tables out, and the queries on them."""

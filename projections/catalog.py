@@ -1,0 +1,8 @@
+"""Every projection."""
+
+from projections import ai_systems, control_log, controls, notifications, requirements, runs, tests, tokens
+
+PROJECTIONS = tuple(
+    module.PROJECTION
+    for module in (ai_systems, control_log, controls, notifications, requirements, runs, tests, tokens)
+)

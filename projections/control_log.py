@@ -1,0 +1,101 @@
+"""Each Control's log: what happened to it, and to the tests that guard it."""
+
+from collections.abc import Iterator
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import BigInteger, Column, Connection, String, Table, Uuid, select
+
+from domain.agent_test import AgentTestArchived, AgentTestCreated, AgentTestEdited
+from domain.control import (
+    Control,
+    ControlAssigned,
+    ControlCreated,
+    ControlEdited,
+    ControlStatus,
+    ControlStatusChanged,
+    ReviewClosed,
+    ReviewRequested,
+)
+from domain.event import Event, Recorded
+from projections.projection import METADATA, Change, Insert, Instant, Projection, Referred, Rows, Window, page
+
+LOG = Table(
+    "view_control_log",
+    METADATA,
+    Column("control", Uuid, primary_key=True),
+    Column("seq", BigInteger, primary_key=True),
+    Column("time", Instant, nullable=False),
+    Column("actor", String, nullable=False),
+    Column("kind", String, nullable=False),
+    Column("reason", String, nullable=False),
+    Column("from", String),
+    Column("to", String),
+    Column("test", String),
+    Column("run", Uuid),
+    Column("review", Uuid),
+    Column("comment", Referred),
+)
+_BLANK = dict.fromkeys(LOG.columns.keys())
+
+Entry = tuple[str, str, str, dict[str, Any]]
+"""A Control's code, the kind of entry, its reason, and its other columns."""
+
+
+def project(recorded: Recorded) -> Iterator[Change]:
+    if recorded.ai_system is None:
+        return
+    for code, kind, reason, more in _entries(recorded.data):
+        when = {"seq": recorded.seq, "time": recorded.time, "actor": recorded.actor}
+        control = Control.id_of(recorded.ai_system, code)
+        yield Insert(LOG, {**_BLANK, **when, "control": control, "kind": kind, "reason": reason, **more})
+
+
+def _entries(event: Event) -> Iterator[Entry]:
+    match event:
+        case ControlCreated():
+            plain = event.status is ControlStatus.NOT_EXECUTED
+            reason = "Created" if plain else f"Created as {event.status.label}, set without a Review"
+            yield event.control, "created", reason, {"to": event.status}
+        case ControlEdited():
+            yield event.control, "edited", "Name or description edited", {}
+        case ControlAssigned():
+            yield event.control, "assigned", "Assignee changed", {}
+        case ReviewRequested():
+            asked = {"review": event.review, "comment": event.reason}
+            yield event.control, "review_requested", f"Review requested, for {event.status.label}", asked
+        case ReviewClosed():
+            reason = "Review went stale: a test failed after it was requested" if event.run else f"Review {event.state}"
+            closed = {"review": event.review, "comment": event.comment, "run": event.run}
+            yield event.control, f"review_{event.state}", reason, closed
+        case ControlStatusChanged():
+            links = {"test": event.test, "run": event.run, "review": event.review, "comment": event.comment}
+            yield event.control, "status_changed", event.reason, {"from": event.before, "to": event.to, **links}
+        case AgentTestCreated():
+            yield from _of_test(event.test, event.definition.name, (), event.definition.controls, ())
+        case AgentTestEdited():
+            definition = event.definition
+            yield from _of_test(event.test, definition.name, event.controls_before, definition.controls, event.changed)
+        case AgentTestArchived():
+            for code in event.controls:
+                yield code, "test_archived", f"Test {event.test} archived: {event.name}", {"test": event.test}
+
+
+def _of_test(
+    test: str, name: str, before: tuple[str, ...], after: tuple[str, ...], changed: tuple[str, ...]
+) -> Iterator[Entry]:
+    edited = ", ".join(field for field in changed if field != "controls")
+    for code in dict.fromkeys(before + after):
+        if code not in after:
+            yield code, "test_unmapped", f"Test {test} unmapped: {name}", {"test": test}
+        elif code not in before:
+            yield code, "test_mapped", f"Test {test} mapped: {name}", {"test": test}
+        elif edited:
+            yield code, "test_edited", f"Test {test} edited ({edited}): {name}", {"test": test}
+
+
+PROJECTION = Projection("control_log", 1, (LOG,), project)
+
+
+def of_control(connection: Connection, control: UUID, window: Window) -> Rows:
+    return page(connection, select(LOG).where(LOG.c.control == control), window, newest_first=True)

@@ -1,0 +1,88 @@
+"""Run history, and the runs that still need a worker."""
+
+from collections.abc import Iterator
+from uuid import UUID
+
+from sqlalchemy import Boolean, Column, Connection, Double, Index, RowMapping, String, Table, Uuid, select
+
+from domain.agent_test import AgentTest
+from domain.enforcement import EnforcementApplied
+from domain.event import Recorded
+from domain.run import RunClaimed, RunEnded, RunRequested, RunRequeued, RunStatus, changes_controls, status_after
+from projections.projection import (
+    METADATA,
+    Change,
+    Delete,
+    Insert,
+    Instant,
+    Projection,
+    Rows,
+    Update,
+    Window,
+    page,
+    seq_column,
+)
+
+RUNS = Table(
+    "view_runs",
+    METADATA,
+    Column("id", Uuid, primary_key=True),
+    Column("test_id", Uuid),
+    Column("test", String),
+    Column("name", String, nullable=False),
+    Column("draft", Boolean, nullable=False),
+    Column("status", String, nullable=False),
+    Column("verdict", String),
+    Column("error_code", String),
+    Column("method", String, nullable=False),
+    Column("triggered_by", Uuid, nullable=False),
+    Column("requested_at", Instant, nullable=False),
+    Column("ended_at", Instant),
+    Column("duration_seconds", Double),
+    seq_column(),
+    Index("view_runs_in_order", "test_id", "draft", "seq"),
+)
+# A run is here until it has ended and, if it failed, has had its effect.
+OPEN = Table(
+    "view_open_runs",
+    METADATA,
+    Column("id", Uuid, primary_key=True),
+    Column("organization", Uuid, nullable=False),
+    Column("ai_system", Uuid, nullable=False),
+    Column("since", Instant, nullable=False),
+)
+
+
+def project(recorded: Recorded) -> Iterator[Change]:
+    this = {"id": recorded.subject}
+    match event := recorded.data:
+        case RunRequested():
+            assert recorded.ai_system
+            test = AgentTest.id_of(recorded.ai_system, event.test) if event.test else None
+            what = {"test_id": test, "test": event.test, "name": event.definition.name, "draft": event.draft}
+            how = {"status": RunStatus.PENDING, "method": event.method, "triggered_by": event.trigger.person}
+            yield Insert(RUNS, {**this, **what, **how, "requested_at": recorded.time, "seq": recorded.seq})
+            where = {"organization": recorded.organization, "ai_system": recorded.ai_system}
+            yield Insert(OPEN, {**this, **where, "since": recorded.time})
+        case RunClaimed():
+            yield Update(RUNS, this, {"status": RunStatus.RUNNING})
+        case RunRequeued():
+            yield Update(RUNS, this, {"status": RunStatus.PENDING})
+        case RunEnded():
+            end = event.model_dump(include={"verdict", "error_code", "method", "duration_seconds"})
+            yield Update(RUNS, this, {**end, "status": status_after(event), "ended_at": recorded.time})
+            yield Update(OPEN, this, {"since": recorded.time}) if changes_controls(event) else Delete(OPEN, this)
+        case EnforcementApplied():
+            yield Delete(OPEN, {"id": event.run})
+
+
+PROJECTION = Projection("runs", 1, (RUNS, OPEN), project)
+
+
+def of_test(connection: Connection, test: UUID, draft: bool, window: Window) -> Rows:
+    query = select(RUNS).where(RUNS.c.test_id == test, RUNS.c.draft == draft)
+    return page(connection, query, window, newest_first=True)
+
+
+def still_open(connection: Connection) -> list[RowMapping]:
+    return list(connection.execute(select(OPEN).order_by(OPEN.c.since)).mappings())

@@ -1,0 +1,43 @@
+"""Each person's tokens."""
+
+from collections.abc import Iterator
+from uuid import UUID
+
+from sqlalchemy import Boolean, Column, Connection, Index, String, Table, Uuid, select
+
+from domain.event import Recorded
+from domain.token import InvitationAccepted, TokenIssued, TokenRevoked
+from projections.projection import METADATA, Change, Insert, Instant, Projection, Rows, Update, Window, page, seq_column
+
+TOKENS = Table(
+    "view_tokens",
+    METADATA,
+    Column("id", Uuid, primary_key=True),
+    Column("person", Uuid, nullable=False),
+    Column("purpose", String, nullable=False),
+    Column("name", String, nullable=False),
+    Column("expires_at", Instant, nullable=False),
+    Column("ended", Boolean, nullable=False),
+    seq_column(),
+    Index("view_tokens_in_order", "person", "seq"),
+)
+
+
+def project(recorded: Recorded) -> Iterator[Change]:
+    match event := recorded.data:
+        case TokenIssued():
+            issued = event.model_dump(include={"person", "purpose", "name", "expires_at"})
+            yield Insert(TOKENS, issued | {"id": recorded.subject, "ended": False, "seq": recorded.seq})
+        case TokenRevoked() | InvitationAccepted():
+            yield Update(TOKENS, {"id": recorded.subject}, {"ended": True})
+
+
+PROJECTION = Projection("tokens", 1, (TOKENS,), project)
+
+
+def of_person(connection: Connection, person: UUID, window: Window) -> Rows:
+    return page(connection, select(TOKENS).where(TOKENS.c.person == person), window, newest_first=True)
+
+
+def not_ended(connection: Connection, person: UUID) -> list[UUID]:
+    return list(connection.scalars(select(TOKENS.c.id).where(TOKENS.c.person == person, ~TOKENS.c.ended)))

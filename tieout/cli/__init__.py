@@ -1,0 +1,189 @@
+"""The commands and their flags. Each imports its work only when it is called, so that `--help` is quick."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from domain.errors import Refusal, Unavailable
+
+BAD_INPUT = 2
+ERROR = 3
+
+
+def _group(help: str) -> typer.Typer:
+    return typer.Typer(
+        help=help, no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
+    )
+
+
+app = _group(
+    "Control tests in plain words, with verdicts that tie out to their evidence.\n\n"
+    "Exit status: 0 all passed; 1 a failed verdict; 2 bad usage or input; 3 an error verdict and none failed."
+)
+app.add_typer(controls := _group("See Controls, and bring one back."), name="controls")
+app.add_typer(org := _group("Organizations."), name="org")
+app.add_typer(token := _group("API tokens of the local operator."), name="token")
+
+Folder = Annotated[Path, typer.Argument(help="The folder that holds tieout.yaml.")]
+Server = Annotated[str | None, typer.Option(help="A server's URL. The token is read from TIEOUT_TOKEN.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON alone on stdout.")]
+SystemName = Annotated[str, typer.Option("--ai-system", help="The AI System's name.")]
+
+
+@app.command()
+def demo(folder: Annotated[Path, typer.Argument(help="Where to put the example.")] = Path("tieout-demo")) -> None:
+    """Copy the example to a folder and run it, in a home of its own."""
+    from tieout.cli.demo import run_demo
+
+    raise typer.Exit(run_demo(folder))
+
+
+@app.command()
+def apply(folder: Folder, server: Server = None) -> None:
+    """Apply a folder's tieout.yaml: all of it or nothing."""
+    from tieout.cli.running import apply_folder
+
+    apply_folder(folder, server)
+
+
+@app.command()
+def run(
+    folder: Folder,
+    test: Annotated[list[str] | None, typer.Option(help="Only this test, by name or code. May be repeated.")] = None,
+    agent: Annotated[bool, typer.Option("--agent", help="Ignore procedures, and have the agent do each test.")] = False,
+    server: Server = None,
+    as_json: AsJson = False,
+    junit: Annotated[Path | None, typer.Option(help="Also write a JUnit XML file.")] = None,
+) -> None:
+    """Apply a folder's tieout.yaml, run its tests, and wait for their effects."""
+    from tieout.cli.running import run_folder
+
+    raise typer.Exit(run_folder(folder, test or [], agent, server, as_json, junit))
+
+
+@app.command()
+def check(
+    folder: Annotated[Path, typer.Argument(help="The files to examine.")],
+    objective: Annotated[str, typer.Option(help="The Test Objective: which facts to collect.")],
+    criteria: Annotated[str, typer.Option(help="The Pass Criteria, which alone set the verdict.")],
+    as_json: AsJson = False,
+) -> None:
+    """Have the agent do one test on a folder."""
+    from tieout.cli.running import check_folder
+
+    raise typer.Exit(check_folder(folder, objective, criteria, as_json))
+
+
+@app.command()
+def report(run_id: Annotated[str, typer.Argument(metavar="RUN")], as_json: AsJson = False) -> None:
+    """Print the report of a run."""
+    from tieout.cli.store import print_report
+
+    print_report(run_id, as_json)
+
+
+@app.command()
+def adopt(
+    run_id: Annotated[str, typer.Argument(metavar="RUN")],
+    guards: Annotated[bool, typer.Option(help="Adopt the proposed guards too.")] = True,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only print the procedure.")] = False,
+) -> None:
+    """Make a run's checks the procedure of its test, which then needs no model."""
+    from tieout.cli.store import adopt_run
+
+    adopt_run(run_id, guards, dry_run)
+
+
+@app.command()
+def serve(
+    host: str = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
+    workers: Annotated[bool, typer.Option(help="Run every worker beside the API.")] = True,
+) -> None:
+    """Serve the API."""
+    from tieout.cli.serving import run_server
+
+    run_server(host, port, workers)
+
+
+@app.command()
+def worker(
+    roles: Annotated[list[str] | None, typer.Argument(help="runs, controls, projections, sweeper. None: all.")] = None,
+) -> None:
+    """Run workers alone."""
+    from tieout.cli.serving import run_workers
+
+    run_workers(roles or [])
+
+
+@app.command()
+def events(as_json: AsJson = False) -> None:
+    """Print the log; with --json, one stored event a line."""
+    from tieout.cli.store import print_events
+
+    print_events(as_json)
+
+
+@app.command()
+def rebuild() -> None:
+    """Rebuild the projections from the log."""
+    from tieout.cli.store import rebuild_views
+
+    rebuild_views()
+
+
+@controls.command("log")
+def control_log(code: str, ai_system: SystemName) -> None:
+    """Print a Control's log, newest first."""
+    from tieout.cli.store import print_control_log
+
+    print_control_log(ai_system, code)
+
+
+@controls.command("review")
+def control_review(
+    code: str,
+    ai_system: SystemName,
+    status: Annotated[str, typer.Option(help="executed, not_executed, out_of_scope or archived.")] = "executed",
+    reason: Annotated[str | None, typer.Option(help="Required for any status but executed.")] = None,
+) -> None:
+    """Request a Review of a Control, and approve it unless four-eyes is on."""
+    from tieout.cli.store import review_control
+
+    review_control(ai_system, code, status, reason)
+
+
+@org.command("create")
+def org_create(name: str, admin: Annotated[str, typer.Option(help="The e-mail address of its first Admin.")]) -> None:
+    """Make an organization, and print a one-time link for its Admin."""
+    from tieout.cli.store import create_organization
+
+    create_organization(name, admin)
+
+
+@token.command("create")
+def token_create(name: str = "Command line", days: Annotated[int, typer.Option(help="Until it expires.")] = 90) -> None:
+    """Print a new API token, alone on stdout."""
+    from tieout.cli.store import create_token
+
+    create_token(name, days)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="tieout")
+    except Refusal as refusal:
+        from tieout.cli.terminal import tell
+
+        tell(f"Error: {refusal}")
+        sys.exit(ERROR if isinstance(refusal, Unavailable) else BAD_INPUT)
+    except Exception:  # noqa: BLE001 - Python's own exit status, 1, would read as a failed verdict.
+        import traceback
+
+        traceback.print_exc()
+        sys.exit(ERROR)

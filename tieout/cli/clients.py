@@ -1,0 +1,36 @@
+"""The two ways in which `apply` and `run` reach Tieout: in this process, or over the API."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Protocol
+from uuid import UUID
+
+from application import runs
+from application.controls import ControlSummary
+from application.manifest import Applied, Manifest
+from application.reports import Report
+from application.requirements import RequirementSummary
+from tieout.cli.local import LocalClient
+from tieout.settings import Settings
+from tieout.wiring import open_services
+
+
+class Client(Protocol):
+    def apply(self, content: Manifest) -> Applied: ...
+
+    def run(self, system: UUID, codes: Sequence[str], options: runs.RunOptions) -> list[Report]:
+        """Returns once each run has ended and has had its effect."""
+
+    def statuses(self, system: UUID) -> tuple[list[ControlSummary], list[RequirementSummary]]: ...
+
+
+@contextmanager
+def connect(settings: Settings, server: str | None) -> Iterator[Client]:
+    if server:
+        from tieout.cli.remote import RemoteClient
+
+        yield RemoteClient(server)
+        return
+    with open_services(settings) as services:
+        services.views.catch_up()
+        yield LocalClient(services, settings.worker_concurrency)

@@ -1,0 +1,154 @@
+"""`tieout apply`, `run` and `check`."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from application.controls import ControlSummary
+from application.examiner.examination import NO_MODEL
+from application.inputs import validate
+from application.manifest import Applied, Manifest
+from application.reports import Report
+from application.requirements import RequirementSummary
+from application.runs import RunOptions
+from domain.errors import Invalid
+from domain.text import clean, count, fold, one_line, shorten
+from domain.verdict import Verdict
+from tieout.cli import printing
+from tieout.cli.clients import Client, connect
+from tieout.cli.junit import junit_xml
+from tieout.cli.terminal import say, tell
+from tieout.manifest_file import ManifestFile, naming_lines, read_manifest
+from tieout.settings import Settings, load_settings
+
+DEMO_HOME = ".tieout"
+
+
+@dataclass(frozen=True)
+class Results:
+    applied: Applied
+    reports: list[Report]
+    controls: list[ControlSummary]
+    requirements: list[RequirementSummary]
+
+    @property
+    def exit_status(self) -> int:
+        verdicts = {report.verdict for report in self.reports}
+        return 1 if Verdict.FAILED in verdicts else 3 if Verdict.ERROR in verdicts else 0
+
+    def show(self, as_json: bool) -> None:
+        if not as_json:
+            printing.print_results(self.reports, self.controls, self.requirements)
+            return
+        lists = {"runs": self.reports, "set_runs": [], "controls": self.controls, "requirements": self.requirements}
+        print(json.dumps(TypeAdapter(object).dump_python(lists, mode="json"), indent=2))
+
+
+def apply_file(client: Client, file: ManifestFile) -> Applied:
+    with naming_lines(file.path, file.lines):
+        return client.apply(file.manifest)
+
+
+def perform(client: Client, applied: Applied, codes: Sequence[str], agent: bool = False) -> Results:
+    reports = client.run(applied.ai_system, codes, RunOptions(agent=agent))
+    return Results(applied, reports, *client.statuses(applied.ai_system))
+
+
+def _settings_for(file: ManifestFile) -> Settings:
+    """The demo's folder goes on using the home that the demo made in it, unless TIEOUT_HOME names another."""
+    settings, own = load_settings(), file.path.parent / DEMO_HOME
+    return (
+        load_settings(home=own)
+        if "home" not in settings.model_fields_set and (own / "keys.json").exists()
+        else settings
+    )
+
+
+def apply_folder(folder: Path, server: str | None) -> None:
+    file = read_manifest(folder)
+    with connect(_settings_for(file), server) as client:
+        applied = apply_file(client, file)
+    say(
+        f"{applied.name}: {count(applied.changes, 'change')}."
+        if applied.changes
+        else f"{applied.name}: nothing to change."
+    )
+    for test in applied.tests:
+        say(f"  {test.code}  {test.name}" + "  (archived)" * test.archived)
+
+
+def run_folder(
+    folder: Path, wanted: list[str], agent: bool, server: str | None, as_json: bool, junit: Path | None
+) -> int:
+    file = read_manifest(folder)
+    settings = _settings_for(file)
+    if not file.manifest.agent_tests:
+        raise Invalid(f"{file.path} has no `agent_tests`, so there is nothing to run. `tieout apply` applies it.")
+    if agent and not server and settings.model_name is None:
+        raise Invalid(NO_MODEL)
+    if junit:
+        _write(junit, b"")
+    with connect(settings, server) as client:
+        applied = apply_file(client, file)
+        results = perform(client, applied, _chosen(applied, wanted), agent)
+    results.show(as_json)
+    if junit:
+        _write(junit, junit_xml(applied.name, results.reports))
+    return results.exit_status
+
+
+def _write(path: Path, content: bytes) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    except OSError as error:
+        raise Invalid(f"{path} cannot be written: {error.strerror}.", "--junit") from None
+
+
+def _chosen(applied: Applied, wanted: list[str]) -> list[str]:
+    codes = []
+    for name in wanted:
+        found = [test.code for test in applied.tests if fold(name) in (fold(test.code), fold(test.name))]
+        if not found:
+            known = "; ".join(f"{test.code} {test.name}" for test in applied.tests)
+            raise Invalid(f"The file has no test {name}. It has: {known}.", "--test")
+        codes += found
+    if not wanted:
+        for test in applied.tests:
+            if test.archived:
+                tell(f"{test.code}: archived, and not run")
+        codes = [test.code for test in applied.tests if not test.archived]
+    if not codes:
+        raise Invalid("Every test in the file is archived, so there is nothing to run.")
+    return list(dict.fromkeys(codes))
+
+
+def check_folder(folder: Path, objective: str, criteria: str, as_json: bool) -> int:
+    settings, path = load_settings(), folder.resolve()
+    if not path.exists():
+        raise Invalid(f"There is no folder {folder}.")
+    if settings.model_name is None:
+        raise Invalid(NO_MODEL)
+    name = shorten(one_line(objective), 80) or "Check"
+    content = {
+        "ai_system": f"Checks of {shorten(path.name, 100)} ({hashlib.sha256(bytes(path)).hexdigest()[:8]})",
+        "sources": [{"name": "files", "kind": "folder", "path": clean(str(path))}],
+        "agent_tests": [{"name": name, "objective": objective, "pass_criteria": criteria, "procedure": []}],
+    }
+    try:
+        manifest = validate(TypeAdapter(Manifest), content)
+        with connect(settings, None) as client:
+            applied = client.apply(manifest)
+            results = perform(client, applied, [applied.tests[0].code])
+    except Invalid as refusal:
+        flags = {"objective": "--objective", "pass_criteria": "--criteria"}
+        refusal.field = (
+            tuple(flags[part] for part in refusal.field if isinstance(part, str) and part in flags) or refusal.field
+        )
+        raise
+    results.show(as_json)
+    return results.exit_status

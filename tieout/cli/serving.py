@@ -1,0 +1,69 @@
+"""`tieout serve` and `tieout worker`."""
+
+import logging
+import signal
+import socket
+import threading
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+from application.ports import Services
+from domain.errors import Invalid
+from tieout.logs import log_as_json
+from tieout.settings import Settings, load_settings
+from tieout.wiring import open_services
+from workers.crew import Crew, Role
+
+logger = logging.getLogger(__name__)
+
+
+@contextmanager
+def _working(settings: Settings, roles: Collection[Role]) -> Iterator[tuple[Services, threading.Event]]:
+    """The event is set by SIGTERM or Ctrl-C. Leaving the block drains the runs under way."""
+    stopping = threading.Event()
+    for signum in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(signum, lambda *_: stopping.set())
+    log_as_json(settings.log_level)
+    with open_services(settings) as services:
+        crew = Crew(services, roles, settings.worker_concurrency)
+        crew.start()
+        if Role.RUNS in roles and services.model is None:
+            logger.warning("No model is set, so only tests with a procedure can run.")
+        try:
+            yield services, stopping
+        finally:
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+            if not crew.stop(settings.drain_seconds):
+                logger.warning("Stopping with runs under way. The next worker takes them over.")
+
+
+def run_workers(names: list[str]) -> None:
+    if unknown := [name for name in names if name not in list(Role)]:
+        raise Invalid(f"There is no role {unknown[0]}. The roles are {', '.join(Role)}.")
+    roles = [Role(name) for name in names] or list(Role)
+    with _working(load_settings(), roles) as (_, stopping):
+        logger.info("Working as %s", ", ".join(roles))
+        stopping.wait()
+
+
+def run_server(host: str, port: int, workers: bool) -> None:
+    import uvicorn
+
+    from api.app import create_app
+
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024
+        )
+    except OSError as error:
+        raise Invalid(f"Cannot listen on {host}:{port}: {error.strerror}.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+    settings = load_settings()
+    if "public_url" not in settings.model_fields_set and host not in ("0.0.0.0", "::"):
+        settings = load_settings(public_url=address)
+    with _working(settings, list(Role) if workers else []) as (services, stopping):
+        config = uvicorn.Config(create_app(services), log_config=None, access_log=False, timeout_graceful_shutdown=5)
+        logger.info("Serving at %s; the API is described at /openapi.json", address)
+        if not stopping.is_set():
+            uvicorn.Server(config).run([listener])

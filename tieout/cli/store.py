@@ -1,0 +1,138 @@
+"""The commands that act on the store as the local operator."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+from uuid import UUID, uuid4
+
+import yaml
+from pydantic import TypeAdapter
+
+from adapters.stores.cloudevent import decode
+from application import adoption, ai_systems, controls, organizations, reports, reviews, tokens
+from application.inputs import validate
+from application.ports import Services
+from application.work import Actor, Work, execute
+from domain.errors import Conflict, at
+from domain.text import count
+from projections.projection import Window
+from tieout.cli import printing
+from tieout.cli.terminal import say, tell
+from tieout.settings import load_settings
+from tieout.wiring import open_services
+
+R = TypeVar("R")
+
+_BATCH = 1000
+
+
+@contextmanager
+def opened() -> Iterator[Services]:
+    with open_services(load_settings()) as services:
+        yield services
+
+
+def as_operator(command: Callable[[Work], R]) -> R:
+    def with_organization(work: Work) -> R:
+        organizations.ensure_local(work)
+        return command(work)
+
+    with opened() as services:
+        services.views.catch_up()
+        return execute(services, organizations.local_operator(services), with_organization)
+
+
+def create_organization(name: str, admin: str) -> None:
+    new = validate(TypeAdapter(organizations.NewOrganization), {"name": name, "admin": admin})
+    with opened() as services:
+        invitation = execute(services, Actor(uuid4()), organizations.create_organization, new)
+    tell(f"For {new.admin}: a POST to this link gives an API token, once, until {invitation.expires_at:%Y-%m-%d}.")
+    say(invitation.link)
+
+
+def create_token(name: str, days: int) -> None:
+    new = validate(TypeAdapter(tokens.NewToken), {"name": name, "expires_in_days": days})
+    say(as_operator(lambda work: tokens.create_token(work, new)).token)
+
+
+def print_events(as_json: bool) -> None:
+    with opened() as services:
+        organization, seq = organizations.local_operator(services).organization, 0
+        while lines := services.log.stored(organization, seq, _BATCH):
+            seq += len(lines)
+            if as_json:
+                sys.stdout.buffer.write(b"\n".join(lines) + b"\n")
+            else:
+                say("\n".join(map(_event_line, lines)))
+
+
+def _event_line(line: bytes) -> str:
+    recorded = decode(line)
+    data = recorded.data.model_dump(mode="json")
+    facts = (data.get(key) for key in ("source", "control", "requirement", "test", "name", "verdict", "to", "role"))
+    kind = recorded.data.event_type.removeprefix("tieout.")
+    return f"{recorded.seq:>6}  {recorded.time:%Y-%m-%d %H:%M:%S}  {kind:<36}{'  '.join(filter(None, facts))}".rstrip()
+
+
+def rebuild_views() -> None:
+    with opened() as services:
+        say(f"Rebuilt the projections from {count(services.views.rebuild(), 'event')}.")
+
+
+def _run_id(text: str) -> UUID:
+    with at("RUN"):
+        return validate(TypeAdapter(UUID), text)
+
+
+def print_report(run: str, as_json: bool) -> None:
+    report = as_operator(lambda work: reports.get_report(work, _run_id(run)))
+    if as_json:
+        print(report.model_dump_json(indent=2, ensure_ascii=True))
+    else:
+        printing.print_report(report)
+
+
+def adopt_run(run: str, guards: bool, dry_run: bool) -> None:
+    def adopt(work: Work) -> tuple[str, adoption.Proposal]:
+        found = reports.get_run(work, _run_id(run))
+        if found.test is None:
+            raise Conflict("This is a draft run of no test. Adopt it for a test over the API.")
+        if not dry_run:
+            adoption.adopt_procedure(work, found.ai_system, found.test, adoption.Adoption(run=found.id, guards=guards))
+        return found.test, adoption.propose_procedure(work, found.id)
+
+    test, proposal = as_operator(adopt)
+    conditions = proposal.conditions + (proposal.guards if guards else ())
+    plain = [condition.model_dump(mode="json", exclude_defaults=True) for condition in conditions]
+    say(yaml.safe_dump({"procedure": plain}, sort_keys=False, allow_unicode=True, width=110).rstrip())
+    tell("Nothing was changed." if dry_run else f"{test} now runs by this procedure, with no model.")
+
+
+def print_control_log(ai_system: str, code: str) -> None:
+    log = as_operator(
+        lambda work: controls.read_log(work, ai_systems.id_by_name(work, ai_system), code, Window(limit=10**9))
+    )
+    for entry in log.items:
+        change = f"{entry.before.label} -> {entry.to.label}: " if entry.before and entry.to else ""
+        more = (f" ({entry.comment})" if entry.comment else "") + (f"  run {entry.run}" if entry.run else "")
+        say(f"{entry.time:%Y-%m-%d %H:%M:%S}  {change}{entry.reason}{more}")
+
+
+def review_control(ai_system: str, code: str, status: str, reason: str | None) -> None:
+    new = validate(TypeAdapter(reviews.NewReview), {"status": status, "reason": reason})
+
+    def review(work: Work) -> tuple[UUID, reviews.ReviewView, bool]:
+        system = ai_systems.id_by_name(work, ai_system)
+        asked = reviews.request_review(work, system, code, new)
+        return system, asked, work.organization.settings.four_eyes
+
+    # Two saves, since an approval refers to the request's place in the log.
+    system, asked, four_eyes = as_operator(review)
+    if four_eyes:
+        say(f"Review {asked.id} of Control {asked.control} is open. Someone else has to decide it.")
+        return
+    control = as_operator(
+        lambda work: reviews.decide_review(work, system, code, asked.id, True, reviews.ReviewDecision())
+    )
+    say(f"Control {control.code} is {control.status.label}.")

@@ -1,0 +1,22 @@
+"""Printing. Text from files and models stays text: none of it can move the cursor or recolour the screen."""
+
+import re
+import sys
+
+import typer
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def harmless(text: str) -> str:
+    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def say(text: str = "", colour: str | None = None) -> None:
+    typer.secho(harmless(text), fg=colour, bold=bool(colour) or None)
+
+
+def tell(text: str) -> None:
+    """For progress and errors, which go to stderr."""
+    sys.stderr.write(harmless(text) + "\n")
+    sys.stderr.flush()

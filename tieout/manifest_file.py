@@ -1,0 +1,132 @@
+"""Reading `tieout.yaml`, so that whatever is wrong with it can be given its line."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import TypeAdapter
+
+from adapters.formats.decoding import decode
+from application.inputs import validate
+from application.manifest import Manifest
+from application.ports import Unreadable
+from application.sources import SourceEntry
+from domain.errors import FieldPath, Invalid, Refusal
+
+NAME = "tieout.yaml"
+MAX_BYTES = 4 * 2**20
+_MAX_VALUES = 200_000
+_MAX_DEPTH = 30
+_MANIFEST = TypeAdapter(Manifest)
+
+
+@dataclass(frozen=True)
+class ManifestFile:
+    path: Path
+    manifest: Manifest
+    lines: dict[FieldPath, int]
+
+
+@contextmanager
+def naming_lines(path: Path, lines: dict[FieldPath, int]) -> Iterator[None]:
+    """Give a refusal of some part of the file the line of that part."""
+    try:
+        yield
+    except Refusal as refusal:
+        if not refusal.field:
+            raise
+        field = refusal.field
+        line = next((lines[field[:length]] for length in range(len(field), 0, -1) if field[:length] in lines), 1)
+        raise type(refusal)(f"{path}, line {line}: {refusal}") from None
+
+
+def read_manifest(folder: Path) -> ManifestFile:
+    path = folder if folder.is_file() else folder / NAME
+    if not path.exists() and path.with_suffix(".yml").exists():
+        path = path.with_suffix(".yml")
+    builder = _Builder()
+    root = _compose(path)
+    with naming_lines(path, builder.lines):
+        content = builder.build(root, ()) if root else None
+        if not isinstance(content, dict):
+            raise Invalid(f"{path}, line 1: The file needs keys such as `ai_system` and `agent_tests`.")
+        manifest = validate(_MANIFEST, content)
+    sources = tuple(_anchored(source, path.parent) for source in manifest.sources)
+    return ManifestFile(path, manifest.model_copy(update={"sources": sources}), builder.lines)
+
+
+def _anchored(source: SourceEntry, folder: Path) -> SourceEntry:
+    """Paths are relative to the file."""
+    return source.model_copy(update={"path": os.path.normpath(folder.resolve() / os.path.expanduser(source.path))})  # noqa: PTH111
+
+
+def _compose(path: Path) -> yaml.Node | None:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise Invalid(f"{path} is larger than the limit of {MAX_BYTES >> 20} MiB.")
+        text, problem = decode(path.read_bytes())
+        if problem:
+            raise Unreadable(problem)
+        documents = [node for node in yaml.compose_all(text.decode(), yaml.SafeLoader) if node.value]
+    except FileNotFoundError:
+        raise Invalid(f"There is no {path}. `tieout demo` writes an example to start from.") from None
+    except (OSError, Unreadable) as error:
+        raise Invalid(f"{path} cannot be read: {getattr(error, 'strerror', error)}") from None
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        hint = (
+            "Indent with spaces."
+            if "\\t" in str(error.problem)
+            else "Put quotes around text with ': ' in it, or a sign at its start."
+        )
+        raise Invalid(
+            f"{path}, line {mark.line + 1 if mark else 1}: This is not valid YAML: {error.problem}. {hint}"
+        ) from None
+    except yaml.reader.ReaderError as error:
+        line = text.decode().count("\n", 0, error.position) + 1
+        raise Invalid(f"{path}, line {line}: There is a control character here. Remove it.") from None
+    except RecursionError:
+        raise Invalid(f"{path} is nested too deeply.") from None
+    if len(documents) > 1:
+        raise Invalid(f"{path}, line {documents[1].start_mark.line + 1}: A second document starts here. Keep one.")
+    return documents[0] if documents else None
+
+
+class _Builder:
+    """Every value stays the text that was typed, so `code: 1.10` and `empty_values: [no, NULL]` mean what they say."""
+
+    def __init__(self) -> None:
+        self.lines: dict[FieldPath, int] = {}
+        self._values = 0
+
+    def build(self, node: yaml.Node, field: FieldPath) -> Any:
+        self._values += 1
+        self.lines.setdefault(field, node.start_mark.line + 1)
+        if self._values > _MAX_VALUES or len(field) > _MAX_DEPTH:
+            raise Invalid("The file is too large or too deep once its aliases are followed.", *field[:2])
+        if isinstance(node, yaml.SequenceNode):
+            return [self.build(item, (*field, index)) for index, item in enumerate(node.value)]
+        if isinstance(node, yaml.MappingNode):
+            return self._mapping(node, field)
+        is_null = node.tag.endswith(":null") and not (field and isinstance(field[-1], int))
+        return None if is_null else node.value
+
+    def _mapping(self, node: yaml.MappingNode, field: FieldPath) -> dict[str, Any]:
+        merged: dict[str, Any] = {}
+        own: dict[str, Any] = {}
+        for key, value in node.value:
+            name = key.value if isinstance(key, yaml.ScalarNode) else "?"
+            self.lines[(*field, name)] = key.start_mark.line + 1
+            if name in own:
+                raise Invalid("This key occurs twice. Keep one.", *field, name)
+            built = self.build(value, (*field, name))
+            parts = built if isinstance(built, list) else [built]
+            if name == "<<" and all(isinstance(part, dict) for part in parts):
+                merged = {key: value for part in reversed(parts) for key, value in part.items()} | merged
+            else:
+                own[name] = built
+        return merged | own

@@ -1,0 +1,75 @@
+"""Every setting, read from the environment."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from platformdirs import user_data_path
+from pydantic import BeforeValidator, Field, ValidationError
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from application.inputs import explain
+from domain.errors import Invalid
+
+DEFAULT_MODEL = "claude-sonnet-5-6"
+
+
+def _split(separator: str) -> BeforeValidator:
+    return BeforeValidator(
+        lambda value: (
+            [part.strip() for part in value.split(separator) if part.strip()] if isinstance(value, str) else value
+        )
+    )
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="TIEOUT_", env_ignore_empty=True, frozen=True, protected_namespaces=())
+
+    home: Path = Field(default_factory=lambda: user_data_path("tieout", appauthor=False))
+    keys_file: Path | None = None
+    public_url: str = "http://127.0.0.1:8000"
+    folder_roots: Annotated[list[Path], NoDecode, _split(os.pathsep)] = []
+    agent_tests_default: bool = True
+
+    model: str | None = None
+    model_provider: Literal["anthropic", "bedrock", "vertex", "foundry"] = "anthropic"
+    model_max_output_tokens: int = Field(16_000, ge=1)
+
+    run_timeout_seconds: float = Field(900, gt=0, le=86_400)
+    run_max_turns: int = Field(40, ge=1)
+    run_max_tokens: int = Field(3_000_000, ge=1)
+    query_timeout_seconds: float = Field(60, gt=0, le=86_400)
+    query_processes: int = Field(4, ge=1)
+    worker_concurrency: int = Field(8, ge=1)
+    drain_seconds: float = Field(30, ge=0, le=86_400)
+    log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(str.upper)] = "INFO"
+
+    @property
+    def folder(self) -> Path:
+        return self.home.expanduser().resolve()
+
+    @property
+    def keys_path(self) -> Path:
+        return self.keys_file.expanduser() if self.keys_file else self.folder / "keys.json"
+
+    @property
+    def has_key(self) -> bool:
+        names = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_PROFILE", "ANTHROPIC_FEDERATION_RULE_ID")
+        return any(os.environ.get(name) for name in names)
+
+    @property
+    def model_name(self) -> str | None:
+        """The model that the agent uses, or None where there is no way to reach one."""
+        if self.model_provider != "anthropic":
+            if not self.model:
+                raise Invalid(f"Set this to the model's id on {self.model_provider}.", "TIEOUT_MODEL")
+            return self.model
+        return (self.model or DEFAULT_MODEL) if self.has_key or os.environ.get("ANTHROPIC_BASE_URL") else None
+
+
+def load_settings(**overrides: Any) -> Settings:
+    try:
+        return Settings(**overrides)
+    except ValidationError as error:
+        first = explain(error.errors(), {})[0]
+        raise Invalid(first.message, *(f"TIEOUT_{part}".upper() for part in first.field[:1])) from None

@@ -1,0 +1,1 @@
+"""What reacts to events and to time."""
