@@ -8,7 +8,7 @@ demo: .venv/runtime
 	@$(BIN)/tieout demo
 
 test: .venv/dev
-	$(BIN)/pytest -n auto $(ARGS)
+	$(BIN)/pytest -n 4 $(ARGS)
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -2,7 +2,7 @@
 
 import shutil
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -26,6 +26,7 @@ from application.ports import Leases, Model, Policy, Services
 from domain.errors import Invalid
 from projections.catalog import PROJECTIONS
 from tieout.settings import Settings
+from workers.crew import Crew, Role
 
 _SCRATCH_LASTS_SECONDS = 2 * 86_400
 
@@ -76,6 +77,10 @@ def open_services(settings: Settings, clock: Callable[[], datetime] = now) -> It
             sql=sql,
             model=_model(settings, stack),
         )
+
+
+def open_crew(settings: Settings, services: Services, roles: Collection[Role]) -> Crew:
+    return Crew(services, roles, settings.worker_concurrency)
 
 
 def _prepare_home(home: Path) -> Path:

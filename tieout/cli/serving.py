@@ -11,8 +11,8 @@ from application.ports import Services
 from domain.errors import Invalid
 from tieout.logs import log_as_json
 from tieout.settings import Settings, load_settings
-from tieout.wiring import open_services
-from workers.crew import Crew, Role
+from tieout.wiring import open_crew, open_services
+from workers.crew import Role
 
 logger = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ def _working(settings: Settings, roles: Collection[Role]) -> Iterator[tuple[Serv
         signal.signal(signum, lambda *_: stopping.set())
     log_as_json(settings.log_level)
     with open_services(settings) as services:
-        crew = Crew(services, roles, settings.worker_concurrency)
+        crew = open_crew(settings, services, roles)
         crew.start()
         if Role.RUNS in roles and services.model is None:
             logger.warning("No model is set, so only tests with a procedure can run.")

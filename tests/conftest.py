@@ -1,0 +1,77 @@
+import os
+from contextlib import ExitStack, contextmanager
+from unittest.mock import patch
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from tests.support.bench import Bench
+from tests.support.scripted_model import ScriptedModel
+from tests.support.shell import Shell
+from tests.support.world import Clock, World
+from tieout.settings import Settings
+from tieout.wiring import open_services
+
+hypothesis_settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+# No test may reach a real model or store, whatever the shell has set.
+for name in list(os.environ):
+    if name.startswith(("ANTHROPIC_", "AWS_", "TIEOUT_")) and not name.startswith("TIEOUT_TEST_"):
+        del os.environ[name]
+
+
+@contextmanager
+def services_with_model(settings, model):
+    """The client reads the address from the environment when it first calls, so that has to stay set."""
+    with patch.dict(os.environ, ANTHROPIC_BASE_URL=model.url), open_services(settings, Clock()) as services:
+        yield services
+
+
+@pytest.fixture(scope="session")
+def model_server():
+    model = ScriptedModel()
+    yield model
+    model.close()
+
+
+@pytest.fixture
+def model(model_server):
+    model_server.released.clear()
+    model_server.play({"type": "message", "content": [], "stop_reason": "refusal"})
+    yield model_server
+    model_server.released.set()
+
+
+@pytest.fixture
+def open_world(tmp_path, model):
+    with ExitStack() as stack:
+
+        def opened(**changes):
+            settings = Settings(home=tmp_path / "home", folder_roots=[tmp_path / "files"], **changes)
+            world = World(settings, stack.enter_context(services_with_model(settings, model)), tmp_path / "files")
+            stack.callback(world.stop_workers)
+            return world
+
+        yield opened
+
+
+@pytest.fixture
+def world(open_world):
+    return open_world()
+
+
+@pytest.fixture(scope="module")
+def shared_services(tmp_path_factory, model_server):
+    with services_with_model(Settings(home=tmp_path_factory.mktemp("home")), model_server) as services:
+        yield services
+
+
+@pytest.fixture
+def bench(shared_services, model, tmp_path):
+    return Bench(shared_services, model, tmp_path / "s")
+
+
+@pytest.fixture
+def shell(tmp_path):
+    return Shell(tmp_path)

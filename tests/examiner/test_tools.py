@@ -1,0 +1,87 @@
+import json
+
+import pytest
+
+from application.ports import QueryFailed
+from domain.table import Statement
+from tests.support.scripted_model import call, message, use
+
+PRIVATE_KEY = "-----BEGIN PRIVATE KEY-----\nMIIEvQIBADANBg\nkqhkiG9w0BAQEF\n-----END PRIVATE KEY-----\n"
+
+
+def test_a_query_shows_each_columns_type_nulls_and_commonest_values(bench):
+    told = bench.told({"t.csv": "n,owner\n1,?\n2,?\n3,\n4,Ops\n"}, use("query", sql='select n, owner from "s/t.csv"'))
+    assert '- n: BIGINT, 0 NULL\n- owner: VARCHAR, 1 NULL; commonest "?" (2)\nRows:\n[1, "?"]' in told
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "cut"),
+    [
+        ("list_files", {"path": "s"}, "files 1 to 200 of 250 are shown. Go on with offset=200"),
+        ("search", {"path": "s", "pattern": "hit"}, "matches 1 to 50 of 250 are shown. Go on with offset=50"),
+        ("search", {"path": "s", "pattern": "hit", "offset": 50}, "matches 51 to 100 of 250"),
+        ("query", {"sql": 'from "s/*.txt"', "offset": 100}, "rows 101 to 150 of 250"),
+    ],
+)
+def test_tool_output_is_paged_and_says_when_it_is_cut(bench, tool, arguments, cut):
+    assert cut in bench.told({f"{n:03}.txt": "hit" for n in range(250)}, use(tool, **arguments))
+
+
+def test_no_path_or_sql_leaves_the_snapshot(bench, tmp_path):
+    (outside := tmp_path / "outside.csv").write_text("word\nconfidential\n")
+    calls = [call("read_file", path=path) for path in (str(outside), "s/../outside.csv", "../outside.csv")]
+    calls += [call("search", path="s/../*", pattern="conf.+"), call("list_files", path="/")]
+    sources = (
+        f'"{outside}"',
+        f"'{outside}'",
+        f"read_text('{outside}')",
+        f"glob('{tmp_path}/*')",
+        "duckdb_views",
+        "sqlite_master",
+    )
+    calls += [call("query", sql=f"select * from {source}") for source in sources]
+    assert "confidential" not in bench.told({"a.md": "Text"}, message(*calls))
+    results = bench.model.requests[1]["messages"][-1]["content"]
+    assert [result["is_error"] for result in results] == [True] * 4 + [False] + [True] * 6
+
+
+def test_the_query_process_cannot_read_outside_its_scratch_folder_even_past_the_parser(bench, tmp_path):
+    (outside := tmp_path / "outside.csv").write_text("n\n1\n")
+    with bench.services.sql.session(bench.services.clock()) as session, pytest.raises(QueryFailed, match="Permission"):
+        session.number(Statement(f"select n from read_csv('{outside}')", (), {}, ()), 30)
+
+
+def test_the_model_never_sees_a_likely_secret(bench):
+    files = {"id.pem": PRIVATE_KEY, ".env": "DSN=opensesame\n", "users.csv": "user,password\nu1,letmein\n"}
+    calls = [call("read_file", path="s/id.pem", start_line=3), call("read_file", path="s/.env")]
+    calls += [call("search", path="s", pattern="kqhki|DSN")]
+    calls += [call("query", sql=f'from "s/{name}"') for name in files]
+    told = bench.told(files, message(*calls))
+    assert told.count("[masked secret]") >= 7
+    assert not [
+        secret
+        for secret in ("kqhkiG9w0BAQEF", "opensesame", "letmein")
+        if secret in json.dumps(bench.model.requests[1]["messages"][2])
+    ]
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "select sum(hash(range)) from range(1000000000000)",
+        "select length(repeat('x', 1500000000))",
+        "with recursive r(n) as (select 1 union all select n + 1 from r) select max(n) from r",
+    ],
+)
+def test_a_runaway_query_is_stopped_and_the_next_one_works(bench, sql):
+    bench.limit(query_timeout_seconds=3)
+    bench.agent({"a.md": "Text"}, use("query", sql=sql), use("query", sql="select 6 * 7"), message(stop="refusal"))
+    assert bench.model.requests[1]["messages"][-1]["content"][0]["is_error"] is True
+    assert "[42]" in bench.model.told(2)
+
+
+def test_the_deadline_holds_in_a_runaway_query(bench):
+    bench.limit(run_timeout_seconds=2)
+    report = bench.agent({"a.md": "Text"}, use("query", sql="select sum(hash(range)) from range(1000000000000)"))
+    assert (report.error_code, report.error) == ("timed_out", "The run did not finish in time.")
+    assert "TIEOUT_RUN_TIMEOUT_SECONDS" in report.cause
