@@ -2,13 +2,22 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock
 
-.PHONY: demo test lint format lock
+.PHONY: demo test chaos secrets docs lint format lock
 
 demo: .venv/runtime
 	@$(BIN)/tieout demo
 
 test: .venv/dev
-	$(BIN)/pytest -n 4 $(ARGS)
+	$(BIN)/pytest -n 3 $(ARGS)
+
+chaos: .venv/dev
+	TIEOUT_TEST_CHAOS_RUNS=1000 $(BIN)/pytest -s tests/server/test_chaos.py
+
+secrets: .venv/runtime
+	@$(BIN)/tieout secrets .secrets
+
+docs: .venv/dev
+	$(BIN)/python -m api.asyncapi > docs/asyncapi.json
 
 lint: .venv/dev
 	$(BIN)/ruff check .

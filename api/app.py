@@ -7,9 +7,11 @@ from fastapi import FastAPI
 from api import (
     agent_tests,
     ai_systems,
+    asyncapi,
     controls,
     events,
     health,
+    metrics,
     organizations,
     people,
     problems,
@@ -18,6 +20,7 @@ from api import (
     runs,
     sources,
     tokens,
+    webhooks,
 )
 from api.requests import RequestFrame
 from application.ports import Services
@@ -35,6 +38,7 @@ _SUBJECTS = (
     agent_tests,
     runs,
     events,
+    webhooks,
 )
 
 
@@ -47,7 +51,8 @@ class Api(FastAPI):
         return document
 
 
-def create_app(services: Services) -> FastAPI:
+def create_app(services: Services, *, probes_only: bool = False) -> FastAPI:
+    """`probes_only` is for a worker, which answers for its health and nothing else."""
     app = Api(
         title="Tieout",
         version="1",
@@ -61,6 +66,8 @@ def create_app(services: Services) -> FastAPI:
     app.add_middleware(RequestFrame)
     problems.install(app)
     app.include_router(health.router)
-    for subject in _SUBJECTS:
+    app.include_router(metrics.router)
+    app.include_router(asyncapi.router)
+    for subject in () if probes_only else _SUBJECTS:
         app.include_router(subject.router, prefix=PREFIX, responses=problems.DOCUMENTED)
     return app

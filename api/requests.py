@@ -8,6 +8,7 @@ from uuid import uuid4
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from api.metrics import REQUEST_SECONDS
 from api.problems import refused
 from application.correlation import CORRELATION_ID
 from domain.errors import TooLarge
@@ -16,6 +17,7 @@ logger = logging.getLogger(__name__)
 
 MAX_BODY_BYTES = 8 * 2**20
 HEADER = "X-Correlation-Id"
+_PROBES = ("/healthz", "/readyz", "/metrics")
 _USABLE_ID = re.compile(r"[\w.-]{8,64}", re.ASCII)
 
 
@@ -57,6 +59,8 @@ class RequestFrame:
         finally:
             # The route's pattern, not the path: an invitation's path is a secret.
             route = getattr(scope.get("route"), "path", "(no route)")
-            logger.info("%s %s %d in %.0f ms", scope["method"], route, status, (time.monotonic() - started) * 1000)
+            REQUEST_SECONDS.labels(route, status).observe(seconds := time.monotonic() - started)
+            level = logging.DEBUG if route in _PROBES else logging.INFO
+            logger.log(level, "%s %s %d in %.0f ms", scope["method"], route, status, seconds * 1000)
             CORRELATION_ID.reset(token)
         return None

@@ -1,6 +1,7 @@
 """A run from the worker's side: claim it, pin its snapshot, examine that, and end it once."""
 
 import logging
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -26,6 +27,7 @@ logger = logging.getLogger(__name__)
 
 OVERDUE_AFTER = timedelta(seconds=2)
 """How long past the deadline a worker has to end a run itself, with a fuller report."""
+_SAVE_ATTEMPTS = 30
 
 
 def lease_name(run: UUID) -> str:
@@ -85,7 +87,16 @@ def perform(services: Services, run_id: UUID, progress: Callable[[Run, str], Non
         except Exception as error:
             logger.exception("Run %s met an internal error", run.id)
             stopped = RunStopped(ErrorCode.AGENT_FAILED, f"An internal error ({type(error).__name__}). See the logs.")
-        execute(services, actor, _finish, run, examiner.report(stopped), stopped)
+        _patiently(lambda: execute(services, actor, _finish, run, examiner.report(stopped), stopped))
+
+
+def _patiently(save: Callable[[], None]) -> None:
+    """A result has been paid for, so it outwaits a restart of the database."""
+    for _ in range(_SAVE_ATTEMPTS - 1):
+        with suppress(Unavailable):
+            return save()
+        time.sleep(1)
+    return save()
 
 
 def _snapshot(

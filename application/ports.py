@@ -15,6 +15,8 @@ from domain.run import Usage
 from domain.snapshot import Form
 from domain.source import SourceSettings, TableOptions
 from domain.table import Statement, Table
+from domain.webhook import Attempt, Progress
+from projections.projection import Rows, Window
 
 Message = dict[str, Any]
 
@@ -31,6 +33,16 @@ class QueryFailed(Exception):
     """A query that keeps the rules gave no result. The message says why."""
 
 
+@dataclass(frozen=True, slots=True)
+class Stored:
+    """An event as the bytes that every subscriber gets."""
+
+    position: int
+    organization: UUID
+    subject: UUID
+    line: bytes
+
+
 class Log(Protocol):
     def load(self, aggregate: UUID) -> Aggregate | None: ...
 
@@ -45,6 +57,11 @@ class Log(Protocol):
     def stored(self, organization: UUID, after: int, limit: int) -> list[bytes]:
         """The stored bytes of an organization's events with `seq` past `after`."""
 
+    def read_stored(self, after: int, limit: int) -> list[Stored]: ...
+
+    def recognize(self, line: bytes) -> Recorded | None:
+        """The event that has exactly these bytes, if the log holds one."""
+
     def head(self) -> int: ...
 
     def wait(self, position: int, timeout: float) -> None:
@@ -57,6 +74,8 @@ class Views(Protocol):
 
     def catch_up(self) -> int:
         """Project what is new, and return the position reached."""
+
+    def positions(self) -> dict[str, int]: ...
 
     def rebuild(self) -> int:
         """Make the views anew from the log, and return the number of events read."""
@@ -112,6 +131,73 @@ class Lease(Protocol):
 class Leases(Protocol):
     def acquire(self, name: str) -> Lease | None:
         """A lease that lasts until it is released or its process dies; None while someone else holds it."""
+
+
+@dataclass(frozen=True)
+class Signal:
+    """A message from the topic. It proves nothing until the log is found to hold it."""
+
+    origin: str
+    key: bytes
+    value: bytes
+
+
+class Subscription(Protocol):
+    def deliver(self, handle: Callable[[Signal], None], timeout: float) -> None:
+        """Hand over what has arrived. If `handle` raises, those messages come again."""
+
+    def close(self) -> None: ...
+
+
+class Bus(Protocol):
+    """Each call raises Unavailable while the brokers do not answer."""
+
+    def publish(self, events: Sequence[Stored]) -> None:
+        """Returns once the brokers have acknowledged every one."""
+
+    def resend(self, signal: Signal) -> None: ...
+
+    def subscribe(self, consumer: str) -> Subscription: ...
+
+    def lag(self, consumers: Sequence[str]) -> dict[str, int]: ...
+
+
+@dataclass(frozen=True)
+class Parked:
+    id: int
+    consumer: str
+    signal: Signal
+    reason: str
+    time: datetime
+
+
+class Parking(Protocol):
+    def park(self, consumer: str, signal: Signal, reason: str, time: datetime) -> None: ...
+
+    def parked(self) -> Iterator[Parked]: ...
+
+    def count(self) -> int: ...
+
+    def remove(self, parked: int) -> None: ...
+
+
+class Deliveries(Protocol):
+    def progress(self, webhook: UUID) -> Progress | None: ...
+
+    def advance(self, webhook: UUID, before: Progress | None, after: Progress, attempt: Attempt | None = None) -> bool:
+        """Log the attempt. Move on only if the progress is still `before`, and say whether it was."""
+
+    def attempts(self, webhook: UUID, window: Window) -> Rows: ...
+
+    def forget(self, before: datetime) -> None: ...
+
+
+class Courier(Protocol):
+    def admit(self, url: str) -> None:
+        """Refuse an address that is malformed, or plainly one that the operator has not allowed."""
+
+    def post(self, url: str, secret: str, message_id: str, body: bytes) -> int:
+        """Sign and send, and give the status of the answer. Raises Unreadable where there is none."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -241,6 +327,10 @@ class Services:
     meter: Meter
     positions: Positions
     leases: Leases
+    bus: Bus | None
+    parking: Parking
+    deliveries: Deliveries
+    courier: Courier
     sources: Sources
     readers: Readers
     sql: Sql

@@ -15,6 +15,8 @@ from domain.snapshot import Snapshot
 ORPHANED_AFTER = timedelta(days=2)
 """Longer than any run, which writes its content well before the event that refers to it."""
 
+DELIVERY_LOG_LASTS = timedelta(days=30)
+
 _NAME = "vault-sweep"
 
 
@@ -26,6 +28,7 @@ def sweep_orphans(services: Services) -> int:
         services.vault.keep({found.id for recorded in events for found in references_of(services, recorded.data)})
         position = events[-1].position
         services.positions.set(_NAME, position)
+    services.deliveries.forget(services.clock() - DELIVERY_LOG_LASTS)
     return services.vault.sweep(cutoff)
 
 

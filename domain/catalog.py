@@ -1,6 +1,6 @@
 """Every event and aggregate. Whatever reads the log imports this, so that all stored names are known."""
 
-from domain import agent_test, ai_system, control, enforcement, organization, requirement, run, source, token
+from domain import agent_test, ai_system, control, enforcement, organization, requirement, run, source, token, webhook
 from domain.event import EVENT_TYPES
 
 __all__ = [
@@ -14,4 +14,5 @@ __all__ = [
     "run",
     "source",
     "token",
+    "webhook",
 ]

@@ -1,8 +1,8 @@
 """Every projection."""
 
-from projections import ai_systems, control_log, controls, notifications, requirements, runs, tests, tokens
+from projections import ai_systems, control_log, controls, notifications, requirements, runs, tests, tokens, webhooks
 
 PROJECTIONS = tuple(
     module.PROJECTION
-    for module in (ai_systems, control_log, controls, notifications, requirements, runs, tests, tokens)
+    for module in (ai_systems, control_log, controls, notifications, requirements, runs, tests, tokens, webhooks)
 )

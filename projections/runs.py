@@ -85,4 +85,8 @@ def of_test(connection: Connection, test: UUID, draft: bool, window: Window) -> 
 
 
 def still_open(connection: Connection) -> list[RowMapping]:
-    return list(connection.execute(select(OPEN).order_by(OPEN.c.since)).mappings())
+    return list(
+        connection.execute(
+            select(OPEN, RUNS.c.status).join(RUNS, RUNS.c.id == OPEN.c.id).order_by(OPEN.c.since)
+        ).mappings()
+    )

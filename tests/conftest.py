@@ -1,12 +1,14 @@
 import os
 from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
+from uuid import uuid4
 
 import pytest
 from hypothesis import settings as hypothesis_settings
 
 from tests.support.bench import Bench
 from tests.support.scripted_model import ScriptedModel
+from tests.support.servers import kafka_broker, postgres_server, running
 from tests.support.shell import Shell
 from tests.support.world import Clock, World
 from tieout.settings import Settings
@@ -44,11 +46,43 @@ def model(model_server):
 
 
 @pytest.fixture
-def open_world(tmp_path, model):
+def setup():
+    """The settings that make the set-up. Suites that run on the server too give their own."""
+    return {}
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with running(postgres_server()) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def kafka():
+    with running(kafka_broker()) as broker:
+        yield broker
+
+
+@pytest.fixture
+def server_setup(postgres, kafka):
+    """An empty database, and a topic and groups of its own. The sweeper waits so long that only Kafka starts work."""
+    name = f"t{uuid4().hex}"
+    return {
+        "database_url": postgres.new_database(name),
+        "kafka_bootstrap_servers": kafka.address,
+        "kafka_topic": name,
+        "kafka_group_prefix": name,
+        "kafka_partitions": 2,
+        "sweep_after_seconds": 86_400,
+    }
+
+
+@pytest.fixture
+def open_world(tmp_path, model, setup):
     with ExitStack() as stack:
 
         def opened(**changes):
-            settings = Settings(home=tmp_path / "home", folder_roots=[tmp_path / "files"], **changes)
+            settings = Settings(home=tmp_path / "home", folder_roots=[tmp_path / "files"], **setup | changes)
             world = World(settings, stack.enter_context(services_with_model(settings, model)), tmp_path / "files")
             stack.callback(world.stop_workers)
             return world
@@ -73,5 +107,5 @@ def bench(shared_services, model, tmp_path):
 
 
 @pytest.fixture
-def shell(tmp_path):
-    return Shell(tmp_path)
+def shell(tmp_path, setup):
+    return Shell(tmp_path, setup)

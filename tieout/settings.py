@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from platformdirs import user_data_path
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import BeforeValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from application.inputs import explain
@@ -27,6 +27,25 @@ class Settings(BaseSettings):
 
     home: Path = Field(default_factory=lambda: user_data_path("tieout", appauthor=False))
     keys_file: Path | None = None
+    database_url: SecretStr | None = None
+    database_password_file: Path | None = None
+    lease_seconds: float = Field(20, ge=1, le=3600)
+    sweep_after_seconds: float = Field(10, ge=0, le=86_400)
+
+    kafka_bootstrap_servers: Annotated[list[str], NoDecode, _split(",")] = []
+    kafka_topic: str = Field("tieout.events", pattern=r"^[A-Za-z0-9._-]{1,200}$")
+    kafka_topic_per_organization: bool = False
+    kafka_partitions: int = Field(6, ge=1)
+    kafka_group_prefix: str = "tieout"
+    kafka_security_protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] = "PLAINTEXT"
+    kafka_ssl_cafile: Path | None = None
+    kafka_ssl_certfile: Path | None = None
+    kafka_ssl_keyfile: Path | None = None
+    kafka_sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "PLAIN"
+    kafka_sasl_username: str | None = None
+    kafka_sasl_password: SecretStr | None = None
+
+    private_hosts: Annotated[list[str], NoDecode, _split(",")] = []
     public_url: str = "http://127.0.0.1:8000"
     folder_roots: Annotated[list[Path], NoDecode, _split(os.pathsep)] = []
     agent_tests_default: bool = True

@@ -1,6 +1,7 @@
 """The control worker: a failed run takes its Controls out of Executed."""
 
 from application.enforcement import enforce
+from application.lag import CONTROLS
 from application.ports import Services
 from application.work import Actor, execute
 from domain.event import Recorded
@@ -13,4 +14,4 @@ def control_handler(services: Services) -> Handler:
         if changes_controls(recorded.data):
             execute(services, Actor.because_of(recorded), enforce, recorded.subject)
 
-    return Handler("controls", (RunCompleted,), handle)
+    return Handler(CONTROLS, (RunCompleted,), handle)

@@ -1,66 +1,89 @@
 """The workers of one process, started and stopped together."""
 
 import threading
+import time
 from collections.abc import Callable, Collection
+from datetime import timedelta
 from enum import StrEnum
+from typing import Protocol
 
 from application.ports import Services
 from application.tidying import sweep_orphans
+from workers.consumer import Consumer
 from workers.controls import control_handler
 from workers.follower import WAIT_SECONDS, Follower, Handler, SoleHolder
 from workers.loop import keep_going
+from workers.relay import Relay
 from workers.runs import Runner
 from workers.sweeper import sweep
+from workers.webhooks import WebhookSender
 
 _SWEEP_SECONDS = 2.0
 _TIDY_SECONDS = 3600.0
+_STOP_SECONDS = 8.0
 
 
 class Role(StrEnum):
     RUNS = "runs"
     CONTROLS = "controls"
+    RELAY = "relay"
+    WEBHOOKS = "webhooks"
     PROJECTIONS = "projections"
     SWEEPER = "sweeper"
 
 
+class Worker(Protocol):
+    def step(self) -> None: ...
+
+    def close(self) -> None: ...
+
+
 class Crew:
-    def __init__(self, services: Services, roles: Collection[Role], concurrency: int) -> None:
+    def __init__(self, services: Services, roles: Collection[Role], concurrency: int, patience: timedelta) -> None:
         self._services = services
         self._roles = roles
+        self._patience = patience
         self._runner = Runner(services, concurrency) if Role.RUNS in roles else None
         self._stopping = threading.Event()
         self._threads: list[threading.Thread] = []
-        self._holders: list[SoleHolder] = []
 
     def start(self) -> None:
-        services = self._services
+        services, roles = self._services, self._roles
+        if Role.RELAY in roles and services.bus:
+            self._employ("relay", Relay(services, services.bus, self._stopping))
         if self._runner:
-            self._follow(self._runner.handler)
-        if Role.CONTROLS in self._roles:
-            self._follow(control_handler(services))
-        if Role.PROJECTIONS in self._roles:
+            self._listen(self._runner.handler)
+        if Role.CONTROLS in roles:
+            self._listen(control_handler(services))
+        if Role.WEBHOOKS in roles:
+            self._employ("webhooks", WebhookSender(services, self._stopping))
+        if Role.PROJECTIONS in roles:
             self._repeat("projections", lambda: services.log.wait(services.views.catch_up(), WAIT_SECONDS))
-        if self._runner or Role.SWEEPER in self._roles:
-            self._repeat("sweeper", lambda: sweep(services, self._runner), _SWEEP_SECONDS)
-        if Role.SWEEPER in self._roles:
+        if self._runner or Role.SWEEPER in roles:
+            self._repeat("sweeper", lambda: sweep(services, self._runner, self._patience), _SWEEP_SECONDS)
+        if Role.SWEEPER in roles:
             tidier = SoleHolder(services, "tidier", self._stopping)
-            self._holders.append(tidier)
-            self._repeat("tidier", lambda: tidier.holds() and sweep_orphans(services), _TIDY_SECONDS)
+            self._repeat("tidier", lambda: tidier.holds() and sweep_orphans(services), _TIDY_SECONDS, tidier.release)
 
     def stop(self, drain_seconds: float) -> bool:
         """Let the runs under way finish first, so that their failures are still applied. False if some did not."""
         drained = self._runner.drain(drain_seconds) if self._runner else True
         self._stopping.set()
+        give_up = time.monotonic() + _STOP_SECONDS
         for thread in self._threads:
-            thread.join(WAIT_SECONDS * 5)
-        for holder in self._holders:
-            holder.release()
+            thread.join(max(0, give_up - time.monotonic()))
         return drained
 
-    def _follow(self, handler: Handler) -> None:
-        follower = Follower(self._services, handler, self._stopping)
-        self._holders.append(follower.holder)
-        self._repeat(handler.name, follower.step)
+    def _listen(self, handler: Handler) -> None:
+        services, bus = self._services, self._services.bus
+        self._employ(
+            handler.name, Consumer(services, bus, handler) if bus else Follower(services, handler, self._stopping)
+        )
 
-    def _repeat(self, name: str, step: Callable[[], object], pause: float = 0) -> None:
-        self._threads.append(keep_going(name, lambda: (step(), self._stopping.wait(pause)), self._stopping))
+    def _employ(self, name: str, worker: Worker) -> None:
+        self._repeat(name, worker.step, close=worker.close)
+
+    def _repeat(
+        self, name: str, step: Callable[[], object], pause: float = 0, close: Callable[[], None] = lambda: None
+    ) -> None:
+        self._threads.append(keep_going(name, lambda: (step(), self._stopping.wait(pause)), close, self._stopping))

@@ -29,9 +29,14 @@ class SoleHolder:
         self._stopping = stopping
         self._lease: Lease | None = None
 
+    @property
+    def held(self) -> bool:
+        lease = self._lease
+        return lease is not None and lease.held
+
     def holds(self) -> bool:
         """Waits a moment before it says no."""
-        if self._lease is None or not self._lease.held:
+        if not self.held:
             self.release()
             self._lease = self._services.leases.acquire(self._name)
         if self._lease is None:
@@ -46,12 +51,12 @@ class SoleHolder:
 
 class Follower:
     def __init__(self, services: Services, handler: Handler, stopping: threading.Event) -> None:
-        self.holder = SoleHolder(services, f"follower-{handler.name}", stopping)
+        self._holder = SoleHolder(services, f"follower-{handler.name}", stopping)
         self._services = services
         self._handler = handler
 
     def step(self) -> None:
-        if not self.holder.holds():
+        if not self._holder.holds():
             return
         log, positions, name = self._services.log, self._services.positions, self._handler.name
         head, position = log.head(), positions.get(name)
@@ -62,3 +67,6 @@ class Follower:
         if reached != position:
             positions.set(name, reached)
         log.wait(reached, WAIT_SECONDS)
+
+    def close(self) -> None:
+        self._holder.release()

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from uuid import UUID
 
+from application.lag import RUNS
 from application.performing import lease_name, perform
 from application.ports import Lease, Services
 from domain.errors import Unavailable
@@ -31,7 +32,7 @@ class Runner:
 
     @property
     def handler(self) -> Handler:
-        return Handler("runs", (RunRequested,), lambda recorded: self.offer(recorded.subject))
+        return Handler(RUNS, (RunRequested,), lambda recorded: self.offer(recorded.subject))
 
     def offer(self, run: UUID, lease: Lease | None = None) -> None:
         """Returns at once. The run is performed here unless another worker gets its lease first."""

@@ -1,5 +1,6 @@
 """The sweeper: whatever became of a message or a worker, no run stays open and no test stays locked."""
 
+import logging
 from collections.abc import Container
 from datetime import timedelta
 from uuid import UUID
@@ -7,36 +8,47 @@ from uuid import UUID
 from application.performing import end_if_overdue, is_overdue, lease_name
 from application.ports import Services
 from application.work import Actor, execute
+from domain.errors import Unavailable
 from domain.run import Run, RunStatus
 from projections import runs
 from workers.controls import control_handler
 from workers.runs import Runner
 
-PATIENCE = timedelta(seconds=5)
-"""How long an open run is left to the worker that its event is on the way to."""
+logger = logging.getLogger(__name__)
 
 
-def sweep(
-    services: Services, runner: Runner | None, patience: timedelta = PATIENCE, only: Container[UUID] | None = None
-) -> None:
+def sweep(services: Services, runner: Runner | None, patience: timedelta, only: Container[UUID] | None = None) -> None:
+    """`patience` is how long an open run is left to the worker that its event is on the way to."""
     with services.views.reading() as views:
-        still_open = runs.still_open(views)
+        still_open = [row for row in runs.still_open(views) if only is None or row["id"] in only]
     for row in still_open:
-        run = services.log.load(row["id"]) if only is None or row["id"] in only else None
-        if not isinstance(run, Run):
+        status = RunStatus(row["status"])
+        if status is not RunStatus.RUNNING and services.clock() - row["since"] < patience:
             continue
-        overlooked = services.clock() - row["since"] >= patience
-        if run.end and overlooked:
-            control_handler(services).handle(services.log.history(run.id)[-1])
-        if run.status is RunStatus.RUNNING:
-            _end_if_stuck(services, run)
-        if runner and not run.end and (overlooked or run.status is RunStatus.RUNNING):
-            runner.offer(run.id)
+        try:
+            _attend(services, runner, row["id"], status)
+        except Unavailable:
+            raise
+        except Exception:
+            if only is not None:
+                raise
+            logger.exception("The sweeper cannot attend to run %s, and goes on with the others", row["id"])
 
 
-def _end_if_stuck(services: Services, run: Run) -> None:
+def _attend(services: Services, runner: Runner | None, run: UUID, status: RunStatus) -> None:
+    if status is RunStatus.COMPLETED:
+        control_handler(services).handle(services.log.history(run)[-1])
+        return
+    if status is RunStatus.RUNNING:
+        _end_if_stuck(services, run)
+    if runner:
+        runner.offer(run)
+
+
+def _end_if_stuck(services: Services, run_id: UUID) -> None:
     """A run whose worker died gets another claim instead, however long ago that was."""
-    if not is_overdue(run, services.clock()):
+    run = services.log.load(run_id)
+    if not (isinstance(run, Run) and is_overdue(run, services.clock())):
         return
     if lease := services.leases.acquire(lease_name(run.id)):
         lease.release()

@@ -3,6 +3,7 @@
 import hashlib
 import hmac
 import json
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from uuid import UUID
@@ -31,6 +32,23 @@ class Sealed(StoredEvent):
     seq: int
     key_id: str
     mac: bytes
+
+    def values(self) -> tuple[UUID, int, str, bytes, UUID, int, str, bytes]:
+        """In the order of COLUMNS."""
+        subject = UUID(str(self.originator_id))
+        return (
+            subject,
+            self.originator_version,
+            self.topic,
+            self.state,
+            self.organization,
+            self.seq,
+            self.key_id,
+            self.mac,
+        )
+
+
+COLUMNS = "originator_id, originator_version, topic, state, organization_id, seq, key_id, mac"
 
 
 @dataclass(frozen=True)
@@ -101,6 +119,21 @@ def decode_row(row: StoredEvent, position: int = 0) -> Recorded:
 
 def mac_of(key: bytes, previous: bytes, line: bytes) -> bytes:
     return hmac.digest(key, previous + line, hashlib.sha256)
+
+
+def verified(rows: Iterable[tuple[int, Sealed]], keys: Keys) -> Iterator[tuple[int, Sealed]]:
+    """The rows of a whole log, each once it has been found to follow from the one before in its organization."""
+    tips: dict[UUID, Tip] = {}
+    for position, row in rows:
+        tip = tips.get(row.organization, Tip())
+        key = keys.derive(row.key_id, "log") if row.key_id in keys.secrets else None
+        if key is None or row.seq != tip.seq + 1 or not hmac.compare_digest(mac_of(key, tip.mac, row.state), row.mac):
+            raise Tampered(
+                f"Event {tip.seq + 1} of the organization {row.organization} is missing or has been altered."
+            )
+        decode_row(row)
+        tips[row.organization] = Tip(row.seq, row.mac)
+        yield position, row
 
 
 def seal(recorded: Recorded, tip: Tip, keys: Keys) -> Sealed:

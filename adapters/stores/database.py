@@ -29,6 +29,13 @@ class Database:
             self._begin(connection, lock)
             yield connection
 
+    @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        """Reads that all see one moment."""
+        with self.read() as connection:
+            self._begin_snapshot(connection)
+            yield connection
+
     def upsert(self, table: Table) -> Any:
         """An INSERT that takes ON CONFLICT."""
         raise NotImplementedError
@@ -42,11 +49,17 @@ class Database:
     def _begin(self, connection: Connection, lock: str | None) -> None:
         raise NotImplementedError
 
+    def _begin_snapshot(self, connection: Connection) -> None:
+        raise NotImplementedError
+
     @contextmanager
     def _available(self) -> Iterator[None]:
         try:
             yield
-        except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
+        except (exc.DBAPIError, exc.TimeoutError) as error:
+            passing = isinstance(error, exc.OperationalError | exc.InterfaceError | exc.TimeoutError)
+            if not (passing or getattr(error, "connection_invalidated", False)):
+                raise
             raise Unavailable("The database does not answer. Try again shortly.") from error
 
 
@@ -74,3 +87,6 @@ class SQLiteDatabase(Database):
 
     def _begin(self, connection: Connection, lock: str | None) -> None:
         connection.exec_driver_sql("BEGIN IMMEDIATE")
+
+    def _begin_snapshot(self, connection: Connection) -> None:
+        connection.exec_driver_sql("BEGIN")

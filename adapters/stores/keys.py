@@ -14,6 +14,8 @@ from pydantic import Field, ValidationError
 from domain.errors import Invalid
 from domain.event import Frozen
 
+_GET_IT = "Every process of one store needs the same file (TIEOUT_KEYS_FILE). Restore it from a backup, or copy it."
+
 Purpose = Literal["log", "vault", "fingerprint", "checkpoint"]
 
 
@@ -42,7 +44,7 @@ def read_keys(path: Path) -> Keys:
     try:
         return Keys.model_validate_json(path.read_bytes())
     except OSError as error:
-        raise Invalid(f"The keys file {path} cannot be read: {error.strerror}. Restore it from a backup.") from None
+        raise Invalid(f"The keys file {path} cannot be read: {error.strerror}. {_GET_IT}") from None
     except ValidationError:
         raise Invalid(f"The keys file {path} is damaged. Restore it from a backup.") from None
 
@@ -50,6 +52,7 @@ def read_keys(path: Path) -> Keys:
 def create_keys(path: Path) -> None:
     """Never replaces a file, and never leaves half of one."""
     keys = Keys(installation=uuid4(), secrets={secrets.token_hex(4): base64.b64encode(os.urandom(32)).decode()})
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     draft = path.with_name(f"{path.name}.{uuid4().hex}")
     with open(draft, "x", encoding="ascii", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         file.write(keys.model_dump_json(indent=2) + "\n")

@@ -13,6 +13,7 @@ from eventsourcing.persistence import (
     EventStore,
     IntegrityError,
     InterfaceError,
+    InternalError,
     JSONTranscoder,
     Mapper,
     Notification,
@@ -20,10 +21,10 @@ from eventsourcing.persistence import (
     StoredEvent,
 )
 
-from adapters.stores.cloudevent import Sealed, Tampered, Tip, decode_row, seal
+from adapters.stores.cloudevent import Sealed, Tampered, Tip, decode, decode_row, seal, verified
 from adapters.stores.keys import Keys
-from application.ports import VersionConflict
-from domain.errors import Unavailable
+from application.ports import Stored, VersionConflict
+from domain.errors import Invalid, Unavailable
 from domain.event import Aggregate, Recorded, fold_event
 
 TABLE = "tieout_events"
@@ -46,7 +47,11 @@ class Recorder(Protocol):
 
     def select_sealed(self, organization: UUID, after: int, limit: int) -> list[Sealed]: ...
 
-    def organizations(self) -> list[UUID]: ...
+    def select_rows(self, after: int, limit: int) -> list[tuple[int, Sealed]]:
+        """Whole rows past a position, each with its own."""
+
+    def fill(self, rows: Iterable[tuple[int, Sealed]]) -> None:
+        """Put rows, as they are, into a log that is empty: all of them or none."""
 
     def max_notification_id(self) -> int | None: ...
 
@@ -73,7 +78,7 @@ def _fold(state: Aggregate | None, events: Iterable[Recorded]) -> Aggregate | No
 def _available() -> Iterator[None]:
     try:
         yield
-    except (OperationalError, InterfaceError, ConnectionPoolClosedError) as error:
+    except (OperationalError, InterfaceError, InternalError, ConnectionPoolClosedError) as error:
         raise Unavailable("The event log does not answer. Try again shortly.") from error
 
 
@@ -128,6 +133,33 @@ class EventLog:
             if decode_row(row).seq != seq:
                 raise Tampered(f"Event {seq} of the organization {organization} is missing.")
         return [row.state for row in rows]
+
+    def read_stored(self, after: int, limit: int) -> list[Stored]:
+        with _available():
+            rows = self.recorder.select_notifications(after + 1, limit)
+        decoded = ((row, decode_row(row)) for row in rows)
+        return [Stored(row.id, recorded.organization, recorded.subject, row.state) for row, recorded in decoded]
+
+    def recognize(self, line: bytes) -> Recorded | None:
+        try:
+            claimed = decode(line)
+        except (ValueError, KeyError, TypeError, AttributeError, OverflowError, Invalid):
+            return None
+        in_range = 0 < claimed.seq < 2**63
+        return claimed if in_range and self.stored(claimed.organization, claimed.seq - 1, 1) == [line] else None
+
+    def verify(self) -> int:
+        """Follow each organization's chain of MACs, and give the number of events. Raises Tampered."""
+        with _available():
+            return sum(1 for _ in verified(self.all_rows(), self._keys))
+
+    def all_rows(self, until: int | None = None) -> Iterator[tuple[int, Sealed]]:
+        position = 0
+        while rows := self.recorder.select_rows(position, 1000):
+            yield from (row for row in rows if until is None or row[0] <= until)
+            position = rows[-1][0]
+            if until is not None and position >= until:
+                return
 
     def head(self) -> int:
         with _available():

@@ -7,6 +7,7 @@ from sqlalchemy import (
     Boolean,
     Column,
     Connection,
+    DateTime,
     Index,
     Integer,
     LargeBinary,
@@ -14,6 +15,7 @@ from sqlalchemy import (
     String,
     Table,
     Uuid,
+    inspect,
     select,
 )
 
@@ -74,11 +76,54 @@ POSITIONS = Table(
     Column("follower", String, primary_key=True),
     Column("position", BigInteger, nullable=False),
 )
+LEASES = Table(
+    "vault_leases",
+    METADATA,
+    Column("name", String, primary_key=True),
+    Column("holder", Uuid, nullable=False),
+    Column("expires_at", DateTime(timezone=True), nullable=False),
+)
+PARKED = Table(
+    "vault_parked",
+    METADATA,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("consumer", String, nullable=False),
+    Column("origin", String, nullable=False),
+    Column("key", LargeBinary, nullable=False),
+    Column("value", LargeBinary, nullable=False),
+    Column("reason", String, nullable=False),
+    Column("time", Instant, nullable=False),
+)
+WEBHOOK_PROGRESS = Table(
+    "vault_webhook_progress",
+    METADATA,
+    Column("webhook", Uuid, primary_key=True),
+    Column("after", BigInteger, nullable=False),
+    Column("failures", Integer, nullable=False),
+    Column("not_before", Instant),
+)
+WEBHOOK_ATTEMPTS = Table(
+    "vault_webhook_attempts",
+    METADATA,
+    Column("webhook", Uuid, primary_key=True),
+    Column("seq", BigInteger, primary_key=True),
+    Column("time", Instant, nullable=False, index=True),
+    Column("event", BigInteger, nullable=False),
+    Column("type", String, nullable=False),
+    Column("delivered", Boolean, nullable=False),
+    Column("status", Integer),
+    Column("error", String),
+)
 
 MIGRATIONS: tuple[Callable[[Connection], None], ...] = ()
 """Step n takes a vault of version n to n + 1. A new vault is made at the newest version directly."""
 
 VERSION = len(MIGRATIONS) + 1
+
+
+def holds_a_vault(database: Database) -> bool:
+    with database.read() as connection:
+        return inspect(connection).has_table(STORE.name)
 
 
 def migrate(database: Database, installation: object) -> None:

@@ -1,15 +1,20 @@
 """The library's SQLite recorder, with each event's number in its organization and its MAC."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from uuid import UUID
 
 from eventsourcing.sqlite import SQLiteApplicationRecorder, SQLiteDatastore
 
-from adapters.stores.cloudevent import Sealed, Tip
+from adapters.stores.cloudevent import COLUMNS, Sealed, Tip
 from adapters.stores.log import TABLE, Sealer
 
 _WAIT_SECONDS = 30
+_INSERT = f"INSERT INTO {TABLE} (rowid, {COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+
+
+def _stored(position: int | None, row: Sealed) -> list[object]:
+    return [position, *(value.hex if isinstance(value, UUID) else value for value in row.values())]
 
 
 class SQLiteRecorder(SQLiteApplicationRecorder):
@@ -47,31 +52,26 @@ class SQLiteRecorder(SQLiteApplicationRecorder):
             cursor.execute("ROLLBACK")
             cursor.execute("PRAGMA synchronous = FULL")
             cursor.execute("BEGIN IMMEDIATE")
-            rows = [
-                (
-                    *(UUID(str(row.originator_id)).hex, row.originator_version, row.topic, row.state),
-                    *(row.organization.hex, row.seq, row.key_id, row.mac),
-                )
-                for row in sealer(tip_of)
-            ]
-            cursor.executemany(f"INSERT INTO {TABLE} VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+            cursor.executemany(_INSERT, [_stored(None, row) for row in sealer(tip_of)])
+
+    def fill(self, rows: Iterable[tuple[int, Sealed]]) -> None:
+        with self.datastore.transaction(commit=True) as cursor:
+            cursor.executemany(_INSERT, (_stored(position, row) for position, row in rows))
 
     def select_sealed(self, organization: UUID, after: int, limit: int) -> list[Sealed]:
-        with self.datastore.transaction(commit=False) as cursor:
-            cursor.execute(
-                "SELECT originator_id, originator_version, topic, state, seq, key_id, mac "
-                f"FROM {TABLE} WHERE organization_id = ? AND seq > ? ORDER BY seq LIMIT ?",
-                [organization.hex, after, limit],
-            )
-            return [
-                Sealed(UUID(subject), version, topic, state, organization, seq, key_id, mac)
-                for subject, version, topic, state, seq, key_id, mac in cursor.fetchall()
-            ]
+        rows = self._select("organization_id = ? AND seq > ? ORDER BY seq LIMIT ?", organization.hex, after, limit)
+        return [row for _, row in rows]
 
-    def organizations(self) -> list[UUID]:
+    def select_rows(self, after: int, limit: int) -> list[tuple[int, Sealed]]:
+        return self._select("rowid > ? ORDER BY rowid LIMIT ?", after, limit)
+
+    def _select(self, where: str, *parameters: object) -> list[tuple[int, Sealed]]:
         with self.datastore.transaction(commit=False) as cursor:
-            cursor.execute(f"SELECT DISTINCT organization_id FROM {TABLE}")
-            return [UUID(row[0]) for row in cursor.fetchall()]
+            cursor.execute(f"SELECT rowid, {COLUMNS} FROM {TABLE} WHERE {where}", parameters)
+            return [
+                (position, Sealed(UUID(subject), version, topic, state, UUID(organization), seq, key_id, mac))
+                for position, subject, version, topic, state, organization, seq, key_id, mac in cursor.fetchall()
+            ]
 
     def watch(self, grown: Callable[[], None]) -> None:
         """SQLite cannot tell, so waiting for other processes rests on the poll."""

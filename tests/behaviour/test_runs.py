@@ -170,10 +170,10 @@ def test_the_sweeper_ends_a_run_whose_living_worker_is_past_the_deadline(world):
     run = world.request()
     lease = world.services.leases.acquire(lease_name(UUID(run)))
     claim_as_a_worker(world, run)
-    sweep(world.services, None)
+    sweep(world.services, None, timedelta(days=1))
     assert world.owner.get(f"~/runs/{run}")["status"] == "running"
     world.clock.ahead = timedelta(hours=1)
-    sweep(world.services, None)
+    sweep(world.services, None, timedelta(days=1))
     lease.release()
     assert world.owner.get(f"~/runs/{run}")["error"] == "The run did not finish in time."
 

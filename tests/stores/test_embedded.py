@@ -122,7 +122,7 @@ def test_views_that_are_deleted_or_of_another_version_are_rebuilt(world, monkeyp
     before = world.owner.items("/tests")
     sql(world, "views", "update view_tests set name = 'wrong'", "drop table view_controls")
     newer = tuple(replace(one, version=99) if one.name == "tests" else one for one in PROJECTIONS)
-    monkeypatch.setattr("tieout.wiring.PROJECTIONS", newer)
+    monkeypatch.setattr("tieout.stores.PROJECTIONS", newer)
     with open_services(world.settings):
         assert (world.owner.items("/tests"), len(world.owner.items("/controls"))) == (before, 1)
 

@@ -20,13 +20,18 @@ MANIFEST = {
 }
 
 
+def as_environment(setup):
+    return {f"TIEOUT_{name.upper()}": str(value) for name, value in setup.items()}
+
+
 class Shell:
-    def __init__(self, folder):
+    def __init__(self, folder, setup):
         self.folder = folder
         self.project = write_files(folder / "project", {"tickets/incidents.csv": UNOWNED})
         self.command = [sys.executable, "-P", "-m", "tieout"]
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(("TIEOUT_", "ANTHROPIC_"))}
         self.env["TIEOUT_HOME"] = str(folder / "home")
+        self.env |= as_environment(setup)
         self.manifest()
 
     def manifest(self, **changes):

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from uuid import UUID, uuid4
 
+import httpx2
 import pytest
 from fastapi.testclient import TestClient
 
@@ -56,6 +57,11 @@ class Clock:
 
     def __call__(self):
         return datetime.now(UTC) + self.ahead
+
+
+def connect(url):
+    """A client of a server in another process, for a Person."""
+    return httpx2.Client(base_url=url, timeout=60)
 
 
 class Person:

@@ -24,11 +24,14 @@ app = _group(
 )
 app.add_typer(controls := _group("See Controls, and bring one back."), name="controls")
 app.add_typer(org := _group("Organizations."), name="org")
+app.add_typer(parked := _group("Messages from the topic that could not be handled."), name="parked")
 app.add_typer(token := _group("API tokens of the local operator."), name="token")
 
 Folder = Annotated[Path, typer.Argument(help="The folder that holds tieout.yaml.")]
 Server = Annotated[str | None, typer.Option(help="A server's URL. The token is read from TIEOUT_TOKEN.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON alone on stdout.")]
+ParkedIds = Annotated[list[int] | None, typer.Argument(metavar="[ID]...")]
+AllParked = Annotated[bool, typer.Option("--all", help="Every parked message.")]
 SystemName = Annotated[str, typer.Option("--ai-system", help="The AI System's name.")]
 
 
@@ -110,12 +113,16 @@ def serve(
 
 @app.command()
 def worker(
-    roles: Annotated[list[str] | None, typer.Argument(help="runs, controls, projections, sweeper. None: all.")] = None,
+    roles: Annotated[
+        list[str] | None, typer.Argument(help="runs, controls, relay, webhooks, projections, sweeper. None: all.")
+    ] = None,
+    host: str = "127.0.0.1",
+    port: Annotated[int | None, typer.Option(min=0, max=65535, help="Answer /readyz and /metrics here.")] = None,
 ) -> None:
     """Run workers alone."""
     from tieout.cli.serving import run_workers
 
-    run_workers(roles or [])
+    run_workers(roles or [], host, port)
 
 
 @app.command()
@@ -132,6 +139,62 @@ def rebuild() -> None:
     from tieout.cli.store import rebuild_views
 
     rebuild_views()
+
+
+@app.command()
+def doctor(ask_model: Annotated[bool, typer.Option("--ask-model", help="Send the model one request.")] = False) -> None:
+    """Check the stores, the keys, the log's MACs, Kafka, the workers and the model."""
+    from tieout.cli.doctor import run_doctor
+
+    raise typer.Exit(run_doctor(ask_model))
+
+
+@app.command()
+def backup(file: Path) -> None:
+    """Write the log and the vault to one file. The store may be in use."""
+    from tieout.cli.operating import back_up
+
+    back_up(file)
+
+
+@app.command()
+def restore(file: Path) -> None:
+    """Fill an empty store, embedded or on PostgreSQL, from a backup of either."""
+    from tieout.cli import operating
+
+    operating.restore(file)
+
+
+@app.command()
+def secrets(folder: Annotated[Path, typer.Argument()] = Path(".secrets")) -> None:
+    """Make the keys and the password that the containers of docker-compose.yml share."""
+    from tieout.cli.operating import make_secrets
+
+    make_secrets(folder)
+
+
+@parked.command("list")
+def parked_list() -> None:
+    """Print each parked message, and why it was parked."""
+    from tieout.cli.operating import list_parked
+
+    list_parked()
+
+
+@parked.command("replay")
+def parked_replay(ids: ParkedIds = None, everything: AllParked = False) -> None:
+    """Send parked messages to the topic again."""
+    from tieout.cli.operating import release_parked
+
+    release_parked(ids or [], everything, replay=True)
+
+
+@parked.command("discard")
+def parked_discard(ids: ParkedIds = None, everything: AllParked = False) -> None:
+    """Forget parked messages. The log is not touched."""
+    from tieout.cli.operating import release_parked
+
+    release_parked(ids or [], everything, replay=False)
 
 
 @controls.command("log")

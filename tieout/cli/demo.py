@@ -19,7 +19,7 @@ _JUDGEMENT = "judgement.yaml"
 
 def run_demo(folder: Path) -> int:
     """A failed verdict is what the demo is there to show, so only an error gives an exit status."""
-    settings = load_settings(home=folder / DEMO_HOME, keys_file=None)
+    settings = load_settings(home=folder / DEMO_HOME, keys_file=None, database_url=None, kafka_bootstrap_servers=[])
     _copy_example(folder)
     files = [folder / NAME] + [folder / _JUDGEMENT] * (settings.model_name is not None)
     with connect(settings, None) as client:

@@ -63,7 +63,7 @@ def _settings_for(file: ManifestFile) -> Settings:
     settings, own = load_settings(), file.path.parent / DEMO_HOME
     return (
         load_settings(home=own)
-        if "home" not in settings.model_fields_set and (own / "keys.json").exists()
+        if not {"home", "database_url"} & settings.model_fields_set and (own / "keys.json").exists()
         else settings
     )
 

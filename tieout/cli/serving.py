@@ -37,20 +37,31 @@ def _working(settings: Settings, roles: Collection[Role]) -> Iterator[tuple[Serv
                 logger.warning("Stopping with runs under way. The next worker takes them over.")
 
 
-def run_workers(names: list[str]) -> None:
+def run_workers(names: list[str], host: str, port: int | None) -> None:
     if unknown := [name for name in names if name not in list(Role)]:
         raise Invalid(f"There is no role {unknown[0]}. The roles are {', '.join(Role)}.")
-    roles = [Role(name) for name in names] or list(Role)
-    with _working(load_settings(), roles) as (_, stopping):
+    roles, settings = [Role(name) for name in names] or list(Role), load_settings()
+    if roles == [Role.RELAY] and not settings.kafka_bootstrap_servers:
+        raise Invalid("The relay needs this setting.", "TIEOUT_KAFKA_BOOTSTRAP_SERVERS")
+    listening = None if port is None else _listen(host, port)
+    with _working(settings, roles) as (services, stopping):
         logger.info("Working as %s", ", ".join(roles))
-        stopping.wait()
+        if listening:
+            _serve(services, *listening, stopping, probes_only=True)
+        else:
+            stopping.wait()
 
 
 def run_server(host: str, port: int, workers: bool) -> None:
-    import uvicorn
+    listener, address = _listen(host, port)
+    settings = load_settings()
+    if "public_url" not in settings.model_fields_set and host not in ("0.0.0.0", "::"):
+        settings = load_settings(public_url=address)
+    with _working(settings, list(Role) if workers else []) as (services, stopping):
+        _serve(services, listener, address, stopping, probes_only=False)
 
-    from api.app import create_app
 
+def _listen(host: str, port: int) -> tuple[socket.socket, str]:
     try:
         listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024
@@ -58,12 +69,18 @@ def run_server(host: str, port: int, workers: bool) -> None:
     except OSError as error:
         raise Invalid(f"Cannot listen on {host}:{port}: {error.strerror}.") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-    settings = load_settings()
-    if "public_url" not in settings.model_fields_set and host not in ("0.0.0.0", "::"):
-        settings = load_settings(public_url=address)
-    with _working(settings, list(Role) if workers else []) as (services, stopping):
-        config = uvicorn.Config(create_app(services), log_config=None, access_log=False, timeout_graceful_shutdown=5)
-        logger.info("Serving at %s; the API is described at /openapi.json", address)
-        if not stopping.is_set():
-            uvicorn.Server(config).run([listener])
+    return listener, f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+
+
+def _serve(
+    services: Services, listener: socket.socket, address: str, stopping: threading.Event, probes_only: bool
+) -> None:
+    import uvicorn
+
+    from api.app import create_app
+
+    app = create_app(services, probes_only=probes_only)
+    config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=5)
+    logger.info("Serving at %s: %s", address, "/readyz and /metrics" if probes_only else "the API is in /openapi.json")
+    if not stopping.is_set():
+        uvicorn.Server(config).run([listener])

@@ -1,0 +1,41 @@
+"""Webhook requests, signed as Standard Webhooks specifies."""
+
+from datetime import UTC, datetime
+
+import httpx2
+from standardwebhooks import Webhook
+
+from adapters.network import AddressGuard, http_client, split_url
+from application.ports import Unreadable
+from domain.errors import Invalid
+
+_TIMEOUT_SECONDS = 15
+CONTENT_TYPE = "application/cloudevents+json; charset=UTF-8"
+
+
+class HttpCourier:
+    def __init__(self, guard: AddressGuard) -> None:
+        self._guard = guard
+
+    def admit(self, url: str) -> None:
+        parts = split_url(url)
+        if parts.username or parts.password:
+            raise Invalid("Leave the credentials out of the URL. The receiver verifies the signature instead.")
+        self._guard.admit(parts.hostname or "")
+
+    def post(self, url: str, secret: str, message_id: str, body: bytes) -> int:
+        now = datetime.now(UTC).replace(microsecond=0)
+        headers = {
+            "content-type": CONTENT_TYPE,
+            "webhook-id": message_id,
+            "webhook-timestamp": str(int(now.timestamp())),
+            "webhook-signature": Webhook(secret).sign(message_id, now, body),
+        }
+        try:
+            with (
+                http_client(self._guard, _TIMEOUT_SECONDS) as client,
+                client.stream("POST", url, content=body, headers=headers) as answer,
+            ):
+                return answer.status_code
+        except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
+            raise Unreadable(f"No answer ({type(error).__name__}): {error}") from None

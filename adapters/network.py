@@ -1,0 +1,123 @@
+"""Which addresses a user's URL may reach. A name is resolved once, and the connection goes to what was vetted."""
+
+import ipaddress
+import socket
+import ssl
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
+from urllib.parse import SplitResult, urlsplit
+
+import httpx2
+
+from application.ports import Unreadable
+from domain.errors import Invalid
+
+Resolver = Callable[[str], list[str]]
+Address = ipaddress.IPv4Address | ipaddress.IPv6Address
+
+_CARRYING_IPV4 = (
+    ipaddress.ip_network("64:ff9b::/96"),
+    ipaddress.ip_network("::/96"),
+    ipaddress.ip_network("::ffff:0:0/96"),
+)
+
+
+def resolve(host: str) -> list[str]:
+    return list(dict.fromkeys(str(found[4][0]) for found in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)))
+
+
+def split_url(url: str, schemes: Sequence[str] = ("https", "http")) -> SplitResult:
+    try:
+        parts = urlsplit(url)
+        whole = parts.scheme in schemes and parts.hostname and parts.port != 0 and url.isprintable() and " " not in url
+    except ValueError:
+        whole = False
+    if not whole:
+        raise Invalid(
+            f"This has to be a URL with a host, starting with {' or '.join(f'{name}://' for name in schemes)}."
+        )
+    return parts
+
+
+class AddressGuard:
+    """`allowed` holds the networks and host names, private though they are, that the operator has opened."""
+
+    def __init__(self, allowed: Sequence[str], resolver: Resolver = resolve) -> None:
+        self._resolver = resolver
+        self._names = {entry.lower() for entry in allowed}
+        self._networks = []
+        for entry in allowed:
+            with suppress(ValueError):
+                self._networks.append(ipaddress.ip_network(entry, strict=False))
+
+    def admit(self, host: str) -> None:
+        """Refuses early what needs no look-up. `vet` decides, at each use."""
+        try:
+            literal = str(ipaddress.ip_address("127.0.0.1" if host == "localhost" else host))
+        except ValueError:
+            return
+        if not self._open(host, literal):
+            raise Invalid(self._closed(host))
+
+    def vet(self, host: str) -> list[str]:
+        """The addresses to connect to. Every one has to be open, since a client may pick any."""
+        try:
+            addresses = self._resolver(host)
+        except (OSError, UnicodeError):
+            raise Unreadable(f"The host {host} cannot be found.") from None
+        if not addresses or not all(self._open(host, address) for address in addresses):
+            raise Unreadable(self._closed(host))
+        return addresses
+
+    def _open(self, host: str, text: str) -> bool:
+        address = _unwrapped(ipaddress.ip_address(text))
+        public = address.is_global and not address.is_multicast and not getattr(address, "is_site_local", False)
+        return public or host.lower() in self._names or any(address in network for network in self._networks)
+
+    def _closed(self, host: str) -> str:
+        return f"{host} is a private address. The operator can allow it in TIEOUT_PRIVATE_HOSTS."
+
+
+def _unwrapped(address: Address) -> Address:
+    if isinstance(address, ipaddress.IPv4Address) or int(address) == 1:
+        return address
+    if any(address in network for network in _CARRYING_IPV4):
+        return ipaddress.IPv4Address(int(address) & 0xFFFFFFFF)
+    return address.sixtofour or address
+
+
+@cache
+def _tls() -> ssl.SSLContext:
+    return httpx2.create_ssl_context()
+
+
+class _GuardedTransport(httpx2.HTTPTransport):
+    def __init__(self, guard: AddressGuard) -> None:
+        # No connection is kept, since the pool would share one between two names on one address.
+        super().__init__(verify=_tls(), limits=httpx2.Limits(max_keepalive_connections=0))
+        self._guard = guard
+
+    def handle_request(self, request: httpx2.Request) -> httpx2.Response:
+        host = request.url.raw_host.decode()
+        *others, last = self._guard.vet(host)
+        for address in others:
+            with suppress(httpx2.ConnectError, httpx2.ConnectTimeout):
+                return self._send(request, host, address)
+        return self._send(request, host, last)
+
+    def _send(self, request: httpx2.Request, host: str, address: str) -> httpx2.Response:
+        extensions = {**request.extensions, "sni_hostname": host}
+        url = request.url.copy_with(host=address)
+        pinned = httpx2.Request(
+            request.method, url, headers=request.headers, stream=request.stream, extensions=extensions
+        )
+        return super().handle_request(pinned)
+
+
+def http_client(guard: AddressGuard | None, timeout: float) -> httpx2.Client:
+    """It follows no redirect. With a guard it uses no proxy, since a proxy would resolve names itself."""
+    transport = _GuardedTransport(guard) if guard else None
+    return httpx2.Client(
+        transport=transport, verify=_tls(), timeout=timeout, headers={"User-Agent": "Tieout"}, trust_env=not guard
+    )

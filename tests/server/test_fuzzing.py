@@ -1,0 +1,49 @@
+"""Schemathesis against the API on PostgreSQL. No worker runs, so nothing that it makes up is ever fetched."""
+
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+import uvicorn
+
+from tests.support.servers import free_port
+from tests.support.world import eventually, shared_app
+
+CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance,response_headers_conformance"
+
+
+@pytest.mark.timeout(900)
+def test_schemathesis_finds_no_5xx_and_no_breach_of_the_openapi_document(open_world, tmp_path):
+    world = open_world(private_hosts=["127.0.0.1"])
+    world.add_test()
+    run = world.request()
+    world.perform_only(run)
+    known = {
+        "system": world.owner.base.split("/")[-1],
+        "run": run,
+        "name": "tickets",
+        "person": world.member("viewer").id,
+        "webhook": world.admin.post("/webhooks", {"url": "http://127.0.0.1:1/"})["id"],
+    }
+    world.owner.post("/controls", {"code": "AT-1", "name": "One code serves every route"})
+    world.owner.post("/requirements", {"code": "AT-1", "name": "One code serves every route"})
+    parameters = {f"path.{name}": value for name, value in (known | {"code": "AT-1"}).items()} | {
+        "query.follow": "false"
+    }
+    config = "[parameters]\n" + "".join(f'"{name}" = "{value}"\n' for name, value in parameters.items())
+    (tmp_path / "schemathesis.toml").write_text(config)
+
+    server = uvicorn.Server(
+        uvicorn.Config(shared_app(), port=(port := free_port()), log_level="error", timeout_graceful_shutdown=1)
+    )
+    threading.Thread(target=server.run, daemon=True).start()
+    eventually(lambda: server.started)
+    command = [Path(sys.executable).with_name("schemathesis"), "run", f"http://127.0.0.1:{port}/openapi.json"]
+    command += ["--header", f"Authorization: Bearer {world.admin.token}", "--checks", CHECKS, "--seed", "1"]
+    command += ["--max-examples", "10", "--phases", "coverage,fuzzing", "--generation-database", "none"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    server.should_exit = True
+    assert done.returncode == 0, done.stdout[-8000:]
+    assert len(world.events()) > 100, "the fuzzer got past validation"

@@ -1,0 +1,249 @@
+"""A real PostgreSQL and a real Apache Kafka on loopback: in containers where Docker answers, else from local binaries."""
+
+import base64
+import hashlib
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from contextlib import closing, contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from uuid import uuid4
+
+import psycopg
+import pytest
+from filelock import FileLock
+from kafka import KafkaAdminClient
+from kafka.errors import KafkaError
+from platformdirs import user_cache_path
+
+from tests.support.certificates import write_certificate
+from tests.support.world import eventually
+
+POM = Path(__file__).with_name("kafka") / "pom.xml"
+SASL = {"username": "tieout", "password": "a-test-password"}
+
+
+def unavailable(reason):
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+
+
+def free_port():
+    """From below the range that the system hands to clients, so that it is still free after a restart."""
+    while True:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port := 20_000 + uuid4().int % 12_000)):
+            return port
+
+
+@cache
+def docker_answers():
+    import docker
+
+    try:
+        with closing(docker.from_env(timeout=5)) as client:
+            return client.ping()
+    except (docker.errors.DockerException, OSError):
+        return False
+
+
+class Server:
+    """`stop` is a crash, and `start` brings it back on the same port with the same data."""
+
+    def __init__(self):
+        self.port = free_port()
+        self.address = f"127.0.0.1:{self.port}"
+
+    @contextmanager
+    def down(self):
+        self.stop()
+        try:
+            yield
+        finally:
+            self.start()
+
+    def start(self):
+        self.launch()
+        eventually(self.answers, 180)
+
+
+@contextmanager
+def running(server):
+    try:
+        server.start()
+        yield server
+    finally:
+        server.remove()
+
+
+class Postgres(Server):
+    def url(self, database):
+        return f"postgresql://tieout:a-test-password@{self.address}/{database}"
+
+    def answers(self):
+        with suppress(psycopg.OperationalError), psycopg.connect(self.url("postgres"), connect_timeout=2):
+            return True
+
+    def new_database(self, name):
+        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
+            connection.execute(f"create database {name}")
+        return self.url(name)
+
+
+class Kafka(Server):
+    secure_address = None
+
+    def admin(self):
+        return closing(KafkaAdminClient(bootstrap_servers=self.address, bootstrap_timeout_ms=2000))
+
+    def answers(self):
+        with suppress(KafkaError, OSError), self.admin() as admin:
+            return admin.list_topics() is not None
+
+
+class InContainer:
+    def __init__(self, container, inner_port):
+        super().__init__()
+        self._container, self._started = container.with_bind_ports(inner_port, ("127.0.0.1", self.port)), False
+
+    def launch(self):
+        (self._container.get_wrapped_container() if self._started else self._container).start()
+        self._started = True
+
+    def stop(self):
+        self._container.get_wrapped_container().kill()
+
+    def remove(self):
+        self._container.stop()
+
+
+class ContainerPostgres(InContainer, Postgres):
+    pass
+
+
+class ContainerKafka(InContainer, Kafka):
+    pass
+
+
+class LocalPostgres(Postgres):
+    def __init__(self, binaries):
+        super().__init__()
+        self._binaries, self._folder = binaries, Path(tempfile.mkdtemp(prefix="tieout-postgres-"))
+        # PostgreSQL refuses to run as root.
+        self._user = "nobody" if os.geteuid() == 0 else None
+        if self._user:
+            shutil.chown(self._folder, self._user)
+        self._run("initdb", "--username=tieout", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync")
+
+    def _run(self, program, *arguments, check=True):
+        command = [self._binaries / program, "-D", self._folder / "data", *arguments]
+        subprocess.run(command, check=check, user=self._user, cwd=self._folder, stdout=subprocess.DEVNULL)
+
+    def launch(self):
+        options = f"-h 127.0.0.1 -p {self.port} -k '' -c max_connections=300"
+        self._run("pg_ctl", "start", "--log", self._folder / "log", "-o", options)
+
+    def stop(self):
+        self._run("pg_ctl", "stop", "--mode=immediate", check=False)
+
+    def remove(self):
+        self.stop()
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+
+class LocalKafka(Kafka):
+    def __init__(self):
+        super().__init__()
+        self._java = ["java", "-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", f"{kafka_jars()}/*"]
+        self._java.append("-Dorg.slf4j.simpleLogger.defaultLogLevel=warn")
+        self._folder, self._process = Path(tempfile.mkdtemp(prefix="tieout-kafka-")), None
+        self.secure_address, controller = f"localhost:{free_port()}", f"127.0.0.1:{free_port()}"
+        self.certificate, keystore = write_certificate(self._folder)
+        listeners = f"PLAINTEXT://{self.address},SASL_SSL://{self.secure_address}"
+        login = "org.apache.kafka.common.security.plain.PlainLoginModule required"
+        properties = {
+            "process.roles": "broker,controller",
+            "node.id": 1,
+            "controller.quorum.voters": f"1@{controller}",
+            "controller.listener.names": "CONTROLLER",
+            "listeners": f"{listeners},CONTROLLER://{controller}",
+            "advertised.listeners": listeners,
+            "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL,CONTROLLER:PLAINTEXT",
+            "sasl.enabled.mechanisms": "PLAIN",
+            "listener.name.sasl_ssl.plain.sasl.jaas.config": f'{login} user_{SASL["username"]}="{SASL["password"]}";',
+            "ssl.keystore.type": "PEM",
+            "ssl.keystore.location": keystore,
+            "log.dirs": self._folder / "data",
+            "log.index.size.max.bytes": 65_536,
+            "log.cleaner.dedupe.buffer.size": 2**21,
+            "offsets.topic.replication.factor": 1,
+            "offsets.topic.num.partitions": 1,
+            "group.initial.rebalance.delay.ms": 0,
+            "broker.session.timeout.ms": 4000,
+            "broker.heartbeat.interval.ms": 500,
+        }
+        self._config = self._folder / "server.properties"
+        self._config.write_text("".join(f"{key}={value}\n" for key, value in properties.items()))
+        cluster = base64.urlsafe_b64encode(b"tieout-test-only").decode().rstrip("=")
+        subprocess.run(
+            [*self._java, "kafka.tools.StorageTool", "format", "-t", cluster, "-c", self._config],
+            check=True,
+            capture_output=True,
+        )
+
+    def launch(self):
+        with (self._folder / "log").open("a") as log:
+            self._process = subprocess.Popen([*self._java, "kafka.Kafka", self._config], stdout=log, stderr=log)
+
+    def answers(self):
+        assert self._process.poll() is None, (self._folder / "log").read_text()[-3000:]
+        return super().answers()
+
+    def stop(self):
+        if self._process:
+            self._process.kill()
+            self._process.wait()
+
+    def remove(self):
+        self.stop()
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+
+def kafka_jars():
+    """Fetched with Maven once, and kept between runs."""
+    folder = user_cache_path("tieout-tests", ensure_exists=True) / hashlib.sha256(POM.read_bytes()).hexdigest()[:12]
+    if not shutil.which("java"):
+        unavailable("Kafka's own programs need Java 17 or later")
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            if not shutil.which("mvn"):
+                unavailable("Kafka's jars are fetched with Maven, which is not installed")
+            goal = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
+            draft = folder.with_suffix(".draft")
+            command = ["mvn", "-q", "-B", "-f", POM, goal, "-DincludeScope=runtime", f"-DoutputDirectory={draft}"]
+            done = subprocess.run(command, capture_output=True, text=True)
+            if done.returncode:
+                unavailable(f"Maven could not fetch Kafka: {done.stdout[-500:]}")
+            draft.rename(folder)
+    return folder
+
+
+def postgres_server():
+    if docker_answers():
+        from testcontainers.community.postgres import PostgresContainer
+
+        container = PostgresContainer("postgres:17", username="tieout", password="a-test-password")
+        return ContainerPostgres(container.with_command("postgres -c max_connections=300"), 5432)
+    installed = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")), shutil.which("initdb")]
+    if not (found := next(filter(None, installed), None)):
+        unavailable("no Docker engine answers, and PostgreSQL's initdb is not installed")
+    return LocalPostgres(Path(found).resolve().parent)
+
+
+def kafka_broker():
+    if docker_answers():
+        from testcontainers.community.kafka import KafkaContainer
+
+        return ContainerKafka(KafkaContainer().with_kraft(), 9093)
+    return LocalKafka()

@@ -1,0 +1,107 @@
+"""`tieout doctor`: try each thing that Tieout depends on, and say what to do about those that fail."""
+
+import stat
+from collections.abc import Callable
+from contextlib import ExitStack
+
+from adapters.stores.cloudevent import Tampered
+from application.examiner.examination import NO_MODEL
+from application.lag import measure_lag
+from application.ports import QueryFailed, Services
+from domain.errors import Refusal
+from domain.text import count
+from domain.verdict import RunStopped
+from tieout.cli.terminal import say
+from tieout.settings import Settings, load_settings
+from tieout.stores import open_stores
+from tieout.wiring import wire
+
+_MUCH_LAG = 1000
+_COLOURS = {"ok": "green", "note": "yellow", "FAIL": "red"}
+
+Result = tuple[str, str]
+
+
+def run_doctor(ask_model: bool) -> int:
+    settings = load_settings()
+    with ExitStack() as stack:
+        try:
+            stores = open_stores(settings, stack)
+            services = wire(settings, stores, stack)
+        except Refusal as refusal:
+            _show("start", ("FAIL", str(refusal)))
+            return 1
+        checks: dict[str, Callable[[], Result]] = {
+            "store": lambda: ("ok", "PostgreSQL" if settings.database_url else f"embedded, in {settings.folder}"),
+            "keys": lambda: _keys(settings),
+            "log": lambda: ("ok", f"{count(stores.log.verify(), 'event')}, and every MAC follows from the one before"),
+            "workers": lambda: _workers(services),
+            "queries": lambda: _queries(services),
+            "folders": lambda: _folders(settings),
+            "model": lambda: _model(services, ask_model),
+        }
+        levels = [_show(name, _tried(check)) for name, check in checks.items()]
+    return int("FAIL" in levels)
+
+
+def _tried(check: Callable[[], Result]) -> Result:
+    try:
+        return check()
+    except (Refusal, Tampered, QueryFailed, RunStopped) as error:
+        return "FAIL", str(error)
+
+
+def _show(name: str, result: Result) -> str:
+    say(f"{result[0]:<5} {name:<8} {result[1]}", _COLOURS[result[0]])
+    return result[0]
+
+
+def _keys(settings: Settings) -> Result:
+    path = settings.keys_path
+    if path.stat().st_mode & stat.S_IROTH and path.parent.stat().st_mode & stat.S_IXOTH:
+        return "note", f"Other users of this machine can read {path}. Close it or its folder."
+    return "ok", f"{path} belongs to this store"
+
+
+def _workers(services: Services) -> Result:
+    lag = measure_lag(services)
+    if lag.consumers is None:
+        return "FAIL", "Kafka does not answer. Check TIEOUT_KAFKA_BOOTSTRAP_SERVERS and the TLS and SASL settings."
+    if lag.parked:
+        return "FAIL", f"{count(lag.parked, 'message')} parked. See `tieout parked list`."
+    lags = {
+        "projections": max(lag.projections.values()),
+        **({} if lag.relay is None else {"relay": lag.relay}),
+        **lag.consumers,
+    }
+    said = (
+        "; ".join(f"{name} {behind:,} behind" for name, behind in lags.items())
+        + f"; {count(lag.open_runs, 'open run')}"
+    )
+    said = f"Kafka answers; {said}" if services.bus else said
+    return (
+        ("note", f"{said}. Is `tieout serve` or `tieout worker` running?")
+        if max(lags.values()) > _MUCH_LAG
+        else ("ok", said)
+    )
+
+
+def _queries(services: Services) -> Result:
+    with services.sql.session(services.clock()) as session:
+        session.number(services.sql.parse("select 1", check=False), 60)
+    return "ok", services.sql.version
+
+
+def _folders(settings: Settings) -> Result:
+    if missing := [root for root in settings.folder_roots if not root.is_dir()]:
+        return "FAIL", f"TIEOUT_FOLDER_ROOTS names {missing[0]}, which is not a folder."
+    return "ok", "over the API, Sources may lie under: " + (", ".join(map(str, settings.folder_roots)) or "no folder")
+
+
+def _model(services: Services, ask: bool) -> Result:
+    if services.model is None:
+        return "note", NO_MODEL
+    if not ask:
+        return "ok", f"{services.model.name} is set; --ask-model sends it one short request"
+    services.model.reply("Answer in one word.", [], [{"role": "user", "content": "Say yes."}], 60)
+    return "ok", f"{services.model.name} answers"

@@ -1,0 +1,90 @@
+"""Opening the log, the views and the vault: embedded, or on PostgreSQL."""
+
+import shutil
+import time
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from adapters.stores.database import Database, SQLiteDatabase
+from adapters.stores.file_leases import FileLeases
+from adapters.stores.keys import Keys, create_keys, read_keys
+from adapters.stores.log import EventLog, Recorder
+from adapters.stores.schema import holds_a_vault, migrate
+from adapters.stores.sqlite_recorder import SQLiteRecorder
+from adapters.stores.views import SqlViews
+from application.ports import Leases
+from domain.errors import Invalid, Unavailable
+from domain.masking import mask
+from domain.text import one_line
+from projections.catalog import PROJECTIONS
+from tieout.settings import Settings
+
+_SCRATCH_LASTS_SECONDS = 2 * 86_400
+
+
+@dataclass(frozen=True)
+class Stores:
+    keys: Keys
+    log: EventLog
+    views: SqlViews
+    vault: Database
+    leases: Leases
+    scratch: Path
+
+
+def open_stores(settings: Settings, stack: ExitStack) -> Stores:
+    scratch = _prepare_home(settings.folder)
+    with FileLock(settings.folder / "locks" / "start"):
+        recorder, views, vault, leases = (_on_postgres if settings.database_url else _embedded)(settings, stack)
+        if not settings.keys_path.exists() and not holds_a_vault(vault) and not recorder.max_notification_id():
+            create_keys(settings.keys_path)
+        keys = read_keys(settings.keys_path)
+        migrate(vault, keys.installation)
+        log = EventLog(recorder, keys)
+        return Stores(keys, log, SqlViews(views, log, PROJECTIONS, scratch), vault, leases, scratch)
+
+
+def _embedded(settings: Settings, stack: ExitStack) -> tuple[Recorder, Database, Database, Leases]:
+    home = settings.folder
+    return (
+        stack.enter_context(closing(SQLiteRecorder(home / "log.sqlite"))),
+        stack.enter_context(closing(SQLiteDatabase(home / "views.sqlite", durable=False))),
+        stack.enter_context(closing(SQLiteDatabase(home / "vault.sqlite", durable=True))),
+        FileLeases(home / "locks"),
+    )
+
+
+def _on_postgres(settings: Settings, stack: ExitStack) -> tuple[Recorder, Database, Database, Leases]:
+    import psycopg  # Slow to import, and not needed by the embedded stores.
+
+    from adapters.stores.postgres import PostgresDatabase, connection_parameters
+    from adapters.stores.postgres_leases import PostgresLeases
+    from adapters.stores.postgres_recorder import PostgresRecorder
+
+    assert settings.database_url
+    parameters = connection_parameters(settings.database_url.get_secret_value(), settings.database_password_file)
+    try:
+        recorder = stack.enter_context(closing(PostgresRecorder(parameters)))
+    except psycopg.Error as error:
+        raise Unavailable(f"PostgreSQL cannot be used: {mask(one_line(str(error)))}") from None
+    # Each has its own pool, since a reader of the views may need the vault while it holds a connection.
+    views, vault = (stack.enter_context(closing(PostgresDatabase(parameters))) for _ in range(2))
+    return recorder, views, vault, stack.enter_context(closing(PostgresLeases(vault, settings.lease_seconds)))
+
+
+def _prepare_home(home: Path) -> Path:
+    """Returns the scratch folder, cleared of what killed processes left there."""
+    try:
+        for folder in (home, home / "locks", home / "scratch"):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (home / "locks" / "start").touch()
+    except OSError as error:
+        raise Invalid(f"{home} cannot be used as a folder to write in: {error.strerror}.", "TIEOUT_HOME") from None
+    for left in (home / "scratch").iterdir():
+        with suppress(OSError):
+            if left.stat().st_mtime < time.time() - _SCRATCH_LASTS_SECONDS:
+                shutil.rmtree(left)
+    return home / "scratch"
