@@ -60,6 +60,8 @@ def create_app(services: Services, *, probes_only: bool = False) -> FastAPI:
         # The stock documentation pages load their scripts from another host.
         docs_url=None,
         redoc_url=None,
+        # One schema for each model, since client generators trip over two of one title.
+        separate_input_output_schemas=False,
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.services = services

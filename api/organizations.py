@@ -20,5 +20,7 @@ def change_settings(call: Caller, edit: SettingsEdit, expected: IfMatch) -> Orga
 
 
 @router.get("/usage")
-def get_usage(call: Caller, month: Annotated[str | None, Query(pattern=r"^[0-9]{4}-[0-9]{2}$")] = None) -> UsageView:
+def get_usage(
+    call: Caller, month: Annotated[str | None, Query(pattern=r"^[0-9]{4}-(0[1-9]|1[0-2])$")] = None
+) -> UsageView:
     return call(organizations.get_usage, month)

@@ -52,6 +52,6 @@ def invite_again(call: Poster, person: UUID) -> Invitation:
 
 
 @router.post("/people/{person}/deactivate")
-def deactivate_person(call: Poster, person: UUID, request: members.Deactivation | None = None) -> PersonView:
+def deactivate_person(call: Poster, person: UUID, request: members.Deactivation = members.Deactivation()) -> PersonView:
     """End a person's tokens and memberships, and reassign their tests and Controls."""
-    return call(members.deactivate, person, request or members.Deactivation())
+    return call(members.deactivate, person, request)

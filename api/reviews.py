@@ -23,22 +23,22 @@ def list_reviews_of_control(call: Caller, system: UUID, code: str, window: Pagin
 
 
 @router.post("/controls/{code}/reviews", status_code=201)
-def request_review(call: Poster, system: UUID, code: str, new: NewReview | None = None) -> ReviewView:
-    return call(reviews.request_review, system, code, new or NewReview())
+def request_review(call: Poster, system: UUID, code: str, new: NewReview = NewReview()) -> ReviewView:
+    return call(reviews.request_review, system, code, new)
 
 
 @router.post("/controls/{code}/reviews/{review}/approve")
 def approve_review(
-    call: Poster, system: UUID, code: str, review: UUID, decision: ReviewDecision | None = None
+    call: Poster, system: UUID, code: str, review: UUID, decision: ReviewDecision = ReviewDecision()
 ) -> ControlView:
-    return call(reviews.decide_review, system, code, review, True, decision or ReviewDecision())
+    return call(reviews.decide_review, system, code, review, True, decision)
 
 
 @router.post("/controls/{code}/reviews/{review}/reject")
 def reject_review(
-    call: Poster, system: UUID, code: str, review: UUID, decision: ReviewDecision | None = None
+    call: Poster, system: UUID, code: str, review: UUID, decision: ReviewDecision = ReviewDecision()
 ) -> ControlView:
-    return call(reviews.decide_review, system, code, review, False, decision or ReviewDecision())
+    return call(reviews.decide_review, system, code, review, False, decision)
 
 
 @router.post("/controls/{code}/reviews/{review}/withdraw")

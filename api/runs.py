@@ -13,8 +13,8 @@ router = APIRouter(tags=["Runs"])
 
 
 @router.post("/ai-systems/{system}/tests/{code}/runs", status_code=202)
-def run_now(call: Poster, system: UUID, code: str, options: RunOptions | None = None) -> RunView:
-    return call(runs.request_run, system, code, options or RunOptions())
+def run_now(call: Poster, system: UUID, code: str, options: RunOptions = RunOptions()) -> RunView:
+    return call(runs.request_run, system, code, options)
 
 
 @router.get("/ai-systems/{system}/tests/{code}/runs")
@@ -31,10 +31,10 @@ def run_draft(call: Poster, system: UUID, new: NewDefinition, agent: bool = Fals
 
 @router.post("/ai-systems/{system}/agent-tests/{code}/draft-runs", status_code=202)
 def run_draft_of_test(
-    call: Poster, system: UUID, code: str, edit: DefinitionEdit | None = None, agent: bool = False
+    call: Poster, system: UUID, code: str, edit: DefinitionEdit = DefinitionEdit(), agent: bool = False
 ) -> RunView:
     """Try a test as it would be after an edit."""
-    return call(runs.request_draft_of_test, system, code, edit or DefinitionEdit(), RunOptions(agent=agent))
+    return call(runs.request_draft_of_test, system, code, edit, RunOptions(agent=agent))
 
 
 @router.get("/runs/{run}")

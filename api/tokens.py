@@ -24,8 +24,8 @@ def list_tokens(call: Caller, window: Paging, person: UUID | None = None) -> Pag
 
 
 @router.post("/tokens", status_code=201)
-def create_token(call: Poster, new: NewToken | None = None) -> IssuedToken:
-    return call(tokens.create_token, new or NewToken())
+def create_token(call: Poster, new: NewToken = NewToken()) -> IssuedToken:
+    return call(tokens.create_token, new)
 
 
 @router.delete("/tokens/{token}", status_code=204)

@@ -42,9 +42,9 @@ def rotate_secret(call: Poster, webhook: UUID) -> WebhookWithSecret:
 
 
 @router.post("/{webhook}/redeliver")
-def redeliver(call: Poster, webhook: UUID, request: Redelivery | None = None) -> WebhookView:
+def redeliver(call: Poster, webhook: UUID, request: Redelivery = Redelivery()) -> WebhookView:
     """Try again now; with `after`, from another place in the log."""
-    return call(webhooks.redeliver, webhook, request or Redelivery())
+    return call(webhooks.redeliver, webhook, request)
 
 
 @router.get("/{webhook}/deliveries")

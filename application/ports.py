@@ -233,6 +233,8 @@ class Extracted:
     form: Form
     text: bytes | None = None
     problem: str | None = None
+    blank: bool = False
+    """It has no text, or is a table with no rows."""
 
 
 class Readers(Protocol):

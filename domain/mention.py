@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 # `@C-1`, `@AC-2(1)`, `@tickets`, or `@"SA-11 (01)"`; not after a word (an e-mail address) or a backslash.
 _MENTION = re.compile(r'(?<![\w\\@/])@(?:"(?P<quoted>[^"\n]+)"|(?P<bare>\w(?:[\w.-]*\w)?)(?P<suffix>(?:\(\w+\))*))')
-_CODE = re.compile(r"[A-Za-z][A-Za-z.]*-\d[\w.]*")
+_CODE = re.compile(r"[A-Za-z][A-Za-z.]*-\d[\w.]*|[A-Z]{1,4}\.?\d+(?:\.\d+)+")
 
 
 @dataclass(frozen=True)

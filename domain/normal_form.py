@@ -21,6 +21,9 @@ _QUOTE_MARK = re.compile(r"^ {0,3}(?:> ?)+", re.MULTILINE)
 _SPACES = re.compile(r"[^\S\n]{2,}|[^\S\n ]")
 _BLOCK_START = r"[#|]|[-*+•] |\d+[.)] |[-=]{3}|[A-Z][\w ]{0,30}:\s"
 _WRAPPED_LINE = re.compile(rf"^(?![#|])([^\n]*[^\s:] ?)\n(?= ?(?!{_BLOCK_START})\S)", re.MULTILINE)
+_SPACED_SCRIPT = re.compile(r"(?=[\x00-\u0dff])[^\W_]")
+_BEFORE_A_WORD = r"(?:^|[^\p{Latin}\p{Greek}\p{Cyrillic}\d])"
+_AFTER_A_WORD = r"(?:$|[^\p{Latin}\p{Greek}\p{Cyrillic}\d']|'(?:$|[^t]))"
 _PATTERN_TOKEN = re.compile(r"\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*\]| +|.", re.DOTALL)
 
 
@@ -73,15 +76,16 @@ def compile_pattern(pattern: str) -> "re2._Regexp":
 
 
 def find_quote(quote: str, text: str) -> tuple[int, int] | None:
-    """The first and last line of the quote in the text; where it stands as whole words, if it does anywhere."""
+    """The first and last line of the quote, as whole words: "encrypted" is not in "unencrypted", nor 30 in 130."""
     for normal in (characters, plain):
-        words = normal(quote).split()
-        haystack = normal(text).encode()
-        body = r"\s+".join(map(re2.escape, words))
-        for pattern in (rf"\b{body}\b", body) if words else ():
-            if match := re2.search(pattern.encode(), haystack):
-                first = haystack.count(b"\n", 0, match.start()) + 1
-                return first, first + match.group().count(b"\n")
+        if not (words := normal(quote).split()):
+            continue
+        before = _BEFORE_A_WORD if _SPACED_SCRIPT.match(words[0][0]) else ""
+        after = _AFTER_A_WORD if _SPACED_SCRIPT.match(words[-1][-1]) else ""
+        body, haystack = r"\s+".join(map(re2.escape, words)), normal(text).encode()
+        if match := re2.search(f"{before}({body}){after}".encode(), haystack):
+            first = haystack.count(b"\n", 0, match.start(1)) + 1
+            return first, first + match.group(1).count(b"\n")
     return None
 
 

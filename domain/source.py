@@ -17,6 +17,7 @@ class TableOptions(Input):
     """What a person has to tell a reader, because the files do not."""
 
     empty_values: tuple[CellText, ...] = Field((), max_length=100, description="Cell values that mean 'empty'.")
+    text_columns: tuple[CellText, ...] = Field((), max_length=100, description="Columns that are never typed.")
     date_order: Literal["day_first", "month_first"] | None = Field(None, description="How to read 03/04/2026.")
     decimal_mark: Literal["point", "comma"] | None = Field(None, description="How to read 1,234 and 1.234.")
 

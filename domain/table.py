@@ -21,6 +21,14 @@ class Use(StrEnum):
     OTHER = "other"
 
 
+class Hazard(StrEnum):
+    DROPS_NULLS = "drops_nulls"
+    """A filter by what a value is not, which also leaves out the rows that have no value."""
+    RANKS_TEXT = "ranks_text"
+    """It is held to be more or less than a quoted number or date."""
+    QUOTES_A_NUMBER = "quotes_a_number"
+
+
 class Column(Frozen):
     name: str
     kind: ColumnKind | None
@@ -28,6 +36,7 @@ class Column(Frozen):
     values: tuple[str, ...] = ()
     """All of its values, where it is text and has only a few."""
     newest: datetime | None = None
+    nulls: int = 0
 
 
 class Doubt(Frozen):
@@ -58,6 +67,13 @@ class Statement:
     uses: Mapping[str, frozenset[Use]]
     inner_columns: tuple[tuple[str, tuple[str, ...]], ...]
     """Columns that a subquery must find in its own tables, lest it take the outer row's and compare it with itself."""
+    hazards: frozenset[tuple[str, Hazard]] = frozenset()
+    rows: str | None = None
+    """For a tally: the query of the population alone, and in `tested` the columns that are tested on it."""
+    tested: frozenset[str] = frozenset()
+
+    def risks(self, table: Table, hazard: Hazard) -> list[Column]:
+        return [column for column in table.columns if (column.name.lower(), hazard) in self.hazards]
 
     def doubts(self, table: Table) -> list[Doubt]:
         return [doubt for doubt in table.doubts if doubt.column.lower() in self.uses]

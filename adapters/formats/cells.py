@@ -52,9 +52,12 @@ class _Reading:
 
 
 class Cells:
-    def __init__(self, options: TableOptions) -> None:
+    def __init__(self, options: TableOptions, *, as_text: bool = False) -> None:
         ruled_out = {_RIVALS.get(options.date_order or ""), _RIVALS.get(options.decimal_mark or "")}
-        self._readings = [_Reading(spelling) for spelling in SPELLINGS if spelling.name not in ruled_out]
+        self._readings = [
+            _Reading(spelling) for spelling in SPELLINGS if spelling.name not in ruled_out and not as_text
+        ]
+        self._as_text = as_text
         self._sample: dict[str, None] = {}
         self._odd: str | None = None
         self._two_ways: dict[ColumnKind, str] = {}
@@ -112,7 +115,7 @@ class Cells:
         )
 
     def doubt(self, name: str) -> Doubt | None:
-        if self._chosen or not self.seen or self._same_length:
+        if self._chosen or not self.seen or self._same_length or self._as_text:
             return None
         if self._readings:
             kind = self._readings[0].spelling.kind

@@ -35,25 +35,31 @@ def _reader(text: bytes, delimiter: str, *, strict: bool) -> Any:
     return csv.reader(lines, delimiter=delimiter, strict=strict, skipinitialspace=True)
 
 
-def _fit(text: bytes, delimiter: str) -> tuple[int, bool, int]:
-    """How many of the first rows have the commonest width above one, whether the first does, and that width."""
+def _fit(text: bytes, delimiter: str) -> tuple[float, int]:
+    """The share of the first rows that have the commonest width above one, and that width."""
     rows = [cells for cells in islice(_reader(text[: 1 << 20], delimiter, strict=False), HEAD_ROWS) if extent(cells)]
     widths = Counter(len(cells) for cells in rows if len(cells) > 1)
     if not widths:
-        return 0, False, 0
+        return 0, 0
     width, agreeing = max(widths.items(), key=lambda pair: (pair[1], pair[0]))
-    # Commas in the cells of one column, such as decimal commas, fit every row but the header.
+    # A few semicolons in a file of one column are part of its cells.
     if delimiter != "," and len(rows[0]) == 1 and agreeing * 2 < len(rows):
-        return 0, False, 0
-    return agreeing, len(rows[0]) == width, width
+        return 0, 0
+    return agreeing / len(rows), width
 
 
 def _rows(path: str, text: bytes, delimiter: str) -> Iterator[Row]:
     reader, number, line = _reader(text, delimiter, strict=True), 0, 0
+    widths = [0, 0]
     try:
-        for number, cells in enumerate(reader, 1):
-            yield number, cells
-            line = reader.line_num
+        for cells in reader:
+            spanned = reader.line_num - line - 1
+            if delimiter == "\t" and "".join(cells).count("\t") == spanned * (len(cells) - 1) > 0:
+                raise csv.Error("it takes in what look like whole rows")
+            yield (number := number + 1), cells
+            line, widths = reader.line_num, [widths[1], len(cells)]
+        if 1 < widths[1] < widths[0] and not text.endswith(b"\n"):
+            raise Unreadable(f"{path} ends in the middle of row {number}, so it seems to have been cut short.")
     except csv.Error as error:
         raise Unreadable(
             f"{path}, row {number + 1} (line {line + 1}), has a quote that is not closed, or not doubled: {error}."

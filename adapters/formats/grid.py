@@ -8,7 +8,7 @@ from adapters.formats.records import MAX_COLUMNS, Batch, Records, in_batches
 from adapters.formats.spellings import LOOKS_TYPED
 from application.ports import Unreadable
 from domain.table import Doubt, Use
-from domain.text import count, one_line
+from domain.text import count, fold, one_line
 
 Row = tuple[int, list[str]]
 """Its number as a spreadsheet shows it, and its cells."""
@@ -39,6 +39,7 @@ def table_of(where: str, rows: Iterable[Row], blank: frozenset[str]) -> Records:
     if width > MAX_COLUMNS:
         raise Unreadable(f"{where} has {width:,} columns, and the limit is {MAX_COLUMNS:,}.")
     header = [cell.strip() for cell in head[index][1][:width]]
+    _require_only_titles(where, head[:index], header)
     records.header = names = _names(where, header, records)
     body = _data_rows(where, chain(head[index + 1 :], rest), header, records)
     records.batches = (_batch(batch, names, blank) for batch in in_batches(body))
@@ -61,11 +62,28 @@ def header_index(head: list[list[str]]) -> int:
             or not extent(head[min(index + 1, len(head) - 1)])
             or (len(cells) != usual and not any(LOOKS_TYPED.fullmatch(cell.strip()) for cell in following))
         )
+        if cells[:1] and cells[0].startswith("# ") and len(cells[0].split()) > 2 and _is_all_words(following):
+            continue
         if len(filled) * 2 > width and not (
             len(filled) < width and like_a_preamble and _filled(following) > len(filled)
         ):
-            return index
+            # A row with numbers or dates under one of words is data, below a header that names only some columns.
+            return index - (index > 0 and not _is_all_words(cells) and _is_all_words(head[index - 1]))
     return first
+
+
+def _is_all_words(cells: list[str]) -> bool:
+    return _filled(cells) > 1 and not any(LOOKS_TYPED.fullmatch(cell.strip()) or cell.endswith(":") for cell in cells)
+
+
+def _names_in(cells: list[str]) -> set[str]:
+    return {fold(cell.replace("\ufeff", "")) for cell in cells} - {""}
+
+
+def _require_only_titles(where: str, above: list[Row], header: list[str]) -> None:
+    for number, cells in above:
+        if _filled(cells) > 1 and _names_in(cells) <= _names_in(header):
+            raise Unreadable(f"{where} has a header in row {number}, and a wider one below. Save each table as a file.")
 
 
 def _names(where: str, header: list[str], records: Records) -> list[str]:
@@ -92,10 +110,12 @@ def _names(where: str, header: list[str], records: Records) -> list[str]:
 
 def _data_rows(where: str, rows: Iterable[Row], header: list[str], records: Records) -> Iterator[Row]:
     width, headers, short = len(header), 0, []
+    names = _names_in(header)
+    starts = {*header, *(f"\ufeff{name}" for name in header), f'\ufeff"{header[0]}"'} if len(names) > 1 else set()
     held: list[Row] = []
     for row in rows:
         number, cells = row
-        if not "".join(cells).strip():
+        if not "".join(cells).strip() and not (width == 1 and cells):
             # In a table of one column, an empty row between others cannot be told from an empty cell.
             held += [(number, [""])] * (width == 1)
         elif len(cells) > width and extent(cells) > width:
@@ -103,7 +123,9 @@ def _data_rows(where: str, rows: Iterable[Row], header: list[str], records: Reco
                 f"{where}, row {number}, has {extent(cells)} cells, but the header has {width}. "
                 "A cell that holds the delimiter needs double quotes around it."
             )
-        elif width > 1 and cells[0].strip() == header[0] and [cell.strip() for cell in cells[:width]] == header:
+        elif cells[0].strip() in starts and len(_names_in(cells) & names) >= max(2, len(names) - 1):
+            if [cell.strip().strip('\ufeff"') for cell in cells[:width]] != header:
+                raise Unreadable(f"{where} has another header in row {number}. Save each table as a file of its own.")
             headers += 1
         else:
             if len(cells) < width:

@@ -32,6 +32,8 @@ _CLOSED = set(
 _CLOSED_STARTS = (b"%PDF-", b"PK\x03\x04", b"\x1f\x8b", b"\xd0\xcf\x11\xe0", b"SQLite format 3", b"PAR1")
 _LOG_NAME = re.compile(r"[._-]log(?:[._-][\d._-]+)?$|^(?:sys)?log(?:\.\w+)?$|[._-]log\.txt$")
 _LOG_LINE = re.compile(rb"^.{0,60}?\d\d:\d\d:\d\d", re.MULTILINE)
+_HEADER_BYTES = 8192
+_NO_RECORDS = re.compile(rb'\s*(?:\[\s*\]|\{\s*"[^"]*"\s*:\s*\[\s*\]\s*\})\s*')
 _POINTER = b"version https://git-lfs.github.com/spec/"
 
 
@@ -65,7 +67,7 @@ class FileReaders:
             problem = f"Line {text.count(10, 0, at) + 1} has characters that were lost before it was saved (U+FFFD)."
         if suffix in ("txt", "out", "") and _reads_as_a_log(text):
             form = Form.LOG
-        return Extracted(form, text, problem)
+        return Extracted(form, text, problem, blank=not text or text.isspace() or _has_no_rows(path, form, text))
 
     def tabulate(self, texts: Iterable[tuple[str, bytes]], part: str, options: TableOptions) -> tuple[Table, bytes]:
         blank = blanks(options.empty_values)
@@ -81,6 +83,20 @@ def _form(path: str, suffix: str) -> Form:
     if _LOG_NAME.search(PurePosixPath(path).name.lower()):
         return Form.LOG
     return Form.PROSE if suffix in _PROSE else Form.CODE
+
+
+def _has_no_rows(path: str, form: Form, text: bytes) -> bool:
+    if form is not Form.TABLE or len(text) > _HEADER_BYTES:
+        return False
+    try:
+        return next(iter(_records(path, text, "", blanks(())).batches), None) is None and not _is_a_setting(path, text)
+    except (Unreadable, RecursionError):
+        return False
+
+
+def _is_a_setting(path: str, text: bytes) -> bool:
+    """A JSON object such as {"name": "x", "plugins": []} says something, though its one list is empty."""
+    return suffix_of(path) == "json" and not _NO_RECORDS.fullmatch(text)
 
 
 def _mostly_text(content: bytes) -> bool:

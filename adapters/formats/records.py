@@ -31,6 +31,9 @@ class Records:
     """The columns, where the file declares them."""
     point_is_usual: bool = True
     of_lines: bool = False
+    more_pages: str | None = None
+    """The member by which the file says that another page follows."""
+    stated_total: int = 0
     notes: list[str] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
 

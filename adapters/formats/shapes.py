@@ -10,6 +10,7 @@ from adapters.sql.child import quoted
 from domain.evidence import ColumnKind
 from domain.source import TableOptions
 from domain.table import Column, Doubt
+from domain.text import fold
 
 _MAX_FIELDS = 200
 _MAX_DEPTH = 10
@@ -20,10 +21,11 @@ Convert = Callable[[Any], Any]
 class Shape:
     """Cells, records or lists. A column that mixes them, or is too wide or deep for a struct, is JSON text."""
 
-    def __init__(self, options: TableOptions, depth: int = 0) -> None:
+    def __init__(self, options: TableOptions, name: str, depth: int = 0) -> None:
         self._options = options
         self._depth = depth
-        self._cells = Cells(options)
+        self._name = name
+        self._cells = Cells(options, as_text=fold(name) in map(fold, options.text_columns))
         self._fields: dict[str, tuple[str, Shape]] = {}
         self._item: Shape | None = None
         self._unruly = False
@@ -37,7 +39,7 @@ class Shape:
         if self._unruly:
             return
         if by_type[list]:
-            self._item = self._item or Shape(self._options, self._depth + 1)
+            self._item = self._item or Shape(self._options, self._name, self._depth + 1)
             self._item.see([item for items in by_type[list] for item in items], point_is_usual=point_is_usual)
         by_field: dict[str, list[Any]] = defaultdict(list)
         for record in by_type[dict]:
@@ -45,7 +47,7 @@ class Shape:
                 by_field[key].append(value)
         for key, field_values in by_field.items():
             if key.lower() not in self._fields:
-                self._fields[key.lower()] = (key, Shape(self._options, self._depth + 1))
+                self._fields[key.lower()] = (key, Shape(self._options, key, self._depth + 1))
             self._fields[key.lower()][1].see(field_values, point_is_usual=point_is_usual)
             if len(self._fields) > _MAX_FIELDS:
                 break

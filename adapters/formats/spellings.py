@@ -33,9 +33,10 @@ _UNAMBIGUOUS_DATES = [
         _WEEKDAY + r"(?P<month>[a-z]{3,9})\.?[ /-]+(?P<day>\d\d?)(?:st|nd|rd|th)?(?:, *|[ /-])(?P<year>\d{4}|\d\d)",
     )
 ]
-# With a short year and dots, only 01.02.26: 1.2.26 is more often a version.
+# With a short year and dots, only 01.02.26: 1.2.26 is more often a version. And 24-01-31 may start with its year.
 _NUMERIC_DATE = (
-    r"(?!\d\.\d\d?\.\d\d$|\d\d\.\d\.\d\d$)(?P<{}>\d\d?)(?P<mark>[-/.])(?P<{}>\d\d?)(?P=mark)(?P<year>\d{{4}}|\d\d)"
+    r"(?!\d\d-\d\d-\d\d\b|\d\.\d\d?\.\d\d$|\d\d\.\d\.\d\d$)"
+    r"(?P<{}>\d\d?)(?P<mark>[-/.])(?P<{}>\d\d?)(?P=mark)(?P<year>\d{{4}}|\d\d)"
 )
 _ORDERS = {
     "day_first": re.compile(_NUMERIC_DATE.format("day", "month") + _TIME, re.IGNORECASE),

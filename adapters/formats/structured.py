@@ -6,21 +6,15 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from adapters.formats.paging import promises_more, stated_total
 from adapters.formats.records import MAX_COLUMNS, Batch, Records, in_batches
 from application.ports import Unreadable
-from domain.text import clean, one_line
+from domain.table import Doubt, Use
+from domain.text import clean, fold, one_line
 
 WHOLE = "."
 _SEARCHED_DEPTH = 3
-# Members by which an export says that it is one page of several.
-_MORE_PAGES = {
-    "islast": "false",
-    "has_more": "true",
-    "hasmore": "true",
-    "incomplete_results": "true",
-    "istruncated": "true",
-}
-_NEXT_PAGE = {"nextpagetoken", "next_page_token", "nexttoken", "next_cursor", "@odata.nextlink", "next_page"}
+_ASIDES = {"errors", "warnings", "messages", "errormessages", "warningmessages", "links"}
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -37,7 +31,12 @@ def _float(text: str) -> str:
 
 
 # Numbers stay as they are written, and are typed with the rest of their column.
-_DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_int=str, parse_float=_float, parse_constant=str)
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=_object,
+    parse_int=str,
+    parse_float=_float,
+    parse_constant=lambda name: None if name == "NaN" else name,
+)
 
 
 def _parse(path: str, text: str, first_line: int) -> Iterator[Any]:
@@ -74,11 +73,11 @@ def read_documents(path: str, documents: list[Any], part: str, blank: frozenset[
     if part and part != WHOLE:
         found = [record for document in documents for record in _follow(path, document, part)]
     elif len(documents) == 1 and not part:
-        found = _locate(path, documents[0], records.notes)
+        found = _locate(path, documents[0], records)
     else:
         found = documents if part else [record for document in documents for record in _as_list(document)]
     if documents and part != WHOLE and found != documents:
-        _require_last_page(path, documents[-1])
+        records.more_pages, records.stated_total = promises_more(documents[-1]), stated_total(documents[-1])
     records.batches = batches_of(path, enumerate(found, 1), blank)
     return records
 
@@ -90,10 +89,11 @@ def _as_list(value: Any) -> list[Any]:
 def _follow(path: str, document: Any, part: str) -> list[Any]:
     found = _as_list(document)
     for key in [part] if isinstance(document, dict) and part in document else part.split("."):
-        holders = [value for value in found if isinstance(value, dict) and key in value]
-        if found and not holders:
+        holders = (value for value in found if isinstance(value, dict))
+        members = [member for holder in holders for name, member in holder.items() if fold(name) == fold(key)]
+        if found and not members:
             raise Unreadable(f"{path} has no member {key} at #{part}.")
-        found = [item for holder in holders for item in _as_list(holder[key])]
+        found = [item for member in members for item in _as_list(member)]
     return found
 
 
@@ -105,30 +105,24 @@ def _lists(value: Any, keys: tuple[str, ...] = ()) -> Iterator[tuple[str, list[A
             yield from _lists(member, (*keys, key))
 
 
-def _locate(path: str, document: Any, notes: list[str]) -> list[Any]:
+def _locate(path: str, document: Any, records: Records) -> list[Any]:
     if not isinstance(document, dict):
         return _as_list(document)
-    lists = dict(_lists(document))
-    filled = {key: records for key, records in lists.items() if records}
-    if len(filled or lists) == 1 and (filled or len(document) <= 6):
-        key, records = next(iter((filled or lists).items()))
-        notes.append(
-            f"{path}: the rows are the records under {key}. `#{WHOLE}` after the path gives the whole document."
+    found = dict(_lists(document))
+    lists = {key: rows for key, rows in found.items() if rows or key.lower() not in _ASIDES} or found
+    if len(lists) > 1 and any(lists.values()):
+        parts = ", ".join(f"#{key}" for key in list(lists)[:10])
+        raise Unreadable(f"{path} has several lists. Add one of these to the path: {parts}; or #{WHOLE} for one row.")
+    if len(lists) != 1 or not (any(lists.values()) or len(document) <= 6):
+        return [document] if document else []
+    ((key, rows),) = lists.items()
+    records.notes.append(f"{path}: the rows are the records under {key}. With #{WHOLE} it is one row.")
+    for name in document.keys() & {member for row in rows for member in row} - {key}:
+        message = (
+            f"{path} has {name} both at its top and under {key}. Add #{key} or #{WHOLE} to the path, to say which."
         )
-        return records
-    if filled:
-        notes.append(
-            f"{path} is one row. For a list in it, add one of these to the path: #{', #'.join(list(filled)[:10])}"
-        )
-    return [document] if document else []
-
-
-def _require_last_page(path: str, document: Any) -> None:
-    for key, value in document.items() if isinstance(document, dict) else ():
-        if _MORE_PAGES.get(key.lower()) == str(value).lower() or (key.lower() in _NEXT_PAGE and value):
-            raise Unreadable(
-                f"{path} is one page of a longer listing ({key}), so its records are not the whole population."
-            )
+        records.doubts.append(Doubt(column=name, unsafe=tuple(Use), message=message))
+    return rows
 
 
 def batches_of(path: str, numbered: Iterable[tuple[int, Any]], blank: frozenset[str]) -> Iterator[Batch]:

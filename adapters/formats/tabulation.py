@@ -19,6 +19,7 @@ from domain.source import TableOptions
 from domain.table import Column, Doubt, Table, Use
 
 _NOTES = 20
+_INSIDE = "\n"
 
 
 class _Survey:
@@ -30,7 +31,10 @@ class _Survey:
         self.notes: list[str] = []
         self.doubts: list[Doubt] = []
         self.of_lines = False
+        self._filled: Counter[str] = Counter()
+        self._pages: list[tuple[str, str | None, int]] = []
         self._has: dict[str, set[str]] = {}
+        self._filled_in: dict[str, set[str]] = {}
         self._declared: set[str] = set()
         self._throughout: set[str] = set()
 
@@ -42,22 +46,31 @@ class _Survey:
             columns = {self._key(name): values for name, values in batch.columns.items()}
             for key, values in columns.items():
                 filled[key] += len(values) - values.count(None)
+                if records.header is None:
+                    filled.update(inner for value in values if isinstance(value, dict) for inner in _paths(key, value))
                 if not (records.of_lines and key == "text"):
                     self.shapes[key][1].see(values, point_is_usual=records.point_is_usual)
             rows += len(batch.rows)
             marshal.dump(marshal.dumps((path, batch.rows, columns)), spool)
         self.rows += rows
+        self._filled += filled
+        self._pages.append((path, records.more_pages, records.stated_total))
         self.notes += records.notes
         self.doubts += records.doubts
         if rows:
             self._has[path] = keys | filled.keys()
+            self._filled_in[path] = set(+filled)
             self._declared |= keys
             self._throughout |= {key for key, number in filled.items() if number == rows}
         else:
             self.empty_files.append(path)
 
     def table(self) -> Table:
-        columns = [shape.column(name) for name, shape in self.shapes.values()]
+        self._require_all_pages()
+        columns = [
+            shape.column(name).model_copy(update={"nulls": self.rows - self._filled[key]})
+            for key, (name, shape) in self.shapes.items()
+        ]
         if self.of_lines:
             columns = [
                 Column(name="text", kind=ColumnKind.TEXT) if found.name == "text" else found for found in columns
@@ -72,22 +85,42 @@ class _Survey:
             of_lines=self.of_lines,
         )
 
+    def _require_all_pages(self) -> None:
+        path, member, total = max(self._pages, key=lambda page: page[2], default=("", None, 0))
+        if total > self.rows:
+            raise Unreadable(f"{path} is one page of a longer listing: {self.rows:,} of {total:,} records are here.")
+        if member and all(page[1] for page in self._pages):
+            raise Unreadable(f"{path} is one page of a longer listing ({member}), and the last page is not here.")
+
     def _key(self, name: str) -> str:
         if name.lower() not in self.shapes:
             if len(self.shapes) >= MAX_COLUMNS:
                 raise Unreadable(f"These files have more than {MAX_COLUMNS:,} different columns.")
-            self.shapes[name.lower()] = (name, Shape(self.options))
+            self.shapes[name.lower()] = (name, Shape(self.options, name))
         return name.lower()
 
     def _partly_missing(self) -> Iterator[Doubt]:
         """A column that one file has renamed would be NULL there, and a WHERE would drop those rows in silence."""
+        filled = self._filled_in
         for key in sorted(self._declared | self._throughout):
-            if lacking := next((path for path, keys in self._has.items() if key not in keys), None):
-                name, having = self.shapes[key][0], next(path for path, keys in self._has.items() if key in keys)
+            above = key.rpartition(_INSIDE)[0]
+            others = (
+                path for path, keys in self._has.items() if key not in keys and (not above or above in filled[path])
+            )
+            if lacking := next(others, None):
+                name = self.shapes[key][0] if key in self.shapes else key.rpartition(_INSIDE)[2]
+                having = next(path for path, keys in self._has.items() if key in keys)
                 # In JSON, a member that is not there is the usual way to say NULL.
                 unsafe = tuple(use for use in Use if key in self._declared or use is not Use.NULL_TEST)
                 message = f"The column {name} is in {having} but not in {lacking}. Check those files apart."
                 yield Doubt(column=name, unsafe=unsafe, message=message)
+
+
+def _paths(above: str, record: dict[str, Any], depth: int = 1) -> Iterator[str]:
+    for key, value in record.items():
+        yield (path := f"{above}{_INSIDE}{key.lower()}")
+        if isinstance(value, dict) and depth < 3:
+            yield from _paths(path, value, depth + 1)
 
 
 def tabulate(files: Iterable[tuple[str, Records]], options: TableOptions, scratch: Path) -> tuple[Table, bytes]:

@@ -5,6 +5,9 @@ from collections.abc import Callable, Sequence
 from domain.glob import matcher, may_match_below
 from domain.source import CommonSettings
 
+# It spells out the very words that its tests search for.
+_OWN_FILES = ("tieout.yaml", "tieout.yml")
+
 
 def _rooted(globs: Sequence[str]) -> list[str]:
     trimmed = (glob.removeprefix("./").rstrip("/") for glob in globs)
@@ -20,7 +23,7 @@ class Selection:
         )
 
     def takes(self, path: str) -> bool:
-        return self._included(path) and not self._excluded(path)
+        return self._included(path) and not self._excluded(path) and path.rpartition("/")[2] not in _OWN_FILES
 
     def enters(self, folder: str) -> bool:
         wanted = not self._include or any(may_match_below(glob, folder) for glob in self._include)

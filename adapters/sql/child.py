@@ -122,6 +122,9 @@ class Queries:
             raise Unfit("`holds` must be one expression. Join several with AND.")
         if (type_ := columns.pop(HOLDS)) not in ("BOOLEAN", '"NULL"'):
             raise Unfit(f"`holds` must be true or false of a row, and this gives {type_}. Compare it with something.")
+        names = [row[0].lower() for row in self._all(f"describe {request['rows']}")]
+        if twice := [name for name in request["tested"] if names.count(name) > 1]:
+            raise Unfit(f"`rows` has two columns named {twice[0]}. Select the one that `holds` means, or rename them.")
         failing = f"{HOLDS} is not true"
         population, exceptions = self._all(f"select count(*), count(*) filter ({failing}) from {source}")[0]
         order = "order by _file, _row" if {"_file", "_row"} <= columns.keys() else ""

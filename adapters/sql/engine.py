@@ -5,6 +5,7 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -24,35 +25,53 @@ class DuckSession:
         self._pool = pool
         self._folder = folder
         self._as_of = as_of
-        self._views: dict[str, str] = {}
+        self._tables: dict[str, tuple[Table, Path]] = {}
 
     def add(self, name: str, table: Table, data: bytes) -> None:
-        path = self._folder / f"{len(self._views)}.parquet"
+        path = self._folder / f"{len(self._tables)}.parquet"
         path.write_bytes(data)
-        # A column that is empty throughout has no type, so it compares with anything, and gives NULL.
-        columns = [
-            f"{f'c{index}' if column.kind else 'NULL'} as {quoted(column.name)}"
-            for index, column in enumerate(table.columns)
-        ]
-        source = "read_parquet(" + quoted(str(path), "'") + ", hive_partitioning = false)"
-        self._views[name] = f"select {', '.join([*columns, '_file', '_row'])} from {source}"
+        self._tables[name] = (table, path)
 
     def page(self, statement: Statement, offset: int, limit: int, timeout: float) -> ResultPage:
         page = self._ask("page", statement, timeout, offset=offset, limit=limit)
         return ResultPage(page["total"], [ColumnProfile(**column) for column in page["columns"]], page["rows"])
 
     def tally(self, statement: Statement, examples: int, timeout: float) -> Tally:
-        return Tally(**self._ask("tally", statement, timeout, limit=examples))
+        return Tally(
+            **self._ask(
+                "tally", statement, timeout, limit=examples, rows=statement.rows, tested=sorted(statement.tested)
+            )
+        )
 
     def number(self, statement: Statement, timeout: float) -> list[str | None]:
         return list(self._ask("number", statement, timeout))
 
-    def _ask(self, action: str, statement: Statement, timeout: float, **more: int) -> Any:
+    def _ask(self, action: str, statement: Statement, timeout: float, **more: object) -> Any:
         if len({name.lower() for name in statement.tables}) < len(statement.tables):
             raise QueryFailed("Two of the query's tables differ only in case, which SQL cannot tell apart. Use a glob.")
-        views = {name: self._views[name] for name in statement.tables}
-        request = {"action": action, "sql": statement.sql, "views": views, "as_of": self._as_of.isoformat(), **more}
-        return self._pool.ask(request, timeout)
+        request = {"action": action, "sql": statement.sql, "as_of": self._as_of.isoformat(), **more}
+        failures: list[QueryFailed] = []
+        # A column that is empty throughout has no type. Where the query needs one, any that fits gives the same NULLs.
+        for nothing in ("NULL", "NULL::TIMESTAMPTZ", "NULL::DOUBLE", "NULL::VARCHAR"):
+            views = {name: self._view(name, statement, nothing) for name in statement.tables}
+            try:
+                return self._pool.ask(request | {"views": views}, timeout)
+            except QueryFailed as failure:
+                failures.append(failure)
+                if '"NULL"' not in str(failures[0]) or not str(failure).startswith("Binder"):
+                    break
+        raise failures[0]
+
+    def _view(self, name: str, statement: Statement, nothing: str) -> str:
+        table, path = self._tables[name]
+        columns = {column.name: f"c{index}" if column.kind else nothing for index, column in enumerate(table.columns)}
+        if not table.rows and not columns:  # An empty file without a header has whichever columns are asked of it.
+            others = {column.name.lower() for other in statement.tables for column in self._tables[other][0].columns}
+            wanted = statement.uses.keys() - {"_file", "_row"}
+            columns = dict.fromkeys(sorted(wanted - others or wanted), nothing)
+        selected = [f"{value} as {quoted(column)}" for column, value in columns.items()]
+        source = "read_parquet(" + quoted(str(path), "'") + ", hive_partitioning = false)"
+        return f"select {', '.join([*selected, '_file', '_row'])} from {source}"
 
 
 class DuckSql:
@@ -74,9 +93,10 @@ class DuckSql:
                 if holds is None:
                     return statement
             with at("holds"):
-                rules.require_one_expression(self._tree(f"select (\n{holds}\n)"))
-            sql = f"select *, (\n{holds}\n) as {HOLDS} from (\n{sql}\n) as _rows_"
-            return rules.examine(sql, self._tree(sql), check=check)
+                rules.require_one_expression(tree := self._tree(f"select (\n{holds}\n)"))
+            whole = f"select *, (\n{holds}\n) as {HOLDS} from (\n{sql}\n) as _rows_"
+            statement = rules.examine(whole, self._tree(whole), check=check)
+            return replace(statement, rows=sql, tested=frozenset(rules.examine(holds, tree, check=False).uses))
         except RecursionError:
             raise Invalid("The query is nested too deeply.") from None
 

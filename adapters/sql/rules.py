@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from adapters.sql.hazards import hazards_in
 from domain.errors import Invalid
 from domain.table import Statement, Use
 
@@ -22,7 +23,7 @@ _UNREPEATABLE = re.compile(
     r"|(pg|current|duckdb|has|inet|json_(de)?serialize)_.*"
 )
 _ORDERING = re.compile(r"(arg_?)?(min|max)(_by|_null)?|greatest|least|median|quantile.*|(list|array)_(min|max|sort)")
-_KEEPING_TEXT = re.compile(r"[lr]?trim|lower|upper|nullif|ifnull|if|first|last|any_value|lag|lead|(first|last)_value")
+_KEEPING_TEXT = re.compile(r"[lr]?trim|lower|upper|replace|nullif|ifnull|if|(first|last)(_value)?|any_value|lag|lead")
 _COMPARISONS = re.compile(r"COMPARE_(LESSTHAN|GREATERTHAN)(OREQUALTO)?|COMPARE_(NOT_)?BETWEEN")
 
 
@@ -48,7 +49,7 @@ def examine(sql: str, root: Node, *, check: bool) -> Statement:
             'A check reads at least one file, or the listing `files`. Put a path in double quotes: "logs/a.csv".'
         )
     uses = {name: frozenset(walk.uses_of(name, set())) for name in list(walk.uses)}
-    return Statement(sql, tuple(reach.tables), uses, tuple(walk.inner_columns))
+    return Statement(sql, tuple(reach.tables), uses, tuple(walk.inner_columns), frozenset(hazards_in(root)))
 
 
 class _Walk:

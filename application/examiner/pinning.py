@@ -136,8 +136,7 @@ class _Intake:
         extracted: Extracted = self._work.services.readers.extract(path, content)
         self._batch.append((path, content, extracted.text))
         self._batch_bytes += len(content)
-        blank = extracted.text is not None and (not extracted.text or extracted.text.isspace())
-        return File(path, len(content), extracted.form, digest, problem=extracted.problem, blank=blank)
+        return File(path, len(content), extracted.form, digest, problem=extracted.problem, blank=extracted.blank)
 
     def _store(self) -> None:
         contents = [content for _, *forms in self._batch for content in forms if content is not None]

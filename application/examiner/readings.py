@@ -50,7 +50,7 @@ def confirm_quote(files: Files, quote: Quote) -> QuoteResult:
     text = "\n".join(files.lines(file))
     found = find_quote(quote.text, mask(text, file.path) if MARKER in quote.text else text)
     if found is None:
-        return QuoteResult(**dict(quote), state=State.FAILS, detail=f"This text is not in {file.path}.")
+        return QuoteResult(**dict(quote), state=State.FAILS, detail=f"This text is not in {file.path} as whole words.")
     place = files.place(file, *found)
     return QuoteResult(
         kind="quote",

@@ -10,7 +10,7 @@ from domain.errors import Invalid
 from domain.evidence import ColumnKind, Every, Value
 from domain.finding import EveryResult, State, ValueResult
 from domain.masking import mask
-from domain.table import Statement
+from domain.table import Hazard, Statement, Use
 from domain.text import count
 
 EXAMPLES = 20
@@ -38,6 +38,8 @@ def run_sql_check(
             if isinstance(check, Every)
             else _value(tables, check, statement, timeout)
         )
+        if facts["state"] is State.HOLDS:
+            facts |= _hidden_blanks(statement, loaded) or {}
     except Invalid as error:
         facts |= _is(State.INVALID, error.message)
     except QueryFailed as error:
@@ -74,14 +76,25 @@ def _hindrance(
 ) -> Facts | None:
     """What would let the query run without an error and still give a wrong answer."""
     tables = [found.table for found in loaded.values()]
-    if not check.may_be_empty and (empty := [path for table in tables for path in table.empty_files]):
+    blank = [file.path for found in loaded.values() for file in found.files if file.blank]
+    if not check.may_be_empty and (empty := [*(path for table in tables for path in table.empty_files), *blank]):
         return _is(State.NO_DATA, f"{empty[0]} has no rows.")
     for table in tables:
         if unsafe := [doubt for doubt in statement.doubts(table) if statement.misuses(doubt)]:
             return _is(State.UNDETERMINED, unsafe[0].message)
+        for found in statement.risks(table, Hazard.RANKS_TEXT):
+            if found.kind is ColumnKind.TEXT:
+                message = f"The column {found.name} is text, and does not compare as numbers or dates do."
+                return _is(State.UNDETERMINED, f"{message} Convert it with try_cast or strptime.")
+        for found in statement.risks(table, Hazard.QUOTES_A_NUMBER):
+            if found.kind is ColumnKind.NUMBER:
+                message = f"The column {found.name} was read as numbers, so compare it with a number, without quotes."
+                return _is(
+                    State.UNDETERMINED, f"{message} If it holds versions, name it in the Source's `text_columns`."
+                )
     for column, names in statement.inner_columns:
         own = {"_file", "_row", *(found.name.lower() for name in names for found in loaded[name].table.columns)}
-        if column not in own:
+        if column not in own and len(own) > 2:
             return _is(State.UNDETERMINED, f"There is no column {column} in {' or '.join(names)}.")
     for column, kind in {name.lower(): kind for name, kind in expected.items()}.items():
         if (now := kinds.get(column, kind)) is not kind:
@@ -90,6 +103,18 @@ def _hindrance(
                 f"The column {column} was of the kind {kind} and is now {now}, so the check may no longer mean the "
                 f"same. Mend the data; or, if the check still fits, give it `columns: {{{column}: {now}}}`.",
             )
+    return None
+
+
+def _hidden_blanks(statement: Statement, loaded: Mapping[str, Loaded]) -> Facts | None:
+    for name, found in loaded.items():
+        for column in statement.risks(found.table, Hazard.DROPS_NULLS):
+            if column.nulls and Use.NULL_TEST not in statement.uses[column.name.lower()]:
+                return _is(
+                    State.UNDETERMINED,
+                    f"The column {column.name} of {name} is empty in {count(column.nulls, 'row')}, and NOT or <> in a "
+                    f"filter passes over those. Say what they count as, with `{column.name} is null` or coalesce.",
+                )
     return None
 
 

@@ -1,7 +1,9 @@
 """The fifth tool. The agent proposes findings; code tests their evidence, and sends back whatever disagrees."""
 
 import json
+import re
 from collections import Counter, defaultdict
+from contextlib import suppress
 from typing import Annotated, Any
 
 from pydantic import Field, StringConstraints, TypeAdapter, ValidationError
@@ -17,6 +19,7 @@ from domain.finding import (
     Outcome,
     ReadingResult,
     SearchResult,
+    State,
     Tested,
     is_against,
     objection,
@@ -53,6 +56,7 @@ class Submission(Input):
     )
 
 
+_NAMES_A_CHECK = re.compile(r'"kind": "(every|value|search)"')
 _SUBMISSION = TypeAdapter(Submission)
 
 
@@ -69,19 +73,22 @@ class Submissions:
         self.instructions: list[Instruction] = []
         self._fieldwork = fieldwork
         self._owed: Counter[str] = Counter()
+        self._conceded: set[str] = set()
         self._wording: dict[str, str] = {}
         self._against: dict[str, list[Tested]] = defaultdict(list)
 
     def note(self, arguments: Any) -> None:
         """Hold the agent to the criteria in a submission, even in one that is malformed or was never looked at."""
         findings = arguments.get("findings") if isinstance(arguments, dict) else None
-        named = [
-            finding["criterion"]
-            for finding in (findings if isinstance(findings, list) else [])
-            if isinstance(finding, dict)
-            and isinstance(finding.get("criterion"), str)
-            and finding.keys() - {"criterion"}
-        ]
+        if isinstance(findings, str):  # Models sometimes send the list as a string of JSON.
+            with suppress(ValueError, RecursionError):
+                findings = json.loads(findings)
+        named = []
+        for finding in findings if isinstance(findings, list) else [findings]:
+            if isinstance(finding, dict) and isinstance(finding.get("criterion"), str) and len(finding) > 1:
+                named.append(finding["criterion"])
+                if finding.get("outcome") in ("not_met", "no_data") and _NAMES_A_CHECK.search(json.dumps(finding)):
+                    self._conceded.add(_key(finding["criterion"]))
         self._wording |= {_key(criterion): criterion for criterion in named}
         self._owed |= Counter(filter(None, map(_key, named)))
 
@@ -111,10 +118,13 @@ class Submissions:
     def _test(self, proposed: ProposedFinding) -> tuple[Finding, str | None]:
         results = tuple(map(self._fieldwork.test, proposed.evidence))
         against = self._against[_key(proposed.criterion)]
-        problem = objection(proposed.outcome, results, once_failed=bool(against))
+        once_failed = bool(against) or _key(proposed.criterion) in self._conceded
+        problem = objection(proposed.outcome, results, once_failed=once_failed)
+        if once_failed and not problem and proposed.outcome is Outcome.MET and all(map(self._is_vacuous, results)):
+            problem = "A check of this finding did not hold, and one that tests no column cannot take its place."
         if any(isinstance(item, CheckOptions) and item.may_be_empty for item in proposed.evidence):
             problem = "Only a person may mark a check `may_be_empty`."
-        against += [result for result in results if is_against(result) and result not in against]
+        against += [result for result in results if _stands_in_the_way(result) and result not in against]
         finding = Finding(
             criterion=proposed.criterion,
             outcome=proposed.outcome,
@@ -124,6 +134,17 @@ class Submissions:
             replaced=tuple(result for result in against if result not in results),
         )
         return finding, problem
+
+    def _is_vacuous(self, result: Tested) -> bool:
+        if isinstance(result, EveryResult):
+            return not self._fieldwork.sql.parse(result.rows, check=True, holds=result.holds).tested
+        return isinstance(result, ReadingResult)
+
+
+def _stands_in_the_way(result: Tested) -> bool:
+    """A path that names nothing is a slip. An unread file or a doubtful column is not."""
+    blocked = isinstance(result, CheckResult) and result.state is State.UNDETERMINED and not result.missing
+    return blocked or is_against(result)
 
 
 def _key(criterion: str) -> str:

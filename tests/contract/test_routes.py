@@ -15,11 +15,12 @@ ROUTES = {
 RANKS = ["outsider", "viewer", "editor", "owner", "admin"]
 # What is not listed needs a Viewer to read it and an Editor to change it.
 LEAST = {
-    "outsider": "get_organization get_me list_notifications list_people get_person list_tokens create_token list_ai_systems",
+    "outsider": "get_organization get_me list_notifications list_people get_person list_tokens create_token "
+    "list_ai_systems",
     "owner": "add_member change_role remove_member adopt_procedure confirm_procedure",
-    "admin": "change_settings get_usage invite_person create_service_account change_rights invite_again deactivate_person "
-    "revoke_token create_ai_system list_events stream_events list_webhooks add_webhook get_webhook edit_webhook "
-    "remove_webhook rotate_secret redeliver list_deliveries",
+    "admin": "change_settings get_usage invite_person create_service_account change_rights invite_again "
+    "deactivate_person revoke_token create_ai_system list_events stream_events list_webhooks "
+    "add_webhook get_webhook edit_webhook remove_webhook rotate_secret redeliver list_deliveries",
 }
 
 

@@ -1,5 +1,7 @@
 """The agent's claims against the code's checks, through the real SDK."""
 
+import json
+
 import pytest
 
 from tests.support.bench import every, quote, read, search
@@ -52,6 +54,8 @@ def test_a_quote_is_confirmed_under_the_normalisation_and_gets_its_place_and_par
         (finding("met", quote("Accounts are disabled at once")), "This text is not in s/policy.md"),
         (finding("not_met", quote("Accounts are never disabled")), "This text is not in s/policy.md"),
         (finding("met", quote("Reviews are yearly", "s/other.md")), "There is no file"),
+        (finding("met", quote("abled within")), "whole words"),
+        (finding("met", quote("Reviews are year")), "whole words"),
         (finding("met", quote("**")), "blank"),
         (finding("met", FAILS), "1 exception in 2 rows"),
         (finding("met", HOLDS, FAILS), "INC-2"),
@@ -93,6 +97,18 @@ def test_a_check_that_failed_cannot_be_swapped_for_a_quote_and_a_swap_for_anothe
     report = bench.agent(FILES, *script)
     assert "a reading cannot take its place" in bench.model.told(2)
     assert [result.holds for result in report.findings[0].replaced] == ["owner is not null"]
+
+
+def test_a_finding_in_a_list_that_was_sent_as_a_string_may_not_be_dropped(bench):
+    other = finding("met", HOLDS, criterion="Ids exist")
+    first = use("submit_findings", findings=json.dumps([finding("not_met", FAILS), other]))
+    assert_no_verdict(bench.agent(FILES, first, submit(other)))
+
+
+@pytest.mark.parametrize("first", [finding("not_met", FAILS | {"typo": 1}), finding("met", search("secret", "none"))])
+@pytest.mark.parametrize("weaker", [quote("Reviews are yearly"), every("true")])
+def test_a_check_that_was_conceded_or_blocked_cannot_give_way_to_a_quote_or_a_tautology(bench, first, weaker):
+    assert_no_verdict(bench.agent(FILES | {"x.zip": b"PK\x03\x04"}, submit(first), submit(finding("met", weaker))))
 
 
 def test_of_two_submissions_in_one_turn_the_passing_one_is_not_picked(bench):

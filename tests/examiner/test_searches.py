@@ -81,6 +81,15 @@ def test_an_empty_file_is_no_data_unless_it_may_be_empty_or_is_so_by_convention(
     assert bench.check({}, search("ERROR", "none", may_be_empty=True))[0] == "passed"
 
 
+@pytest.mark.parametrize("files", [{"t.csv": "user,region\n"}, {"t.json": "[]"}])
+def test_a_search_never_passes_on_a_table_without_rows(bench, files):
+    assert bench.check(files, search("KP", "none"))[1].state == "no_data"
+
+
+def test_a_search_does_not_find_its_own_pattern_in_tieout_yaml(bench):
+    assert bench.check(DOCS | {"tieout.yaml": "pattern: Limitations"}, search("Limitations", "some"))[0] == "failed"
+
+
 @pytest.mark.parametrize("path", ["s/gone.md", "s/*.log", "elsewhere/*", "s/../s/a.md"])
 def test_a_search_of_no_file_never_passes(bench, path):
     assert bench.check(DOCS, search("ERROR", "none", path))[0] == "error"

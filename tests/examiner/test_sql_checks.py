@@ -20,6 +20,72 @@ def test_a_procedure_never_passes_on_a_blank_region_under_not_in(bench, blank):
     assert (verdict, result.exceptions) == ("failed", 1)
 
 
+@pytest.mark.parametrize(
+    "check",
+    [
+        value("select count(*) from \"s/t.csv\" where region not in ('eu', 'uk')", "eq", 0),
+        value("select count(*) filter (lower(region) <> 'eu') from \"s/t.csv\"", "eq", 0),
+        value("select avg((region not like 'k%')::int) from \"s/t.csv\"", "eq", 1),
+        value('select count(*) from "s/u.csv" where place not in (select region from "s/t.csv")', "eq", 0),
+        every("false", "from \"s/t.csv\" where not region = 'eu'", may_be_empty=True),
+        every("case when region not in ('eu') then false else true end"),
+    ],
+)
+def test_a_filter_that_passes_over_a_blank_region_never_passes(bench, check):
+    verdict, result = bench.check({"t.csv": "user,region\nu1,eu\nu2,\n", "u.csv": "place\nkp\n"}, check)
+    assert (verdict, "region of s/t.csv is empty in 1 row" in result.detail) == ("error", True)
+
+
+@pytest.mark.parametrize("where", ["region is not null and region <> 'eu'", "coalesce(region, 'eu') <> 'eu'"])
+def test_a_filter_that_says_what_a_blank_counts_as_can_pass(bench, where):
+    check = value(f'select count(*) from "s/t.csv" where {where}', "eq", 0)
+    assert bench.check({"t.csv": "user,region\nu1,eu\nu2,\n"}, check)[0] == "passed"
+
+
+@pytest.mark.parametrize(
+    ("cell", "holds"),
+    [
+        ("Mon Jan  6 10:00:00 PST 2020", "v >= '2026-01-01'"),
+        ("Never", "left(v, 10) >= '2026-01-01'"),
+        ("9.5%", "replace(v, '%', '') >= '80'"),
+        ("3.9", "v >= '3.10'"),
+        ("1", "v >= '1.4'"),
+    ],
+)
+def test_a_quoted_number_or_date_is_never_compared_in_the_wrong_way(bench, cell, holds):
+    assert bench.check({"t.csv": f"id,v\na,{cell}\n"}, every(holds))[0] == "error"
+
+
+def test_a_source_can_keep_a_column_as_text(bench):
+    assert bench.check({"t.csv": "id,v\na,1.1\n"}, every("v = '1.10'"), text_columns=["V"])[0] == "failed"
+
+
+@pytest.mark.parametrize(
+    ("files", "check"),
+    [
+        (
+            {"t.csv": "owner,status\na,active\n", "u.csv": "owner,status\na,left\n"},
+            every("status = 'active'", 'select * from "s/t.csv" join "s/u.csv" using (owner)'),
+        ),
+        ({"t.json": '{"encrypted": false, "replicas": [{"encrypted": true}]}'}, every("encrypted", 'from "s/t.json"')),
+    ],
+)
+def test_a_name_that_could_mean_two_columns_is_undetermined(bench, files, check):
+    assert bench.check(files, check)[0] == "error"
+
+
+@pytest.mark.parametrize(("name", "content"), [("t.json", "[]"), ("t.json", '{"alerts": []}'), ("t.jsonl", "")])
+def test_an_empty_list_of_records_passes_only_where_it_may_be_empty(bench, name, content):
+    check = value(f"select count(*) from \"s/{name}\" where rule.severity = 'high' and opened < as_of()", "eq", 0)
+    assert bench.check({name: content}, check)[0] == "failed"
+    assert bench.check({}, check | {"may_be_empty": True})[0] == "passed"
+
+
+def test_date_arithmetic_works_on_a_column_that_is_empty_throughout(bench):
+    check = every("closed is null or (year(closed) > 2000 and closed + interval 30 day > as_of())")
+    assert bench.check({"t.csv": "id,closed\na,\n"}, check)[0] == "passed"
+
+
 def test_a_blank_line_in_a_file_of_one_column_is_a_blank_cell(bench):
     assert bench.check({"t.csv": "region\neu\n\neu\n\n"}, every("region not in ('cn')"))[1].exceptions == 1
 
@@ -41,6 +107,10 @@ def test_a_blank_line_in_a_file_of_one_column_is_a_blank_cell(bench):
         (
             LOGINS | {"u.csv": "login,region\nu3,cn\n"},
             every("region = 'eu'", "select * from \"s/*.csv\" where user like 'u%'"),
+        ),
+        (
+            {"a.jsonl": '{"f": {"sev": "high"}, "ok": true}', "b.jsonl": '{"f": {"severity": "high"}, "ok": false}'},
+            every("ok", "select * from \"s/*.jsonl\" where f.sev = 'high'"),
         ),
         (
             {"a.jsonl": '{"event": "login", "region": "eu"}', "b.jsonl": '{"type": "login", "region": "cn"}'},

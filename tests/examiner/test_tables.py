@@ -5,7 +5,7 @@ import io
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from application.ports import Unreadable
@@ -39,6 +39,8 @@ EUROPEAN = "id;opened;cost;note\n007;31.01.2026;1.234,5;Müller, €\n008;13.02.
         "Incident export\nby Risk, Ops, and IT\n\n" + CLEAN,
         CLEAN.replace("008", "id,opened,cost,note\n008"),
         CLEAN.replace("2026-01-31", "1/31/26").replace("2026-02-13", "13-Feb-2026").replace("1234.5", '"1,234.5"'),
+        CLEAN.replace("008", "\ufeffid,opened,cost,note\n008"),
+        "# Exported on Monday, by Risk, for Audit, twice\n" + CLEAN,
         EUROPEAN,
         "sep=;\n" + EUROPEAN,
         "Export\n\n" + EUROPEAN,
@@ -76,7 +78,7 @@ def test_nested_json_is_typed_and_its_nulls_and_blanks_are_null(bench):
 def test_a_part_of_a_json_document_is_named_after_a_hash():
     document = json.dumps({"mfa": True, "users": [{"id": "a"}], "groups": [{"id": "g", "users": [{"id": "b"}]}]})
     assert [rows_of("t.json", document, part) for part in ("users", "groups.users")] == [[{"id": "a"}], [{"id": "b"}]]
-    assert rows_of("t.json", document)[0]["mfa"] == "true"
+    assert rows_of("t.json", document, ".")[0]["mfa"] == "true"
 
 
 @pytest.mark.parametrize(
@@ -88,6 +90,13 @@ def test_a_part_of_a_json_document_is_named_after_a_hash():
         ("t.jsonl", '{"a": 1}\n\n{"a": ', "line 3"),
         ("t.json", '{"owner": null, "owner": "x"}', "twice"),
         ("t.json", '{"isLast": false, "issues": [{"a": 1}]}', "one page of a longer listing"),
+        ("t.json", '{"startAt": 0, "total": 90, "issues": [{"a": 1}]}', "1 of 90 records"),
+        ("t.json", '{"data": [{"a": 1}], "meta": {"pageInfo": {"hasNextPage": true}}}', "hasNextPage"),
+        ("t.json", '{"approvals": [], "reviewers": [{"a": 1}]}', "#approvals, #reviewers"),
+        ("t.csv", "id,owner\n1,\nid,owner,team,site,sla\n2,a,t,s,1\n3,a,t,s,1\n", "header in row 1"),
+        ("t.csv", "id,owner,note\n1,a,x\nid,note,owner\n2,hello,\n", "another header in row 3"),
+        ("t.tsv", 'id\tnote\tby\n1\t"Disk full\ta\n2\tx\t\n3\tScreen 27"\ta\n', "row 2"),
+        ("t.csv", "id,note,breach\n1,a,\n2,b", "cut short"),
         ("t.json", "[" * 100_000, "nested too deeply"),
     ],
 )
@@ -108,6 +117,7 @@ def test_a_damaged_table_is_refused_with_its_place(name, content, said):
         ("5. März 2026", "2026-03-05"),
         ("2026/1/5", "2026-01-05"),
         ("31/02/2026", "31/02/2026"),
+        ("24-01-31", "24-01-31"),
         ("1.2.10", "1.2.10"),
         ("+4930123", "+4930123"),
         ("12345678901234567890", "12345678901234567890"),
@@ -146,6 +156,23 @@ def test_a_check_on_a_repeated_column_has_to_use_all_of_it(bench):
     assert bench.check(files, every("'blocked' not in (label, label_2)"))[0] == "failed"
 
 
+def test_a_header_that_names_only_some_columns_is_still_the_header():
+    assert [row["owner"] for row in rows_of("t.csv", "id,owner,,,,\n1,a,t,s,x,y\n2,b,t,s,x,y\n")] == ["a", "b"]
+
+
+def test_a_last_cell_that_is_written_as_empty_is_kept_and_so_is_nan():
+    assert rows_of("t.csv", 'owner\nOps\n""\n') == rows_of("t.json", '[{"owner": "Ops"}, {"owner": NaN}]')
+    assert rows_of("t.csv", 'owner\nOps\n""\n')[1] == {"owner": None}
+
+
+def test_the_pages_of_a_listing_make_a_table_once_they_are_all_there(bench):
+    def page(start):
+        return {f"{start}.json": json.dumps({"startAt": start, "total": 2, "isLast": start == 1, "issues": [{"a": 1}]})}
+
+    check = every("a = 1", 'from "s/*.json"')
+    assert (bench.check(page(0), check)[0], bench.check(page(1), check)[0]) == ("error", "passed")
+
+
 def test_an_odd_value_far_down_a_column_is_kept():
     rows = rows_of("t.csv", "id,n\n" + "a,1\n" * 25_000 + "b,1.5x\n")
     assert (len(rows), rows[0]["n"], rows[-1]["n"]) == (25_001, "1", "1.5x")
@@ -160,5 +187,6 @@ def test_an_odd_value_far_down_a_column_is_kept():
     st.sampled_from(",;\t"),
 )
 def test_whatever_a_csv_writer_wrote_is_read_back(rows, delimiter):
+    assume(delimiter != "\t" or not any("\n" in "".join(row) and "\t" in "".join(row) for row in rows))
     csv.writer(out := io.StringIO(), delimiter=delimiter).writerows([("a", "b", "c"), *rows])
     assert [tuple(row.values()) for row in rows_of("t.csv", out.getvalue())] == rows

@@ -107,7 +107,7 @@ class Cluster:
                 assert response.status_code != 500, response.text
                 if response.status_code != 503 and "still being handled" not in response.text:
                     return [response]
-            time.sleep(0.2)
+            return time.sleep(0.2)
 
         return eventually(answer, 180)[0]
 
@@ -228,6 +228,6 @@ def test_nothing_is_lost_or_done_twice_whatever_fails(world, shell, postgres, ka
     assert subjects["requeued"], "some fault struck a run under way"
     assert all(world.request(f"AT-{number}") for number in range(1, TESTS + 1)), "no test is locked"
     print(
-        f"\n{RUNS} runs, {len(faults)} faults: {len(events)} events in {len(messages)} messages, {changed} Controls changed, "
-        f"{subjects['requeued'].total()} runs taken over, {len(subjects['errored'])} ended as errors"
+        f"\n{RUNS} runs, {len(faults)} faults: {len(events)} events in {len(messages)} messages, "
+        f"{changed} Controls changed, {subjects['requeued'].total()} taken over, {len(subjects['errored'])} errors"
     )

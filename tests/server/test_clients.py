@@ -18,7 +18,8 @@ BIN = Path(sys.executable).parent
 
 def test_from_an_empty_database_to_a_colleagues_review_with_a_generated_client(shell, tmp_path, monkeypatch):
     with shell.serving(TIEOUT_FOLDER_ROOTS=str(shell.project)) as server:
-        generate = [BIN / "openapi-python-client", "generate", "--url", f"{server.url}/openapi.json", "--meta", "none"]
+        (document := tmp_path / "openapi.json").write_bytes(connect(server.url).get("/openapi.json").content)
+        generate = [BIN / "openapi-python-client", "generate", "--path", document, "--meta", "none"]
         env = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
         done = subprocess.run(
             [*generate, "--output-path", tmp_path / "generated", "--fail-on-warning"],

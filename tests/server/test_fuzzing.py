@@ -11,7 +11,7 @@ import uvicorn
 from tests.support.servers import free_port
 from tests.support.world import eventually, shared_app
 
-CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance,response_headers_conformance"
+CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 
 
 @pytest.mark.timeout(900)

@@ -1,4 +1,4 @@
-"""A real PostgreSQL and a real Apache Kafka on loopback: in containers where Docker answers, else from local binaries."""
+"""Real PostgreSQL and Apache Kafka on loopback: in containers where Docker answers, else from local binaries."""
 
 import base64
 import hashlib

@@ -81,6 +81,6 @@ def _serve(
 
     app = create_app(services, probes_only=probes_only)
     config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=5)
-    logger.info("Serving at %s: %s", address, "/readyz and /metrics" if probes_only else "the API is in /openapi.json")
+    logger.info("Serving at %s (%s)", address, "/readyz and /metrics" if probes_only else "the API is in /openapi.json")
     if not stopping.is_set():
         uvicorn.Server(config).run([listener])
