@@ -43,8 +43,8 @@ def split_url(url: str, schemes: Sequence[str] = ("https", "http")) -> SplitResu
 class AddressGuard:
     """`allowed` holds the networks and host names, private though they are, that the operator has opened."""
 
-    def __init__(self, allowed: Sequence[str], resolver: Resolver = resolve) -> None:
-        self._resolver = resolver
+    def __init__(self, allowed: Sequence[str], resolver: Resolver | None = None) -> None:
+        self._resolver = resolver or resolve
         self._names = {entry.lower() for entry in allowed}
         self._networks = []
         for entry in allowed:

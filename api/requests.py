@@ -12,11 +12,13 @@ from api.metrics import REQUEST_SECONDS
 from api.problems import refused
 from application.correlation import CORRELATION_ID
 from domain.errors import TooLarge
+from domain.snapshot import MAX_FILE_BYTES
 
 logger = logging.getLogger(__name__)
 
 MAX_BODY_BYTES = 8 * 2**20
 HEADER = "X-Correlation-Id"
+_UPLOAD = re.compile(r"/api/v1/ai-systems/[^/]+/sources/[^/]+/files(/|$)")
 _PROBES = ("/healthz", "/readyz", "/metrics")
 _USABLE_ID = re.compile(r"[\w.-]{8,64}", re.ASCII)
 
@@ -31,13 +33,14 @@ class RequestFrame:
         headers, started, received, status = Headers(scope=scope), time.monotonic(), 0, 500
         given = headers.get(HEADER, "")
         correlation_id = given if _USABLE_ID.fullmatch(given) else str(uuid4())
-        too_large = TooLarge(f"The body is larger than the limit of {MAX_BODY_BYTES >> 20} MiB.")
+        limit = MAX_FILE_BYTES if scope["method"] == "PUT" and _UPLOAD.match(scope["path"]) else MAX_BODY_BYTES
+        too_large = TooLarge(f"The body is larger than the limit of {limit >> 20} MiB.")
 
         async def counting() -> Message:
             nonlocal received
             message = await receive()
             received += len(message.get("body", b""))
-            if received > MAX_BODY_BYTES:
+            if received > limit:
                 raise too_large
             return message
 
@@ -54,7 +57,7 @@ class RequestFrame:
         token = CORRELATION_ID.set(correlation_id)
         try:
             declared = headers.get("content-length", "")
-            fits = not declared.isdecimal() or int(declared) <= MAX_BODY_BYTES
+            fits = not declared.isdecimal() or int(declared) <= limit
             await (self._app if fits else refused(too_large))(scope, counting, marking)
         finally:
             # The route's pattern, not the path: an invitation's path is a secret.

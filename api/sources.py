@@ -1,10 +1,12 @@
+from typing import Annotated
 from uuid import UUID
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Depends, Request
+from fastapi.concurrency import run_in_threadpool
 from pydantic import JsonValue
 
 from api.caller import Caller, IfMatch, Paging, Poster
-from application import sources
+from application import previews, sources, uploads
 from application.paging import Page
 from application.sources import SourceEntry, SourceView
 
@@ -30,3 +32,41 @@ def get_source(call: Caller, system: UUID, name: str) -> SourceView:
 def edit_source(call: Caller, system: UUID, name: str, changes: dict[str, JsonValue], expected: IfMatch) -> SourceView:
     """Any of the fields with which a Source of its kind is added, or `enabled`."""
     return call(sources.edit_source, system, name, changes, expected)
+
+
+@router.post("/{name}/test")
+def test_connection(call: Caller, system: UUID, name: str) -> previews.Connection:
+    return call(previews.test_connection, system, name)
+
+
+@router.post("/{name}/preview")
+def preview_source(call: Caller, system: UUID, name: str) -> previews.Preview:
+    """What can and cannot be read, and how the first tables are understood."""
+    return call(previews.preview_source, system, name)
+
+
+async def _content(call: Caller, request: Request, system: UUID, name: str) -> bytes:
+    """The caller's rights come first, so that nobody else can make the server hold so much."""
+    await run_in_threadpool(call, uploads.require_upload, system, name)
+    return await request.body()
+
+
+Content = Annotated[bytes, Depends(_content)]
+_BINARY = {"requestBody": {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}}
+
+
+@router.put("/{name}/files", openapi_extra=_BINARY)
+def upload_zip(call: Caller, system: UUID, name: str, content: Content) -> SourceView:
+    """The body is a zip archive, whose files replace all that the Source held."""
+    return call(uploads.put_zip, system, name, content)
+
+
+@router.put("/{name}/files/{path:path}", openapi_extra=_BINARY)
+def upload_file(call: Caller, system: UUID, name: str, path: str, content: Content) -> SourceView:
+    """The body is the file."""
+    return call(uploads.put_file, system, name, path, content)
+
+
+@router.delete("/{name}/files/{path:path}")
+def remove_file(call: Caller, system: UUID, name: str, path: str) -> SourceView:
+    return call(uploads.remove_file, system, name, path)

@@ -20,6 +20,7 @@ _MESSAGES = {
     "union_tag_not_found": "This needs a `kind`.",
 }
 _PATTERNS = {
+    r"^\s*[ -~]+\s*$": "This has to be plain ASCII on one line.",
     r"^\w[\w .-]*$": "Use letters, digits, spaces, dots, hyphens and underscores, starting with a letter or digit.",
     r'^[^/\\"]+$': "A code has no slash, backslash or double quote.",
     r"^[^@\s]+@[^@\s]+$": "This is not an e-mail address.",

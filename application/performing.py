@@ -111,7 +111,7 @@ def _snapshot(
         if (pinned := snapshot_of(work, run)) is None:
             raise RunStopped(ErrorCode.SOURCE_UNREADABLE, "The run's snapshot has been erased.")
         return pinned
-    snapshot = pin_snapshot(work, run.request.sources, deadline, progress)
+    snapshot = pin_snapshot(work, run.ai_system, run.request.sources, deadline, progress)
     execute(services, actor, pin, work.keep(snapshot.model_dump_json()), len(snapshot.files))
     return snapshot
 

@@ -12,8 +12,8 @@ from sqlalchemy import Connection
 
 from domain.event import Aggregate, Recorded, Reference
 from domain.run import Usage
-from domain.snapshot import Form
-from domain.source import SourceSettings, TableOptions
+from domain.snapshot import Form, Place
+from domain.source_settings import CommonSettings, TableOptions
 from domain.table import Statement, Table
 from domain.webhook import Attempt, Progress
 from projections.projection import Rows, Window
@@ -221,10 +221,10 @@ class Tree:
 
 
 class Sources(Protocol):
-    def admit(self, settings: SourceSettings) -> None:
-        """Refuse settings, given over the API, that reach for something the operator has not allowed."""
+    def admit(self, settings: CommonSettings, trusted: bool) -> None:
+        """Refuse settings that cannot work, or that come over the API and reach for what the operator has closed."""
 
-    def open(self, settings: SourceSettings, trusted: bool, timeout: float) -> AbstractContextManager[Tree]:
+    def open(self, settings: CommonSettings, trusted: bool, timeout: float) -> AbstractContextManager[Tree]:
         """Raises Unreadable, also in mid-listing: a Source is read whole or not at all."""
 
 
@@ -235,6 +235,8 @@ class Extracted:
     problem: str | None = None
     blank: bool = False
     """It has no text, or is a table with no rows."""
+    places: tuple[Place, ...] = ()
+    markup: bytes | None = None
 
 
 class Readers(Protocol):

@@ -1,19 +1,21 @@
 """The Sources of an AI System."""
 
-from typing import Any
+from typing import Annotated, Any
 from uuid import UUID
 
-from pydantic import JsonValue, TypeAdapter
+from pydantic import Field, JsonValue, TypeAdapter
 
 from application.access import enter, require_version
 from application.inputs import validate
 from application.paging import Page, page_of_list
 from application.work import Work
+from domain import source_settings as kinds
 from domain.ai_system import AISystem, Role
 from domain.errors import Conflict, Invalid, NotFound, at
-from domain.event import Frozen, Input
+from domain.event import Frozen, Input, Reference
 from domain.glob import matcher
-from domain.source import FolderSettings, Source, SourceAdded, SourceSettings
+from domain.source import Source, SourceAdded
+from domain.source_settings import CommonSettings, SourceSettings, UploadedFiles, recipient
 from domain.text import SourceName
 from projections.projection import Window
 
@@ -25,11 +27,42 @@ class Named(Input):
     enabled: bool | None = None
 
 
-class FolderEntry(FolderSettings, Named):
+class FolderEntry(kinds.FolderSettings, Named):
     pass
 
 
-SourceEntry = FolderEntry
+class UploadEntry(kinds.UploadSettings, Named):
+    pass
+
+
+class GitEntry(kinds.GitSettings, Named):
+    pass
+
+
+class GitHubEntry(kinds.GitHubSettings, Named):
+    pass
+
+
+class JiraEntry(kinds.JiraSettings, Named):
+    pass
+
+
+class S3Entry(kinds.S3Settings, Named):
+    pass
+
+
+class SqlEntry(kinds.SqlSettings, Named):
+    pass
+
+
+class HttpEntry(kinds.HttpSettings, Named):
+    pass
+
+
+SourceEntry = Annotated[
+    FolderEntry | UploadEntry | GitEntry | GitHubEntry | JiraEntry | S3Entry | SqlEntry | HttpEntry,
+    Field(discriminator="kind"),
+]
 _ENTRY: TypeAdapter[SourceEntry] = TypeAdapter(SourceEntry)
 
 
@@ -38,7 +71,9 @@ class SourceView(Frozen):
     kind: str
     enabled: bool
     version: int
-    settings: dict[str, JsonValue]
+    settings: dict[str, JsonValue] = Field(description="Without the credentials.")
+    credentials: tuple[str, ...] = Field(description="The names of those that are set.")
+    files: int | None = Field(description="How many have been uploaded.")
 
 
 def find_source(work: Work, system: AISystem, name: str) -> Source | None:
@@ -56,21 +91,38 @@ def selected_sources(work: Work, system: AISystem, names: tuple[str, ...]) -> tu
     return tuple(dict.fromkeys(found))
 
 
-def _existing(work: Work, system: AISystem, name: str) -> Source:
+def existing_source(work: Work, system: AISystem, name: str) -> Source:
     source = find_source(work, system, name)
     if source is None:
         raise NotFound(f"The AI System {system.name} has no Source named {name}.")
     return source
 
 
+def settings_of(work: Work, reference: Reference) -> SourceSettings | None:
+    content = work.content(reference)
+    return SETTINGS.validate_json(content) if content else None
+
+
 def _stored(work: Work, source: Source) -> dict[str, Any]:
-    content = work.content(source.settings)
-    return SETTINGS.validate_json(content).model_dump(mode="json") if content else {}
+    settings = settings_of(work, source.settings)
+    return settings.model_dump(mode="json", exclude={"files"}) if settings else {}
 
 
-def _show(work: Work, source: Source) -> SourceView:
-    facts = {"name": source.name, "kind": source.kind, "enabled": source.enabled, "version": source.version}
-    return SourceView.model_validate({**facts, "settings": _stored(work, source)})
+def _without_credentials(settings: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if name not in CommonSettings.CREDENTIALS}
+
+
+def show_source(work: Work, source: Source) -> SourceView:
+    settings, stored = settings_of(work, source.settings), _stored(work, source)
+    return SourceView(
+        name=source.name,
+        kind=source.kind,
+        enabled=source.enabled,
+        version=source.version,
+        settings=_without_credentials(stored),
+        credentials=tuple(name for name in CommonSettings.CREDENTIALS if stored.get(name)),
+        files=len(settings.files) if isinstance(settings, UploadedFiles) else None,
+    )
 
 
 def put_source(work: Work, ai_system: UUID, entry: SourceEntry) -> Source:
@@ -78,12 +130,14 @@ def put_source(work: Work, ai_system: UUID, entry: SourceEntry) -> Source:
     system = enter(work, ai_system, Role.EDITOR)
     settings = SETTINGS.validate_python(entry.model_dump(exclude={"name", "enabled"}))
     source, trusted = find_source(work, system, entry.name), work.actor.local
-    if source is None or _stored(work, source) != settings.model_dump(mode="json") or trusted > source.trusted:
+    before = settings_of(work, source.settings) if source else None
+    if isinstance(before, UploadedFiles) and isinstance(settings, UploadedFiles):
+        settings = settings.model_copy(update={"files": before.files})
+    if source is None or before != settings or trusted > source.trusted:
         for field in ("include", "exclude"):
             with at(field):
                 matcher(getattr(settings, field))
-        if not trusted:
-            work.services.sources.admit(settings)
+        work.services.sources.admit(settings, trusted)
         kept = work.keep(settings.model_dump_json())
         if source is None:
             work.record(system, system.attach_source(entry.name))
@@ -97,24 +151,29 @@ def put_source(work: Work, ai_system: UUID, entry: SourceEntry) -> Source:
 def add_source(work: Work, ai_system: UUID, entry: SourceEntry) -> SourceView:
     if find_source(work, enter(work, ai_system, Role.EDITOR), entry.name):
         raise Conflict(f"There is already a Source named {entry.name}.", "name")
-    return _show(work, put_source(work, ai_system, entry))
+    return show_source(work, put_source(work, ai_system, entry))
 
 
 def edit_source(
     work: Work, ai_system: UUID, name: str, changes: dict[str, JsonValue], expected: frozenset[int] | None = None
 ) -> SourceView:
-    source = _existing(work, enter(work, ai_system, Role.EDITOR), name)
+    source = existing_source(work, enter(work, ai_system, Role.EDITOR), name)
     require_version(source, expected)
     if changes.get("name", source.name) != source.name:
         raise Invalid("A Source keeps its name, because paths in procedures and reports start with it.", "name")
-    entry = validate(_ENTRY, {**_stored(work, source), **changes, "name": source.name})
-    return _show(work, put_source(work, ai_system, entry))
+    stored = _stored(work, source)
+    if changes.get("kind", source.kind) != source.kind:
+        stored = {name: value for name, value in stored.items() if name in CommonSettings.model_fields}
+    elif recipient(stored | changes) != recipient(stored):
+        stored = _without_credentials(stored)  # They were given for another host.
+    entry = validate(_ENTRY, {**stored, **changes, "name": source.name})
+    return show_source(work, put_source(work, ai_system, entry))
 
 
 def get_source(work: Work, ai_system: UUID, name: str) -> SourceView:
-    return _show(work, _existing(work, enter(work, ai_system), name))
+    return show_source(work, existing_source(work, enter(work, ai_system), name))
 
 
 def list_sources(work: Work, ai_system: UUID, window: Window) -> Page[SourceView]:
     system = enter(work, ai_system)
-    return page_of_list(system.sources, window, lambda name: _show(work, _existing(work, system, name)))
+    return page_of_list(system.sources, window, lambda name: show_source(work, existing_source(work, system, name)))

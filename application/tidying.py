@@ -11,6 +11,8 @@ from domain.event import Event, Reference
 from domain.report import Examination
 from domain.run import RunEnded, SnapshotPinned
 from domain.snapshot import Snapshot
+from domain.source import SourceAdded, SourceConfigured
+from domain.source_settings import UploadedFiles
 
 ORPHANED_AFTER = timedelta(days=2)
 """Longer than any run, which writes its content well before the event that refers to it."""
@@ -38,6 +40,8 @@ def references_of(services: Services, event: Event) -> Iterator[Reference]:
     inner: list[tuple[type[BaseModel], Reference]] = []
     if isinstance(event, SnapshotPinned):
         inner = [(Snapshot, event.snapshot)]
+    elif isinstance(event, SourceAdded | SourceConfigured) and event.kind == "upload":
+        inner = [(UploadedFiles, event.settings)]
     elif isinstance(event, RunEnded):
         inner = [(Examination, trial.report) for trial in event.trials]
     for model, reference in inner:

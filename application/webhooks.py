@@ -11,7 +11,7 @@ from application.paging import Page, page_of_rows
 from application.work import ERASED, Work
 from domain.errors import Conflict, Invalid, NotFound, at
 from domain.event import EVENT_TYPES, Frozen, Input
-from domain.source import Setting
+from domain.source_settings import Setting
 from domain.text import Name
 from domain.webhook import Attempt, Progress, Webhook, WebhookAdded, WebhookRemoved
 from projections import webhooks

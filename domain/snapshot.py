@@ -4,7 +4,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from domain.event import Frozen, Reference
-from domain.source import TableOptions
+from domain.source_settings import TableOptions
+
+HISTORY = ".git/commits.jsonl"
+"""A repository's history. It is no file of the commit, so only a path that names .git reaches it."""
 
 MAX_FILES = 200_000
 MAX_FILE_BYTES = 256 * 2**20
@@ -23,6 +26,15 @@ class Form(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
+class Place:
+    """A page, a sheet or another part of a document, and the line of the extracted text where it starts."""
+
+    line: int
+    name: str
+    of_rows: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class File:
     """`text` is the extracted form. A file with both text and a `problem` was read only in part."""
 
@@ -35,6 +47,21 @@ class File:
     problem: str | None = None
     blank: bool = False
     is_folder: bool = False
+    places: tuple[Place, ...] = ()
+    markup: Reference | None = None
+    """The source of a page, which holds more than the page shows."""
+
+    @property
+    def references(self) -> list[Reference]:
+        return [found for found in (self.original, self.text, self.markup) if found]
+
+    def place(self, first: int, last: int | None = None) -> str:
+        """Where some lines of the extracted text are, as a person would look for them."""
+        lines = f"line {first}" if last in (None, first) else f"lines {first} to {last}"
+        part = next((place for place in reversed(self.places) if place.line <= first), None)
+        if part and part.of_rows:
+            return f"{part.name}, row {first - part.line}" if first > part.line else part.name
+        return f"{part.name}, {lines}" if part and part.name else lines
 
     @property
     def has_gaps(self) -> bool:

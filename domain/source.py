@@ -1,38 +1,10 @@
 """A Source: somewhere that a run reads a tree of files from."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated, Literal, Self
+from typing import Self
 from uuid import UUID
 
-from pydantic import Field, StringConstraints
-
-from domain.event import Event, Input, Owned, Recorded, Reference, derived_id
-from domain.text import CLEANED
-
-Setting = Annotated[str, StringConstraints(min_length=1, max_length=4096), CLEANED]
-CellText = Annotated[str, StringConstraints(max_length=200), CLEANED]
-
-
-class TableOptions(Input):
-    """What a person has to tell a reader, because the files do not."""
-
-    empty_values: tuple[CellText, ...] = Field((), max_length=100, description="Cell values that mean 'empty'.")
-    text_columns: tuple[CellText, ...] = Field((), max_length=100, description="Columns that are never typed.")
-    date_order: Literal["day_first", "month_first"] | None = Field(None, description="How to read 03/04/2026.")
-    decimal_mark: Literal["point", "comma"] | None = Field(None, description="How to read 1,234 and 1.234.")
-
-
-class CommonSettings(TableOptions):
-    include: tuple[Setting, ...] = Field((), max_length=100, description="Globs of the files to read. None: all.")
-    exclude: tuple[Setting, ...] = Field((), max_length=100, description="Globs of files and folders to leave out.")
-
-
-class FolderSettings(CommonSettings):
-    kind: Literal["folder"]
-    path: Setting
-
-
-SourceSettings = FolderSettings
+from domain.event import Event, Owned, Recorded, Reference, derived_id
 
 
 class SourceAdded(Event, name="source.added"):

@@ -1,6 +1,7 @@
 """Reading `tieout.yaml`, so that whatever is wrong with it can be given its line."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -61,7 +62,19 @@ def read_manifest(folder: Path) -> ManifestFile:
 
 def _anchored(source: SourceEntry, folder: Path) -> SourceEntry:
     """Paths are relative to the file."""
-    return source.model_copy(update={"path": os.path.normpath(folder.resolve() / os.path.expanduser(source.path))})  # noqa: PTH111
+    path = source.local_path
+    return source if path is None else source.located_at(os.path.normpath(folder.resolve() / os.path.expanduser(path)))  # noqa: PTH111
+
+
+def _from_environment(text: str, field: FieldPath) -> str:
+    """In a Source, ${NAME} is an environment variable, so that no credential need be in the file."""
+
+    def value(found: re.Match[str]) -> str:
+        if not os.environ.get(found[1]):
+            raise Invalid(f"The environment variable {found[1]} is not set.", *field)
+        return os.environ[found[1]]
+
+    return re.sub(r"\$\{(\w+)\}", value, text) if field[:1] == ("sources",) else text
 
 
 def _compose(path: Path) -> yaml.Node | None:
@@ -113,7 +126,7 @@ class _Builder:
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, field)
         is_null = node.tag.endswith(":null") and not (field and isinstance(field[-1], int))
-        return None if is_null else node.value
+        return None if is_null else _from_environment(node.value, field)
 
     def _mapping(self, node: yaml.MappingNode, field: FieldPath) -> dict[str, Any]:
         merged: dict[str, Any] = {}

@@ -51,7 +51,7 @@ def wire(settings: Settings, stores: Stores, stack: ExitStack, clock: Callable[[
         parking=SqlParking(stores.vault),
         deliveries=SqlDeliveries(stores.vault),
         courier=HttpCourier(guard),
-        sources=SourceCatalog(settings.folder_roots, private=[settings.folder, settings.keys_path]),
+        sources=SourceCatalog(settings.folder_roots, [settings.folder, settings.keys_path], guard, stores.scratch),
         readers=FileReaders(stores.scratch),
         sql=stack.enter_context(closing(DuckSql(stores.scratch, settings.query_processes))),
         model=_model(settings, stack),

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from adapters.formats.spellings import LOOKS_TYPED, SPELLINGS, Spelling
 from domain.evidence import ColumnKind
 from domain.masking import mask
-from domain.source import TableOptions
+from domain.source_settings import TableOptions
 from domain.table import Column, Doubt, Use
 from domain.text import shorten
 

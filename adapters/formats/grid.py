@@ -24,7 +24,7 @@ def _filled(cells: list[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
 
 
-def table_of(where: str, rows: Iterable[Row], blank: frozenset[str]) -> Records:
+def table_of(where: str, rows: Iterable[Row], blank: frozenset[str], least_width: int = 0) -> Records:
     rest = iter(rows)
     head = list(islice((row for row in rest), HEAD_ROWS))
     while head and not any(extent(cells) for _, cells in head):
@@ -35,7 +35,7 @@ def table_of(where: str, rows: Iterable[Row], blank: frozenset[str]) -> Records:
     index = header_index([cells for _, cells in head])
     if titles := sum(bool(extent(cells)) for _, cells in head[:index]):
         records.notes.append(f"{where}: the header is in row {head[index][0]}, below {count(titles, 'title row')}.")
-    width = max(extent(cells[: len(head[index][1])]) for _, cells in head[index:])
+    width = max(least_width, *(extent(cells[: len(head[index][1])]) for _, cells in head[index:]))
     if width > MAX_COLUMNS:
         raise Unreadable(f"{where} has {width:,} columns, and the limit is {MAX_COLUMNS:,}.")
     header = [cell.strip() for cell in head[index][1][:width]]

@@ -8,7 +8,7 @@ from typing import Any
 from adapters.formats.cells import Cells
 from adapters.sql.child import quoted
 from domain.evidence import ColumnKind
-from domain.source import TableOptions
+from domain.source_settings import TableOptions
 from domain.table import Column, Doubt
 from domain.text import fold
 

@@ -15,7 +15,7 @@ from adapters.formats.shapes import Shape
 from adapters.sql.child import quoted
 from application.ports import Unreadable
 from domain.evidence import ColumnKind
-from domain.source import TableOptions
+from domain.source_settings import TableOptions
 from domain.table import Column, Doubt, Table, Use
 
 _NOTES = 20

@@ -1,35 +1,128 @@
 """The Sources port: each kind's adapter, behind the operator's limits on what it may reach."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
+import httpx2
+
+from adapters.network import AddressGuard, split_url
+from adapters.sources.endpoint import endpoint_files
 from adapters.sources.folder import open_folder
-from application.ports import Tree, Unreadable
-from domain.errors import Invalid
-from domain.source import SourceSettings
+from adapters.sources.git import open_repository
+from adapters.sources.github import github_files
+from adapters.sources.jira import jira_files
+from application.ports import Entry, Tree, Unreadable
+from domain.errors import Invalid, at
+from domain.masking import MARKER, mask
+from domain.snapshot import HISTORY
+from domain.source_selection import Selection
+from domain.source_settings import (
+    CommonSettings,
+    FolderSettings,
+    GitHubSettings,
+    GitSettings,
+    HttpSettings,
+    JiraSettings,
+    S3Settings,
+    SqlSettings,
+)
+
+_PLAIN_HOST = re.compile(r"[a-z0-9._:-]+")
 
 
 class SourceCatalog:
-    def __init__(self, roots: Sequence[Path], private: Sequence[Path]) -> None:
+    def __init__(self, roots: Sequence[Path], private: Sequence[Path], guard: AddressGuard, scratch: Path) -> None:
         self._roots = [root.resolve() for root in roots]
         self._private = [path.resolve() for path in private]
+        self._guard = guard
+        self._scratch = scratch
 
-    def admit(self, settings: SourceSettings) -> None:
-        real = Path(os.path.realpath(settings.path))
-        if not Path(settings.path).is_absolute() or not any(real.is_relative_to(root) for root in self._roots):
-            raise Invalid(
-                "Over the API, a folder has to be an absolute path under a root that the operator has allowed "
-                "in TIEOUT_FOLDER_ROOTS.",
-                "path",
-            )
+    def admit(self, settings: CommonSettings, trusted: bool) -> None:
+        url: str | None = getattr(settings, "url", None)
+        with at("path" if isinstance(settings, FolderSettings) else "url"):
+            if settings.local_path is not None:
+                self._admit_path(settings.local_path, trusted)
+            elif url and not (trusted and isinstance(settings, GitSettings | SqlSettings)):
+                self._admit_url(settings, url, trusted)
 
     @contextmanager
-    def open(self, settings: SourceSettings, trusted: bool, timeout: float) -> Iterator[Tree]:
+    def open(self, settings: CommonSettings, trusted: bool, timeout: float) -> Iterator[Tree]:
+        try:
+            self.admit(settings, trusted)  # Again, since a link or the operator's list may have changed.
+            with self._open(settings, None if trusted else self._guard, timeout) as tree:
+                if not isinstance(settings, FolderSettings):
+                    tree.entries = _selected(tree.entries, Selection(settings), tree.left_out)
+                yield tree
+        except (Unreadable, Invalid, httpx2.InvalidURL) as error:
+            said = str(error)
+            for secret in sorted(settings.secret_values(), key=len, reverse=True):
+                said = said.replace(secret, MARKER)
+            raise Unreadable(mask(said)) from None
+
+    def _open(
+        self, settings: CommonSettings, guard: AddressGuard | None, timeout: float
+    ) -> AbstractContextManager[Tree]:
+        match settings:
+            case FolderSettings():
+                return nullcontext(open_folder(settings, self._private))
+            case GitSettings():
+                return open_repository(settings, guard, timeout, self._scratch)
+            case GitHubSettings():
+                return _of_an_api(github_files(settings, guard, timeout))
+            case JiraSettings():
+                return _of_an_api(jira_files(settings, guard, timeout))
+            case HttpSettings():
+                return _of_an_api(endpoint_files(settings, guard, timeout))
+            case SqlSettings():
+                from adapters.sources.database import database_files  # The drivers are slow to import.
+
+                return nullcontext(Tree(database_files(settings, guard, timeout)))
+            case S3Settings():
+                from adapters.sources.s3 import open_bucket
+
+                return open_bucket(settings, guard, timeout)
+        raise TypeError(f"No adapter reads {type(settings).__name__}")
+
+    def _admit_path(self, path: str, trusted: bool) -> None:
+        real = Path(os.path.realpath(path))
+        if any(real.is_relative_to(private) for private in self._private):
+            raise Invalid("This is where Tieout keeps its own data.")
+        if not trusted and not (Path(path).is_absolute() and any(real.is_relative_to(root) for root in self._roots)):
+            raise Invalid(
+                "Over the API, this has to be an absolute path under one of the operator's TIEOUT_FOLDER_ROOTS."
+            )
+
+    def _admit_url(self, settings: CommonSettings, url: str, trusted: bool) -> None:
+        if isinstance(settings, SqlSettings):
+            from adapters.sources.database import plain_parameters
+
+            host = plain_parameters(url)["host"]
+        else:
+            parts = split_url(url)
+            host = parts.hostname or ""
+            # Other programs read this URL too, and must find the same host in it.
+            if "@" in parts.netloc or "\\" in url or not _PLAIN_HOST.fullmatch(host):
+                raise Invalid("Write the host in plain ASCII, with no user name before it.")
         if not trusted:
-            try:
-                self.admit(settings)  # Again, since a link or the operator's list may have changed.
-            except Invalid as refusal:
-                raise Unreadable(refusal.message) from None
-        yield open_folder(settings, self._private)
+            self._guard.admit(host)
+
+
+def _of_an_api(entries: Iterator[Entry]) -> AbstractContextManager[Tree]:
+    def whole() -> Iterator[Entry]:
+        try:
+            yield from entries
+        except (KeyError, TypeError, AttributeError, ValueError, RecursionError) as error:
+            raise Unreadable(f"The answer is not of the form that this service documents ({error!r:.100}).") from None
+
+    return nullcontext(Tree(whole()))
+
+
+def _selected(entries: Iterable[Entry], selection: Selection, left_out: list[str]) -> Iterator[Entry]:
+    for entry in entries:
+        if entry.path == HISTORY or (selection.enters if entry.is_folder else selection.takes)(entry.path):
+            yield entry
+        else:
+            left_out.append(entry.path)

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from adapters.sources.selection import Selection
 from application.ports import Entry, Tree, Unreadable
 from domain.snapshot import MAX_FILE_BYTES
-from domain.source import FolderSettings
+from domain.source_selection import Selection
+from domain.source_settings import FolderSettings
 from domain.text import clean
 
 MAX_DEPTH = 100
@@ -23,8 +23,6 @@ _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLO
 def open_folder(settings: FolderSettings, private: Sequence[Path]) -> Tree:
     """`private` is what Tieout keeps for itself: its stores and keys are never evidence."""
     root = Path(os.path.realpath(settings.path))
-    if any(root.is_relative_to(path) for path in private):
-        raise Unreadable(f"{settings.path} is where Tieout keeps its own data.")
     tree = Tree(())
     tree.entries = _Walk(root, Selection(settings), private, tree.left_out).entries()
     return tree
@@ -81,7 +79,11 @@ class _Walk:
             return Entry(path, 0, problem="It is a pipe, socket or device, not a file.")
         # The change time cannot be set back, as the modification time can. Windows has none.
         settled = os.name == "posix" and max(status.st_ctime_ns, status.st_mtime_ns) < self._settled
-        stamp = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}" if settled else None
+        stamp = (
+            f"{status.st_dev} {status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+            if settled
+            else None
+        )
         return Entry(path, status.st_size, partial(_read, real, status), stamp)
 
 

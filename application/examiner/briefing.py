@@ -10,7 +10,7 @@ from application.runs import MENTIONS
 from application.work import Work
 from domain.mention import unescaped
 from domain.run import Run
-from domain.snapshot import Snapshot
+from domain.snapshot import HISTORY, Snapshot
 from domain.text import count
 
 PROMPT_VERSION = "examiner-1"
@@ -50,6 +50,8 @@ def _overview(snapshot: Snapshot) -> str:
         lines.append(f"Source {source.name}: {count(len(own), 'file')}" + (forms and f" ({forms})"))
         if source.options.empty_values:
             lines.append(f"  In its tables these are NULL: {json.dumps(source.options.empty_values)}")
+        if source.revision:
+            lines.append(f'  At the commit {source.revision}. Its history is the table "{source.name}/{HISTORY}"')
         if source.left_out:
             lines.append(f"  Left out by its settings: {', '.join(source.left_out[:10])}")
         if len(own) <= _FILES_LISTED:

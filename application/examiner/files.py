@@ -9,7 +9,7 @@ from application.examiner.budget import Deadline
 from application.ports import Unreadable, Vault
 from domain.glob import is_glob, matcher, may_match_below
 from domain.masking import mask
-from domain.snapshot import File, Form, Snapshot
+from domain.snapshot import HISTORY, File, Form, Snapshot
 from domain.text import count, shorten
 from domain.verdict import ErrorCode, RunStopped
 
@@ -44,24 +44,22 @@ class Files:
         self.snapshot = snapshot
         self.deadline = deadline
         self.opened: set[str] = set()
+        self.listed = [file for file in snapshot.files if not file.path.endswith(HISTORY)]
         self._vault = vault
         self._by_path = {file.path: file for file in snapshot.files}
-        self._lines: tuple[str, list[str]] = ("", [])
+        self._lines: tuple[File | None, list[str]] = (None, [])
 
     def matching(self, path: str) -> list[File]:
         path = tidy(path)
         if path in self._by_path:
             return [self._by_path[path]]
+        files = self.snapshot.files if "/.git/" in f"{path}/" else self.listed
         if path in ("", "**"):
-            return list(self.snapshot.files)
-        if below := [file for file in self.snapshot.files if file.path.startswith(path + "/")]:
+            return list(files)
+        if below := [file for file in files if file.path.startswith(path + "/")]:
             return below
         matches = matcher([path])
-        return [
-            file
-            for file in self.snapshot.files
-            if matches(file.path) or (file.is_folder and may_match_below(path, file.path))
-        ]
+        return [file for file in files if matches(file.path) or (file.is_folder and may_match_below(path, file.path))]
 
     def select(self, path: str) -> Selection:
         files = self.matching(path)
@@ -101,9 +99,9 @@ class Files:
             yield file, text
 
     def lines(self, file: File) -> list[str]:
-        if self._lines[0] != file.path:
+        if self._lines[0] != file:
             text = next(self.texts([file]))[1].decode()
-            self._lines = (file.path, text.removesuffix("\n").split("\n") if text else [])
+            self._lines = (file, text.removesuffix("\n").split("\n") if text else [])
         return self._lines[1]
 
     def shown(self, file: File, first: int, last: int) -> list[str]:
@@ -114,9 +112,6 @@ class Files:
         )
         wanted = lines[above - 1 : last]
         return mask("\n".join(wanted), file.path).split("\n")[first - above :] if wanted else []
-
-    def place(self, file: File, first: int, last: int | None = None) -> str:
-        return f"line {first}" if last in (None, first) else f"lines {first} to {last}"
 
 
 def tidy(path: str) -> str:

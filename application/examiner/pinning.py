@@ -3,19 +3,24 @@
 import hashlib
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from pathlib import PurePosixPath
+from posixpath import basename
+from uuid import UUID
 
 from pydantic import TypeAdapter
 
 from application.examiner.budget import Deadline
-from application.ports import Entry, Extracted, Unreadable
-from application.sources import SETTINGS
+from application.ports import Entry, Extracted, Tree, Unreadable
+from application.sources import settings_of
 from application.work import Work
 from domain.run import ScopedSource
 from domain.snapshot import MAX_FILE_BYTES, MAX_FILES, MAX_SOURCE_BYTES, File, Form, PinnedSource, Snapshot
-from domain.source import TableOptions
+from domain.source_selection import Selection
+from domain.source_settings import SourceSettings, TableOptions, Uploaded, UploadedFiles
 from domain.text import clean, count
 from domain.verdict import ErrorCode, RunStopped
 
@@ -28,7 +33,7 @@ _STAMPED = TypeAdapter(list[Stamped])
 
 
 def pin_snapshot(
-    work: Work, scope: Sequence[ScopedSource], deadline: Deadline, progress: Callable[[str], None]
+    work: Work, ai_system: UUID, scope: Sequence[ScopedSource], deadline: Deadline, progress: Callable[[str], None]
 ) -> Snapshot:
     for source in scope:
         if source.selected and not source.enabled:
@@ -39,7 +44,7 @@ def pin_snapshot(
     pinned, files = [], []
     for source in enabled:
         try:
-            described, found = read_source(work, source, deadline)
+            described, found = read_source(work, ai_system, source, deadline)
         except Unreadable as error:
             deadline.remaining()
             raise RunStopped(ErrorCode.SOURCE_UNREADABLE, clean(f"Source {source.name}: {error}")) from error
@@ -49,13 +54,34 @@ def pin_snapshot(
     return Snapshot(sources=tuple(pinned), files=tuple(sorted(files, key=lambda file: file.path)))
 
 
-def read_source(work: Work, source: ScopedSource, deadline: Deadline) -> tuple[PinnedSource, list[File]]:
-    content = work.content(source.settings)
-    if content is None:
+def open_tree(
+    work: Work, settings: SourceSettings | None, trusted: bool, timeout: float
+) -> AbstractContextManager[Tree]:
+    def read(file: Uploaded) -> bytes:
+        if (content := work.content(file.content)) is None:
+            raise OSError("it has been erased")
+        return content
+
+    if settings is None:
         raise Unreadable("Its settings have been erased.")
-    settings = SETTINGS.validate_json(content)
-    with work.services.sources.open(settings, source.trusted, deadline.remaining()) as tree:
-        files = _Intake(work, source).take(_listed(tree.entries, deadline), deadline)
+    if not isinstance(settings, UploadedFiles):
+        return work.services.sources.open(settings, trusted, timeout)
+    takes = Selection(settings).takes
+    entries = [
+        Entry(path, file.size, partial(read, file), file.content.id)
+        for path, file in settings.files.items()
+        if takes(path)
+    ]
+    return nullcontext(Tree(entries, left_out=[path for path in settings.files if not takes(path)]))
+
+
+def read_source(
+    work: Work, ai_system: UUID, source: ScopedSource, deadline: Deadline
+) -> tuple[PinnedSource, list[File]]:
+    settings = settings_of(work, source.settings)
+    with open_tree(work, settings, source.trusted, deadline.remaining()) as tree:
+        files = _Intake(work, ai_system, source).take(_listed(tree.entries, deadline), deadline)
+    assert settings
     options = TableOptions(**settings.model_dump(include=set(TableOptions.model_fields)))
     left_out = tuple(clean(f"{source.name}/{path}") for path in sorted(tree.left_out)[:100])
     return PinnedSource(name=source.name, options=options, revision=tree.revision, left_out=left_out), files
@@ -79,15 +105,15 @@ def _listed(entries: Iterable[Entry], deadline: Deadline) -> list[Entry]:
 class _Intake:
     """Stores and extracts only what has changed since the Source was last read."""
 
-    def __init__(self, work: Work, source: ScopedSource) -> None:
+    def __init__(self, work: Work, ai_system: UUID, source: ScopedSource) -> None:
         self._work = work
         self._source = source.name
-        self._note = f"source-files {source.settings.id} {source.name} {work.services.readers.version}"
+        self._note = f"source-files {ai_system} {source.name} {work.services.readers.version}"
         self._before = self._recall()
         self._by_path = {file.path: (stamp, file) for stamp, file in self._before}
-        self._by_content = {(file.sha256, PurePosixPath(file.path).name): file for _, file in self._before}
+        self._by_content = {(file.sha256, basename(file.path)): file for _, file in self._before}
         self._files: dict[str, Stamped] = {}
-        self._batch: list[tuple[str, bytes, bytes | None]] = []
+        self._batch: list[tuple[str, bytes, bytes | None, bytes | None]] = []
         self._batch_bytes = 0
 
     def take(self, entries: Sequence[Entry], deadline: Deadline) -> list[File]:
@@ -106,11 +132,9 @@ class _Intake:
     def _recall(self) -> list[Stamped]:
         vault = self._work.services.vault
         before = _STAMPED.validate_json(vault.recall(self._note) or b"[]")
-        gone = vault.missing([found for _, file in before for found in (file.original, file.text) if found])
+        gone = vault.missing([found for _, file in before for found in file.references])
         return [
-            (stamp, file)
-            for stamp, file in before
-            if not (gone and any(found and found.id in gone for found in (file.original, file.text)))
+            (stamp, file) for stamp, file in before if not (gone and any(found.id in gone for found in file.references))
         ]
 
     def _path(self, entry: Entry) -> str:
@@ -131,18 +155,26 @@ class _Intake:
         except OSError as error:
             return File(path, entry.size, Form.UNREAD, problem=f"It cannot be opened: {error.strerror or error}.")
         digest = hashlib.sha256(content).hexdigest()
-        if same := self._by_content.get((digest, PurePosixPath(path).name)):
+        if same := self._by_content.get((digest, basename(path))):
             return replace(same, path=path)
         extracted: Extracted = self._work.services.readers.extract(path, content)
-        self._batch.append((path, content, extracted.text))
+        self._batch.append((path, content, extracted.text, extracted.markup))
         self._batch_bytes += len(content)
-        return File(path, len(content), extracted.form, digest, problem=extracted.problem, blank=extracted.blank)
+        return File(
+            path,
+            len(content),
+            extracted.form,
+            digest,
+            problem=extracted.problem,
+            blank=extracted.blank,
+            places=extracted.places,
+        )
 
     def _store(self) -> None:
         contents = [content for _, *forms in self._batch for content in forms if content is not None]
         references = iter(self._work.services.vault.put(self._work.actor.organization, contents))
-        for path, _, text in self._batch:
+        for path, *forms in self._batch:
             stamp, file = self._files[path]
-            original = next(references)
-            self._files[path] = stamp, replace(file, original=original, text=None if text is None else next(references))
+            original, text, markup = (None if content is None else next(references) for content in forms)
+            self._files[path] = stamp, replace(file, original=original, text=text, markup=markup)
         self._batch, self._batch_bytes = [], 0

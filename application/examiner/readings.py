@@ -51,7 +51,7 @@ def confirm_quote(files: Files, quote: Quote) -> QuoteResult:
     found = find_quote(quote.text, mask(text, file.path) if MARKER in quote.text else text)
     if found is None:
         return QuoteResult(**dict(quote), state=State.FAILS, detail=f"This text is not in {file.path} as whole words.")
-    place = files.place(file, *found)
+    place = file.place(*found)
     return QuoteResult(
         kind="quote",
         path=file.path,

@@ -1,6 +1,6 @@
 """Searching files for a pattern: as the agent's tool, and as a check."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 from application.examiner.files import Files, Selection
@@ -9,7 +9,7 @@ from domain.evidence import Search
 from domain.finding import Match, SearchResult, State
 from domain.glob import is_glob
 from domain.normal_form import compile_pattern, views
-from domain.snapshot import File, Form
+from domain.snapshot import File, Form, Place
 from domain.text import count
 
 EXAMPLES = 10
@@ -29,22 +29,31 @@ class Hits:
     without: list[File] = field(default_factory=list)
 
 
-def scan(files: Files, selection: Selection, pattern: str, keep: int) -> Hits:
-    compiled, hits = compile_pattern(pattern), Hits()
-    for file, text in files.texts(selection.readable):
+def scan(files: Files, selection: Selection, pattern: str, keep: int, *, in_markup: bool = True) -> Hits:
+    """With `in_markup`, what a page does not show is looked for in its source, where a script may hold a key."""
+    search, hits = compile_pattern(pattern).search, Hits()
+
+    def lines_in(file: File, text: bytes) -> dict[int, int]:
         found: dict[int, int] = {}
         for view in views(text, prose=file.form is Form.PROSE):
             line, position = 1, 0
-            while position < len(view.text) and (match := compiled.search(view.text, position)):
+            while position < len(view.text) and (match := search(view.text, position)):
                 files.deadline.remaining()
                 start = match.start()
                 line += view.lines.count(b"\n", position, start)
                 found.setdefault(line, start - view.lines.rfind(b"\n", 0, start) - 1)
                 line, position = line + 1, view.lines.find(b"\n", start) + 1 or len(view.text)
+        return found
+
+    for file, text in files.texts(selection.readable):
+        where, found = file, lines_in(file, text)
+        if not found and in_markup and file.markup:
+            where = replace(file, text=file.markup, form=Form.CODE, places=(Place(1, "its source"),))
+            found = lines_in(*next(files.texts([where])))
         hits.total += len(found)
         if found:
             hits.matching += 1
-            hits.first += [(file, *hit) for hit in sorted(found.items())[: keep - len(hits.first)]]
+            hits.first += [(where, *hit) for hit in sorted(found.items())[: keep - len(hits.first)]]
         else:
             hits.without.append(file)
     return hits
@@ -55,13 +64,13 @@ def show_hit(files: Files, file: File, line: int, column: int) -> Match:
     start = max(0, min(column - _SHOWN_CHARACTERS // 3, len(text) - _SHOWN_CHARACTERS))
     end = start + _SHOWN_CHARACTERS
     excerpt = ("…" if start else "") + text[start:end].strip() + ("…" if end < len(text) else "")
-    return Match(path=file.path, place=files.place(file, line), text=excerpt)
+    return Match(path=file.path, place=file.place(line), text=excerpt)
 
 
 def run_search(files: Files, check: Search) -> SearchResult:
     try:
         selection = files.select(check.path)
-        hits = scan(files, selection, check.pattern, EXAMPLES)
+        hits = scan(files, selection, check.pattern, EXAMPLES, in_markup=check.expect == "none")
     except Invalid as error:
         return SearchResult(**dict(check), state=State.INVALID, detail=error.message)
     state, detail = _judge(files, check, selection, hits)

@@ -14,7 +14,7 @@ from application.work import Work
 from domain.masking import MARKER, is_secret_column, mask, secrets_in
 from domain.report import RetainedTable
 from domain.snapshot import File
-from domain.source import TableOptions
+from domain.source_settings import TableOptions
 from domain.table import LISTING, Statement, Table
 from domain.text import shorten
 
@@ -86,7 +86,7 @@ class Tables:
         return Loaded(self._tabulate(name, identity, texts, part, options), files)
 
     def _listing(self, name: str) -> Loaded:
-        rows = ({"path": file.path, "size": file.size, "form": file.form} for file in self._files.snapshot.files)
+        rows = ({"path": file.path, "size": file.size, "form": file.form} for file in self._files.listed)
         text = "\n".join(map(json.dumps, rows))
         return Loaded(self._tabulate(name, text, [("files.jsonl", text.encode())], "", TableOptions()), [])
 

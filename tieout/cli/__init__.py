@@ -80,6 +80,14 @@ def check(
 
 
 @app.command()
+def preview(folder: Folder, as_json: AsJson = False) -> None:
+    """Apply a folder's tieout.yaml, and show what can and cannot be read in each of its Sources."""
+    from tieout.cli.previewing import preview_folder
+
+    raise typer.Exit(preview_folder(folder, as_json))
+
+
+@app.command()
 def report(run_id: Annotated[str, typer.Argument(metavar="RUN")], as_json: AsJson = False) -> None:
     """Print the report of a run."""
     from tieout.cli.store import print_report

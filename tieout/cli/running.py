@@ -58,7 +58,7 @@ def perform(client: Client, applied: Applied, codes: Sequence[str], agent: bool 
     return Results(applied, reports, *client.statuses(applied.ai_system))
 
 
-def _settings_for(file: ManifestFile) -> Settings:
+def settings_for(file: ManifestFile) -> Settings:
     """The demo's folder goes on using the home that the demo made in it, unless TIEOUT_HOME names another."""
     settings, own = load_settings(), file.path.parent / DEMO_HOME
     return (
@@ -70,7 +70,7 @@ def _settings_for(file: ManifestFile) -> Settings:
 
 def apply_folder(folder: Path, server: str | None) -> None:
     file = read_manifest(folder)
-    with connect(_settings_for(file), server) as client:
+    with connect(settings_for(file), server) as client:
         applied = apply_file(client, file)
     say(
         f"{applied.name}: {count(applied.changes, 'change')}."
@@ -85,7 +85,7 @@ def run_folder(
     folder: Path, wanted: list[str], agent: bool, server: str | None, as_json: bool, junit: Path | None
 ) -> int:
     file = read_manifest(folder)
-    settings = _settings_for(file)
+    settings = settings_for(file)
     if not file.manifest.agent_tests:
         raise Invalid(f"{file.path} has no `agent_tests`, so there is nothing to run. `tieout apply` applies it.")
     if agent and not server and settings.model_name is None:

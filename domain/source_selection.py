@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from domain.glob import matcher, may_match_below
-from domain.source import CommonSettings
+from domain.source_settings import CommonSettings
 
 # It spells out the very words that its tests search for.
 _OWN_FILES = ("tieout.yaml", "tieout.yml")

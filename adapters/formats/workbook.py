@@ -1,0 +1,89 @@
+"""XLSX, through openpyxl. Its text is each sheet's name and then one line for each of its rows, with tabs."""
+
+import io
+import re
+import warnings
+from datetime import date, datetime, time
+from typing import Any
+
+import openpyxl
+from openpyxl.utils import range_boundaries
+
+from adapters.formats.document import Document, office_package
+from adapters.formats.grid import extent, table_of
+from adapters.formats.records import Records
+from application.ports import Unreadable
+from domain.text import fold
+
+_SHEET = "\f"
+"""Starts the line of a sheet's name. No cell can hold it."""
+_LINE_BREAK = "\u2028"
+_IN_A_CELL = str.maketrans({"\n": _LINE_BREAK, "\r": None, "\t": " ", _SHEET: " "})
+_MERGED = re.compile(rb'<(?:\w+:)?mergeCell [^>]*ref="([A-Z]+\d+:[A-Z]+\d+)"')
+_UNCALCULATED = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*?(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>')
+_HEADER_ROWS = 10
+
+warnings.filterwarnings("ignore", module=r"openpyxl\..*")  # It warns of each feature that it would not save again.
+
+
+def read_workbook(content: bytes) -> Document:
+    package, document = office_package(content), Document()
+    workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True, keep_links=False)
+    for sheet in workbook.worksheets:
+        sheet.reset_dimensions()  # Some programs state a smaller range than they write.
+        rows = [_trimmed([_text(cell) for cell in row]) for row in sheet.iter_rows()]
+        xml = package.read(sheet._worksheet_path)
+        _unmerge(rows, [range_boundaries(found.decode()) for found in _MERGED.findall(xml)])
+        while rows and not rows[-1]:
+            rows.pop()
+        if rows:
+            document.add(f"sheet {sheet.title}", [_SHEET + sheet.title, *map("\t".join, rows)], of_rows=True)
+        if formula := _UNCALCULATED.search(xml):
+            where = f"{sheet.title}!{formula[1].decode()}"
+            document.problem = f"The formula in {where} was never calculated. Open the file in Excel, and save it."
+    return document
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    return cells[: extent(cells)]
+
+
+def _text(cell: Any) -> str:
+    value = cell.value
+    if value is None or isinstance(value, bool):
+        return "" if value is None else str(value).lower()
+    if isinstance(value, datetime) and value.time() == time() and "h" not in cell.number_format.lower():
+        value = value.date()
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, int) and len(cell.number_format) > 1 and not cell.number_format.strip("0"):
+        return str(value).zfill(len(cell.number_format))
+    # A spreadsheet keeps 15 digits, and the rest is the noise of binary fractions.
+    return f"{value:.15g}" if isinstance(value, float) else str(value).translate(_IN_A_CELL)
+
+
+def _unmerge(rows: list[list[str]], ranges: list[Any]) -> None:
+    """A cell merged downwards belongs to each of its rows. In a header of two rows, it belongs to the lower one."""
+    groups = {top for left, top, right, _ in ranges if right > left and top <= _HEADER_ROWS}
+    for left, top, _, bottom in ranges:
+        if top <= len(rows) and left <= len(rows[top - 1]):
+            value = rows[top - 1][left - 1]
+            for row in rows[top:bottom]:
+                row += [""] * (left - len(row))
+                row[left - 1] = value
+            if top in groups and top + 1 == bottom <= len(rows) and top + 1 not in groups:
+                rows[top - 1][left - 1] = ""
+
+
+def read_sheet(path: str, text: bytes, part: str, blank: frozenset[str]) -> Records:
+    sections = (section.partition("\n") for section in text.decode().split(_SHEET)[1:])
+    sheets = {name: body.removesuffix("\n").split("\n") for name, _, body in sections}
+    chosen = [name for name in sheets if not part or fold(name) == fold(part)]
+    if len(chosen) != 1 and (sheets or part):
+        lead = f"has no sheet {part} with cells in it" if part else "has several sheets"
+        raise Unreadable(f"{path} {lead}. Add one of these to the path: {', '.join(f'#{name}' for name in sheets)}")
+    rows = [line.replace(_LINE_BREAK, "\n").split("\t") if line else [] for name in chosen for line in sheets[name]]
+    start = min((next(n for n, cell in enumerate(row) if cell.strip()) for row in rows if extent(row)), default=0)
+    width = max(map(len, rows), default=0)
+    padded = ((number, row and (row + [""] * (width - len(row)))[start:]) for number, row in enumerate(rows, 1))
+    return table_of(f"{path}#{''.join(chosen)}", padded, blank, least_width=width - start)

@@ -1,0 +1,97 @@
+"""A bucket of S3, or of any server that speaks its API."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import boto3
+import httpx2
+from botocore import UNSIGNED
+from botocore.awsrequest import AWSResponse
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
+from urllib3 import HTTPResponse
+
+from adapters.network import AddressGuard, http_client
+from application.ports import Entry, Tree, Unreadable
+from domain.snapshot import MAX_FILE_BYTES
+from domain.source_settings import S3Settings
+
+_ARCHIVED = ("GLACIER", "DEEP_ARCHIVE")
+
+
+@contextmanager
+def _readable() -> Iterator[None]:
+    try:
+        yield
+    except (BotoCoreError, ClientError, httpx2.HTTPError, ValueError) as error:
+        raise Unreadable(str(error) or type(error).__name__) from None
+
+
+@contextmanager
+def open_bucket(settings: S3Settings, guard: AddressGuard | None, timeout: float) -> Iterator[Tree]:
+    """Only the local operator's Sources, which have no guard, may use the machine's own AWS credentials."""
+    config = Config(
+        signature_version=UNSIGNED if guard and not settings.secret_access_key else None,
+        s3={"addressing_style": "path"} if settings.url else None,
+        retries={"total_max_attempts": 3},
+        connect_timeout=min(timeout, 15),
+        read_timeout=min(timeout, 60),
+        ignore_configured_endpoint_urls=True,
+    )
+    with _readable():
+        session = boto3.Session(
+            settings.access_key_id, settings.secret_access_key, settings.session_token, settings.region
+        )
+        client = session.client("s3", endpoint_url=settings.url, config=config)
+    with http_client(guard, min(timeout, 60)) as http:
+        if guard:
+            client.meta.events.register("before-send", partial(_send_guarded, http))
+        yield Tree(_objects(client, settings))
+
+
+def _send_guarded(http: httpx2.Client, request: Any, **_: object) -> AWSResponse:
+    content = bytearray()
+    with http.stream(
+        request.method, request.url, headers={"Accept-Encoding": "identity", **request.headers}
+    ) as response:
+        for chunk in response.iter_raw():
+            content += chunk
+            if len(content) > MAX_FILE_BYTES:
+                raise Unreadable(f"The server sends more than {MAX_FILE_BYTES >> 20} MiB at once.")
+    body = HTTPResponse(io.BytesIO(content), preload_content=False)
+    return AWSResponse(request.url, response.status_code, dict(response.headers), body)
+
+
+def _objects(client: Any, settings: S3Settings) -> Iterator[Entry]:
+    query = {"Bucket": settings.bucket, "Prefix": settings.prefix}
+    folder = settings.prefix[: settings.prefix.rfind("/") + 1]
+    while True:
+        with _readable():
+            page = client.list_objects_v2(**query)
+        for found in page.get("Contents", []):
+            if found["Key"].endswith("/") and not found["Size"]:
+                continue
+            stamp = f"{settings.url} {settings.bucket} {found['Key']} {found['ETag']} {found['LastModified']}"
+            problem = (
+                "It is archived, and has to be restored first." if found.get("StorageClass") in _ARCHIVED else None
+            )
+            yield Entry(
+                found["Key"].removeprefix(folder),
+                found["Size"],
+                partial(_read, client, settings.bucket, found),
+                stamp,
+                problem,
+            )
+        if page.get("IsTruncated") is False:
+            return
+        if page.get("NextContinuationToken") in (None, query.get("ContinuationToken")):
+            raise Unreadable("The bucket's listing ended early, without a way to go on.")
+        query["ContinuationToken"] = page["NextContinuationToken"]
+
+
+def _read(client: Any, bucket: str, found: dict[str, Any]) -> bytes:
+    with _readable():
+        return bytes(client.get_object(Bucket=bucket, Key=found["Key"], IfMatch=found["ETag"])["Body"].read())
