@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock
 
-.PHONY: demo test chaos secrets docs lint format lock
+.PHONY: demo test chaos bench secrets docs lint format lock
 
 demo: .venv/runtime
 	@$(BIN)/tieout demo
@@ -12,6 +12,9 @@ test: .venv/dev
 
 chaos: .venv/dev
 	TIEOUT_TEST_CHAOS_RUNS=1000 $(BIN)/pytest -s tests/server/test_chaos.py
+
+bench: .venv/dev
+	$(BIN)/python benchmarks/sources.py
 
 secrets: .venv/runtime
 	@$(BIN)/tieout secrets .secrets

@@ -33,6 +33,7 @@ class Coverage(Frozen):
     not_opened: Listing = Listing()
     unread: Listing = Field(Listing(), description="Files that could not be read, or only in part.")
     skipped: Listing = Field(Listing(), description="Pictures and other binaries.")
+    revisions: dict[str, str] = Field({}, description="The commit that each git Source was pinned to.")
     left_out: tuple[str, ...] = Field((), description="What the Sources' settings kept out of the snapshot.")
 
 

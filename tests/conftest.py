@@ -30,6 +30,19 @@ def services_with_model(settings, model):
         yield services
 
 
+@pytest.fixture(scope="session", autouse=True)
+def only_loopback_resolves():
+    """Whatever address a test or the fuzzer gives a Source or a webhook, no other host is looked up or reached."""
+
+    def resolve(host):
+        if host not in ("127.0.0.1", "localhost"):
+            raise OSError("no such host")
+        return ["127.0.0.1"]
+
+    with patch("adapters.network.resolve", resolve):
+        yield
+
+
 @pytest.fixture(scope="session")
 def model_server():
     model = ScriptedModel()

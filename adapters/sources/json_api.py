@@ -66,7 +66,8 @@ class JsonApi:
                 if response.status_code == 200:
                     return _answer(url, response, content)
                 said = shorten(one_line(content[:2000].decode(errors="replace")), 200)
-                trouble = f"{url.host}{url.path} answered {response.status_code}: {said} {_HINTS.get(response.status_code, '')}"
+                hint = _HINTS.get(response.status_code, "")
+                trouble = f"{url.host}{url.path} answered {response.status_code}: {said} {hint}"
                 pause = _pause(response, attempts)
             if (attempts := attempts + 1) >= _ATTEMPTS or time.monotonic() + pause >= self._give_up:
                 raise Unreadable(trouble.strip())

@@ -25,6 +25,7 @@ def coverage_of(snapshot: Snapshot, covered: set[str], opened: set[str]) -> Cove
         not_opened=listing([file for file in others if file.path not in opened]),
         unread=listing([file for file in snapshot.files if file.has_gaps]),
         skipped=listing([file for file in snapshot.files if file.form is Form.SKIPPED]),
+        revisions={source.name: source.revision for source in snapshot.sources if source.revision},
         left_out=tuple(path for source in snapshot.sources for path in source.left_out),
     )
 

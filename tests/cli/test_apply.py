@@ -64,6 +64,15 @@ def test_things_are_matched_by_code_else_by_name_and_what_is_omitted_stays(apply
     assert (applied.ai_system, len(apply.client.statuses(system)[0])) == (system, 3)
 
 
+def test_a_credential_comes_from_the_environment_and_a_path_is_relative_to_the_file(apply, tmp_path, monkeypatch):
+    file = "ai_system: A\nsources:\n- {name: repo, kind: git, url: ./repo, token: '${A_TOKEN}'}\n"
+    with pytest.raises(Refusal, match=r"line 3: .*A_TOKEN is not set"):
+        apply(file)
+    monkeypatch.setenv("A_TOKEN", "opensesame")
+    (source,) = read_manifest(tmp_path / "project").manifest.sources
+    assert (source.token, source.url) == ("opensesame", str(tmp_path / "project" / "repo"))
+
+
 def test_a_status_counts_once_at_creation(apply):
     system = apply(FILE.replace(", status: executed", "").replace(", status: fulfilled", "")).ai_system
     assert apply(FILE).changes == 0
@@ -89,7 +98,7 @@ def test_a_procedure_in_the_file_is_confirmed_again_with_new_criteria(apply):
         ("sources: [tickets]", "sources: tickets", "line 15: .* must be a list"),
         ("for @C-1", "for @C-7", "line 13: .*@C-7"),
         ("status: executed", "status: done", r"line 7: controls\[1\].status"),
-        ("kind: folder", "kind: ftp", "line 4: .*folder"),
+        ("kind: folder", "kind: ftp", "line 4: .*'folder'"),
         ("name: tickets", "name: a/b", "line 4: .*Use letters"),
         ("code: 1.10", "code: c-1", "line 8: .*twice"),
         ("holds: owner is", "hold: owner is", r"line 20: agent_tests\[0\].procedure\[0\].evidence\[0\].hold: Unknown"),

@@ -138,5 +138,12 @@ def test_run_works_beside_a_server_on_one_home_and_against_it(shell):
     assert "cannot be reached" in shell("apply", "project", "--server", server.url, expect=3, TIEOUT_TOKEN=token).stderr
 
 
+def test_preview_shows_what_can_and_cannot_be_read(shell):
+    write_files(shell.project, {"tickets/old.xls": b"\xd0\xcf\x11\xe0"})
+    printed = shell("preview", "project").stdout
+    assert "tickets/incidents.csv: 2 rows of id (text), owner (text)" in printed
+    assert "Unread: tickets/old.xls" in printed
+
+
 def test_a_bad_setting_is_named(shell):
     assert "TIEOUT_RUN_MAX_TURNS" in shell("run", "project", expect=2, TIEOUT_RUN_MAX_TURNS="many").stderr

@@ -36,12 +36,15 @@ def valid_request(world, name):
     run = world.request()
     world.perform_only(run)
     world.enforce(run)
+    world.owner.post("/sources", {"name": "uploads", "kind": "upload"})
+    world.owner.call("PUT", "/sources/uploads/files/a.md", "Text")
     colleague, newcomer = world.member("viewer"), world.member(None)
     ids = {
         "system": world.owner.base.split("/")[-1],
         "code": "R-1" if "/requirements" in path else "C-1" if "/controls" in path else "AT-1",
         "test": "AT-1",
-        "name": "tickets",
+        "name": "uploads" if "/files" in path else "tickets",
+        "path": "a.md",
         "number": 1,
         "run": run,
         "person": colleague.id,
@@ -56,6 +59,7 @@ def valid_request(world, name):
         "add_source": {"name": "more", "kind": "folder", "path": str(world.tickets)},
         "apply_manifest": {"ai_system": "Credit scoring"},
         "adopt_procedure": {"run": run},
+        "upload_zip": b"PK\x05\x06" + bytes(18),
         "add_webhook": {"url": "http://127.0.0.1:1/"},
         **dict.fromkeys(["create_agent_test", "run_draft"], WORDS),
         **{f"create_{kind}": {"name": "New"} for kind in ("service_account", "ai_system", "control", "requirement")},
@@ -71,7 +75,7 @@ def test_a_route_admits_only_those_who_may_use_it(open_world, name):
     people = {rank: world.member(None if rank == "outsider" else rank) for rank in RANKS[:-1]} | {"admin": world.admin}
     stranger, before = world.new_organization(), world.events()
 
-    assert world.http.request(method, f"/api/v1{route[1:]}", json=body).status_code == 401
+    assert world.http.request(method, f"/api/v1{route[1:]}", json={}).status_code == 401
     answer = stranger.send(method, route, body)
     if "{" in ROUTES[name][1]:
         assert answer.status_code == 404

@@ -1,4 +1,4 @@
-"""Schemathesis against the API on PostgreSQL. No worker runs, so nothing that it makes up is ever fetched."""
+"""Schemathesis against the API on PostgreSQL. No host is open to it, so nothing that it makes up is fetched."""
 
 import subprocess
 import sys
@@ -16,7 +16,7 @@ CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,re
 
 @pytest.mark.timeout(900)
 def test_schemathesis_finds_no_5xx_and_no_breach_of_the_openapi_document(open_world, tmp_path):
-    world = open_world(private_hosts=["127.0.0.1"])
+    world = open_world()
     world.add_test()
     run = world.request()
     world.perform_only(run)
@@ -25,7 +25,7 @@ def test_schemathesis_finds_no_5xx_and_no_breach_of_the_openapi_document(open_wo
         "run": run,
         "name": "tickets",
         "person": world.member("viewer").id,
-        "webhook": world.admin.post("/webhooks", {"url": "http://127.0.0.1:1/"})["id"],
+        "webhook": world.admin.post("/webhooks", {"url": "https://receiver.invalid/"})["id"],
     }
     world.owner.post("/controls", {"code": "AT-1", "name": "One code serves every route"})
     world.owner.post("/requirements", {"code": "AT-1", "name": "One code serves every route"})

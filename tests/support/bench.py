@@ -42,7 +42,11 @@ class Bench:
 
     def apply(self, files, **test):
         write_files(self.folder, files)
-        source = {"name": "s", "kind": "folder", "path": str(self.folder), **self.source}
+        source = {
+            "name": "s",
+            **({} if "kind" in self.source else {"kind": "folder", "path": str(self.folder)}),
+            **self.source,
+        }
         content = {"ai_system": self.name, "sources": [source], "agent_tests": [{**WORDS, **test}]}
         return LocalClient(self.services, 1).apply(Manifest.model_validate(content))
 

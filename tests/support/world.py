@@ -78,7 +78,9 @@ class Person:
         """A route that starts with ~ is taken from the API's root."""
         url = "/api/v1" + (route[1:] if route.startswith("~") else self.base + route)
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json", **(headers or {})}
-        return self.http.request(method, url, content=None if body is None else json.dumps(body), headers=headers)
+        return self.http.request(
+            method, url, content=body if isinstance(body, bytes | None) else json.dumps(body), headers=headers
+        )
 
     def call(self, method, route, body=None, expect=None, headers=None):
         response = self.send(method, route, body, headers)

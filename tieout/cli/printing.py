@@ -136,6 +136,7 @@ def _coverage(coverage: Coverage) -> Iterator[str]:
     others = {"also read": coverage.explored, "not opened": coverage.not_opened, "skipped as binary": coverage.skipped}
     rest = "".join(f"; {listing.count:,} {label}" for label, listing in others.items() if listing.count)
     yield f"  The evidence covers {coverage.covered.count:,} of {count(coverage.files, 'file')}{rest}."
+    yield from (f"  Source {name} is at the commit {commit}." for name, commit in coverage.revisions.items())
     for file in coverage.unread.files[:10]:
         yield from _wrapped(f"Unread: {file.path}. {file.reason}", 2)
     if coverage.unread.count > 10:

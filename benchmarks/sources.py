@@ -1,0 +1,128 @@
+"""Reading Sources, each beside its baseline in the same run. Run it with `make bench`; it needs ripgrep and Linux."""
+
+import resource
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import duckdb
+
+from application.examiner.budget import Deadline
+from application.examiner.fieldwork import Fieldwork
+from application.examiner.files import Files
+from application.manifest import Manifest
+from application.organizations import local_operator
+from application.ports import Services
+from application.reports import Report, snapshot_of, visible_run
+from application.runs import RunOptions
+from application.work import Work
+from tieout.cli.local import LocalClient
+from tieout.settings import Settings
+from tieout.wiring import open_services
+
+ROWS = 1_000_000
+FILES = 50_000
+
+
+def seconds(action: Callable[[], object], repeats: int = 3) -> float:
+    def once() -> float:
+        started = time.perf_counter()
+        action()
+        return time.perf_counter() - started
+
+    return statistics.median(once() for _ in range(repeats))
+
+
+def measure(
+    services: Services, folder: Path, check: dict[str, str], baseline: Callable[[], object], target: int
+) -> None:
+    client, reports = LocalClient(services, 1), list[Report]()
+    test = {
+        "name": "Test",
+        "objective": "Look.",
+        "pass_criteria": "None is bad.",
+        "procedure": [{"criterion": "None is bad", "evidence": [check]}],
+    }
+    content = {
+        "ai_system": folder.name,
+        "sources": [{"name": "s", "kind": "folder", "path": str(folder)}],
+        "agent_tests": [test],
+    }
+    system = client.apply(Manifest.model_validate(content)).ai_system
+
+    def whole_run() -> None:
+        reports.extend(client.run(system, ["AT-1"], RunOptions()))
+        assert reports[-1].verdict == "failed", reports[-1].why
+
+    def check_alone() -> None:
+        with services.sql.session(services.clock()) as session:
+            fieldwork = Fieldwork(work, Files(snapshot, services.vault, Deadline(600)), session)
+            result = fieldwork.check(reports[0].definition.procedure[0].evidence[0], {})
+        assert getattr(result, "exceptions", None) == 1 or getattr(result, "matches", None) == 1
+
+    time.sleep(2)  # A file counts as unchanged only once it is two seconds old.
+    first, again = seconds(whole_run, 1), seconds(whole_run)
+    work = Work(services, local_operator(services))
+    snapshot = snapshot_of(work, visible_run(work, reports[-1].id))
+    assert snapshot
+    held, base = seconds(check_alone), seconds(baseline, 5)
+    print(f"  baseline {base:.2f} s")
+    for name, taken in (
+        (f"the check, snapshot held (target {target})", held),
+        ("a whole run, files unchanged", again),
+        ("the first run", first),
+    ):
+        print(f"  {name}: {taken:.2f} s, {taken / base:.1f} times")
+
+
+def million_rows(services: Services, folder: Path) -> None:
+    print(f"One bad row in {ROWS:,}, against DuckDB reading the CSV into a table")
+    with (path := folder / "t.csv").open("w") as file:
+        file.write("id,opened,severity,cost,owner\n")
+        for n in range(ROWS):
+            owner = "" if n == 900_000 else f"Team {n % 40}"
+            file.write(f"INC-{n},2026-{n % 12 + 1:02}-{n % 28 + 1:02},{('low', 'high')[n % 2]},{n % 9999}.5,{owner}\n")
+
+    def bare() -> None:
+        with duckdb.connect() as connection:
+            connection.execute("create table t as from read_csv(?)", [str(path)]).fetchall()
+
+    measure(services, folder, {"kind": "every", "rows": 'from "s/t.csv"', "holds": "owner is not null"}, bare, 3)
+
+
+def many_files(services: Services, folder: Path) -> None:
+    print(f"A search of {FILES:,} source files of 2 kB, against ripgrep")
+    for n in range(FILES):
+        (folder / str(n // 100)).mkdir(exist_ok=True)
+        body = "".join(f"def handler_{n}_{line}(request):\n    return respond(request)\n" for line in range(35))
+        (folder / str(n // 100) / f"{n}.py").write_text(body + "verify = False\n" * (n == 45_000))
+    pattern = r"verify\s*=\s*False"
+    check = {"kind": "search", "path": "s/**/*.py", "pattern": pattern, "expect": "none"}
+    measure(
+        services, folder, check, lambda: subprocess.run(["rg", pattern, folder], capture_output=True, check=True), 5
+    )
+
+
+def main() -> None:
+    if not shutil.which("rg"):
+        sys.exit("Install ripgrep, which is a baseline.")
+    with tempfile.TemporaryDirectory() as scratch:
+        for benchmark in (million_rows, many_files):
+            (folder := Path(scratch, benchmark.__name__)).mkdir()
+            with open_services(
+                Settings(home=Path(scratch, "home"), database_url=None, kafka_bootstrap_servers=[])
+            ) as services:
+                benchmark(services, folder)
+            own, child = (
+                resource.getrusage(who).ru_maxrss >> 10 for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
+            )
+            print(f"  peak memory so far: {own} MB, and at most {child} MB in a child process")
+
+
+if __name__ == "__main__":
+    main()

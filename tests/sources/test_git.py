@@ -1,0 +1,91 @@
+import base64
+import subprocess
+
+import pytest
+
+from tests.support.bench import every, search, value
+from tests.support.scripted_model import Raw
+from tests.support.world import write_files
+
+HISTORY = 'from "s/.git/commits.jsonl"'
+
+
+@pytest.fixture
+def git(world):
+    folder = write_files(world.tickets.with_name("repo"), {"app.py": "DEBUG = True\n"})
+
+    def run(*arguments):
+        identity = ["-c", "user.name=Dev", "-c", "user.email=dev@example.com", "-c", "commit.gpgsign=false"]
+        return subprocess.run(
+            ["git", *identity, *arguments], cwd=folder, check=True, capture_output=True, text=True
+        ).stdout.strip()
+
+    def commit(message, files):
+        write_files(folder, files)
+        run("add", "--all")
+        run("commit", "-m", message)
+        return run("rev-parse", "HEAD")
+
+    run("init", "--initial-branch=main")
+    run.folder, run.commit = folder, commit
+    run.first = commit("Start", {})
+    run("tag", "-a", "v1", "-m", "v1")
+    run.second = commit("Turn DEBUG off\n\nReviewed-by: Risk", {"app.py": "SAFE = True\n", "dócs/a b.md": "Text"})
+    return run
+
+
+def test_a_repository_is_pinned_to_the_commit_of_its_ref_whatever_the_working_tree_holds(world, examine, git):
+    write_files(git.folder, {"app.py": "DEBUG = True\n"})
+    report = examine({"kind": "git", "url": str(git.folder)}, search("DEBUG", "none"))
+    assert (report["verdict"], report["coverage"]["revisions"]) == ("passed", {"s": git.second})
+    for ref in ("v1", git.first):
+        assert examine({"ref": ref}, search("DEBUG", "none"))["verdict"] == "failed"
+    assert "gone" in examine({"ref": "gone"}, search("DEBUG", "none"))["cause"]
+    world.owner.patch("/sources/s", {"ref": "--upload-pack=x"}, expect=422)
+    world.owner.patch("/sources/s", {"url": "/"}, expect=422)
+
+
+def test_the_history_is_a_table(examine, git):
+    reviewed = every("body like '%Reviewed-by%' and 'dócs/a b.md' in files and len(parents) = 1", HISTORY)
+    (result,) = examine({"kind": "git", "url": git.folder.as_uri()}, reviewed)["results"]
+    assert (result["population"], [(row["commit"], row["files"]) for row in result["examples"]]) == (
+        2,
+        [(git.first, '["app.py"]')],
+    )
+
+
+def test_a_shallow_history_a_submodule_and_a_link_out_are_unread(examine, git):
+    (git.folder / "inside.py").symlink_to("app.py")
+    (git.folder / "outside").symlink_to("/")
+    git("add", "--all")
+    git("update-index", "--add", "--cacheinfo", f"160000,{git.first},vendor")
+    git("commit", "-m", "Links")
+    git("clone", "--depth=1", git.folder.as_uri(), "../shallow")
+    report = examine(
+        {"kind": "git", "url": str(git.folder.with_name("shallow"))},
+        every("true", HISTORY),
+        search("SAFE", "some", "s/inside.py"),
+    )
+    assert [result["state"] for result in report["results"]] == ["undetermined", "holds"]
+    assert [file["path"] for file in report["coverage"]["unread"]["files"]] == [
+        "s/.git/commits.jsonl",
+        "s/outside",
+        "s/vendor",
+    ]
+
+
+def test_over_http_the_token_goes_in_a_header_and_no_redirect_is_followed(examine, git, service):
+    git("update-server-info")
+    service.reply = lambda path, query: (
+        Raw(200, file.read_bytes(), {"content-type": "text/plain"})
+        if (file := git.folder / path[1:]).is_file()
+        else Raw(404, b"")
+    )
+    source = {"kind": "git", "url": f"{service.url.replace('127.0.0.1', 'localhost')}/.git", "token": "opensesame"}
+    assert examine(source, value(f"select count(*) {HISTORY}", "eq", 2))["why"].startswith("Every condition")
+    assert service.requests[0][1]["authorization"] == "Basic " + base64.b64encode(b"git:opensesame").decode()
+    service.reply, service.requests = (
+        lambda path, query: Raw(302, b"", {"location": f"{service.url}/moved/info/refs"}),
+        [],
+    )
+    assert (examine({}, search("x", "none"))["error_code"], len(service.requests)) == ("source_unreadable", 1)

@@ -1,0 +1,84 @@
+"""Against SeaweedFS, a real server of the S3 API."""
+
+import json
+import shutil
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import boto3
+import pytest
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
+
+from tests.support.bench import every, search
+from tests.support.scripted_model import Raw
+from tests.support.servers import free_port, unavailable
+from tests.support.world import UNOWNED, eventually
+
+KEYS = {"access_key_id": "an-id", "secret_access_key": "opensesame"}
+
+
+@pytest.fixture
+def s3(tmp_path):
+    weed = shutil.which("weed") or unavailable("SeaweedFS's weed is not installed")
+    credentials = [{"accessKey": KEYS["access_key_id"], "secretKey": KEYS["secret_access_key"]}]
+    identity = {"name": "test", "credentials": credentials, "actions": ["Admin", "Read", "List", "Write"]}
+    (config := tmp_path / "s3.json").write_text(json.dumps({"identities": [identity]}))
+    ports = {
+        f"{part}.port{grpc}": free_port() for part in ("master", "volume", "filer", "s3") for grpc in ("", ".grpc")
+    }
+    command = [weed, "server", f"-dir={tmp_path}", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3", f"-s3.config={config}"]
+    command += ["-master.telemetry=false", "-master.volumeSizeLimitMB=16", "-volume.max=100", "-s3.port.iceberg=0"]
+    command += [f"-{name}={port}" for name, port in ports.items()]
+    url = f"http://127.0.0.1:{ports['s3.port']}"
+    client = boto3.Session(*KEYS.values()).client(
+        "s3", endpoint_url=url, region_name="us-east-1", config=Config(retries={"max_attempts": 2})
+    )
+
+    def ready():
+        with suppress(BotoCoreError, ClientError):
+            client.create_bucket(Bucket="evidence")
+        with suppress(BotoCoreError, ClientError):
+            return client.put_object(Bucket="evidence", Key="ready", Body=b"yes")
+
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+        try:
+            eventually(ready, 120)
+            yield url, lambda key, body: client.put_object(Bucket="evidence", Key=key, Body=body)
+        finally:
+            server.kill()
+
+
+def test_a_bucket_is_read_past_its_first_thousand_keys_and_again_when_it_changes(examine, bench, s3):
+    url, put = s3
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda number: put(f"logs/{number:04}.log", b"fine"), range(1001)))
+    put("logs/z é+.csv", UNOWNED)
+    put("other/a.csv", "id,owner\n1,\n")
+    source = {"kind": "s3", "url": url, "bucket": "evidence", "prefix": "logs/", "exclude": ["0*"], **KEYS}
+    checks = every("owner is not null", 'from "s/**.csv"'), search("fine", "every", "s/*.log")
+    report = examine(source, *checks)
+    assert (report["cause"], report["results"][0]["places"], report["results"][1]["state"]) == (
+        None,
+        ["s/z é+.csv, row 3"],
+        "holds",
+    )
+    put("logs/z é+.csv", UNOWNED.replace("Ops\nINC-2,", "Op\nINC-2,s"))
+    assert examine({}, *checks)["verdict"] == bench.procedure({}, *checks, **source).verdict == "passed"
+    for wrong in (
+        {"bucket": "absent"},
+        {"bucket": "evidence", "secret_access_key": "expired"},
+        {"secret_access_key": None},
+    ):
+        assert examine(wrong, *checks)["error_code"] == "source_unreadable"
+
+
+def test_a_listing_that_is_cut_with_no_way_on_is_unreadable(examine, service):
+    service.reply = lambda path, query: Raw(
+        200, b"<ListBucketResult><IsTruncated>true</IsTruncated></ListBucketResult>"
+    )
+    assert (
+        "ended early"
+        in examine({"kind": "s3", "url": service.url, "bucket": "evidence", **KEYS}, search("x", "none"))["cause"]
+    )
