@@ -1,5 +1,6 @@
 """Reading Sources, each beside its baseline in the same run. Run it with `make bench`; it needs ripgrep and Linux."""
 
+import io
 import resource
 import shutil
 import statistics
@@ -8,6 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import redirect_stderr
 from pathlib import Path
 
 import duckdb
@@ -56,7 +58,8 @@ def measure(
     system = client.apply(Manifest.model_validate(content)).ai_system
 
     def whole_run() -> None:
-        reports.extend(client.run(system, ["AT-1"], RunOptions()))
+        with redirect_stderr(io.StringIO()):
+            reports.extend(client.run(system, ["AT-1"], RunOptions()))
         assert reports[-1].verdict == "failed", reports[-1].why
 
     def check_alone() -> None:

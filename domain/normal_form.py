@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import re2
 
@@ -18,6 +18,7 @@ _LOOK_ALIKES = str.maketrans(
 # A run of marks that opens or closes emphasis or code; not the `_` in a_name, nor the `*` in 2 * 3 or 2*3.
 _EMPHASIS = re.compile(r"(?<![\w*])[*_]{1,3}(?=[^\s*_])|(?<=[^\s*_])[*_]{1,3}(?![\w*])|\*\*(?=\w)|`{1,3}")
 _QUOTE_MARK = re.compile(r"^ {0,3}(?:> ?)+", re.MULTILINE)
+_SOFT_HYPHEN = "\u00ad".encode()
 _SPACES = re.compile(r"[^\S\n]{2,}|[^\S\n ]")
 _BLOCK_START = r"[#|]|[-*+•] |\d+[.)] |[-=]{3}|[A-Z][\w ]{0,30}:\s"
 _WRAPPED_LINE = re.compile(rf"^(?![#|])([^\n]*[^\s:] ?)\n(?= ?(?!{_BLOCK_START})\S)", re.MULTILINE)
@@ -36,8 +37,7 @@ def plain(text: str) -> str:
     return _SPACES.sub(" ", _EMPHASIS.sub("", _QUOTE_MARK.sub("", characters(text))))
 
 
-@dataclass(frozen=True)
-class View:
+class View(NamedTuple):
     """`lines` has the length of `text`, with the line breaks still in place, so a match can be given its line."""
 
     text: bytes
@@ -49,6 +49,8 @@ def views(text: bytes, *, prose: bool) -> list[View]:
     typed = text if text.isascii() else characters(text.decode()).encode()
     if not prose:
         return [View(typed, typed)]
+    if _SOFT_HYPHEN in text:  # A word broken at a line's end may have a hyphen of its own there, or none.
+        return [view for hyphen in (b"", b"-") for view in views(text.replace(_SOFT_HYPHEN, hyphen), prose=True)]
     lines = plain(text.decode())
     unwrapped = _WRAPPED_LINE.sub(r"\1 ", lines).encode()
     return [View(typed, typed)] + ([] if unwrapped == typed else [View(unwrapped, lines.encode())])
@@ -77,7 +79,7 @@ def compile_pattern(pattern: str) -> "re2._Regexp":
 
 def find_quote(quote: str, text: str) -> tuple[int, int] | None:
     """The first and last line of the quote, as whole words: "encrypted" is not in "unencrypted", nor 30 in 130."""
-    for normal in (characters, plain):
+    for normal in (characters, plain, lambda text: plain(text.replace("\u00ad", "-"))):
         if not (words := normal(quote).split()):
             continue
         before = _BEFORE_A_WORD if _SPACED_SCRIPT.match(words[0][0]) else ""

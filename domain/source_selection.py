@@ -5,9 +5,6 @@ from collections.abc import Callable, Sequence
 from domain.glob import matcher, may_match_below
 from domain.source_settings import CommonSettings
 
-# It spells out the very words that its tests search for.
-_OWN_FILES = ("tieout.yaml", "tieout.yml")
-
 
 def _rooted(globs: Sequence[str]) -> list[str]:
     trimmed = (glob.removeprefix("./").rstrip("/") for glob in globs)
@@ -23,7 +20,7 @@ class Selection:
         )
 
     def takes(self, path: str) -> bool:
-        return self._included(path) and not self._excluded(path) and path.rpartition("/")[2] not in _OWN_FILES
+        return self._included(path) and not self._excluded(path)
 
     def enters(self, folder: str) -> bool:
         wanted = not self._include or any(may_match_below(glob, folder) for glob in self._include)

@@ -16,15 +16,14 @@ Credential = Annotated[str, StringConstraints(strip_whitespace=True, max_length=
 HeaderName = Annotated[str, StringConstraints(max_length=100, pattern=r"^[A-Za-z0-9_-]+$")]
 
 _USER = re.compile(r"^([\w+]+://)([^/@:]*)(?::([^/]*))?@(?=[^/@]*(?:/|$))")
+_IN_FRONT = re.compile(r"https?://[^/]*@|[\w+]+://[^/@:\[]*:(?!\d+(?:[/?]|$)).*@")
+_SECRET_PARAMETER = re.compile(r"(?:^|[-_])(?:key|sig|signature|code|auth|jwt)$", re.IGNORECASE)
 _ORIGIN = re.compile(r"[^/]*(?://[^/?#]*)?")
 
 
 def _without_credentials(url: str) -> str:
-    user = _USER.match(url)
-    in_front = user and (user[3] or user[1].startswith("http"))
-    if in_front or any(
-        is_secret_column(name) or name.lower() in ("key", "sig") for name, _ in parse_qsl(url.partition("?")[2])
-    ):
+    names = (name for name, _ in parse_qsl(url.partition("?")[2]))
+    if _IN_FRONT.match(url) or any(is_secret_column(name) or _SECRET_PARAMETER.search(name) for name in names):
         raise ValueError("leave credentials out of the URL, which members can read, and give them in their own setting")
     return url
 
@@ -57,7 +56,8 @@ class CommonSettings(TableOptions):
 
     def secret_values(self) -> list[str]:
         given = [getattr(self, name, None) for name in self.CREDENTIALS]
-        return [text for value in given if value for text in (value.values() if isinstance(value, dict) else [value])]
+        texts = [text for value in given if value for text in (value.values() if isinstance(value, dict) else [value])]
+        return [*texts, *(text.rpartition(" ")[2] for text in texts)]
 
 
 def recipient(settings: dict[str, Any]) -> tuple[object, str]:

@@ -48,6 +48,8 @@ def xml_documents(path: str, text: str) -> list[Any]:
         raise Unreadable(f"{path} is not valid XML: {error}.") from None
     except DefusedXmlException:
         raise Unreadable(f"{path} declares entities, which are not followed.") from None
+    for element in root.iter():
+        element.tag = _local(element.tag)
     # An element that repeats anywhere is a list everywhere, and so is the only kind of record under the root.
     repeated = {
         (parent.tag, tag)
@@ -65,7 +67,7 @@ def xml_documents(path: str, text: str) -> list[Any]:
             return own or None
         record: dict[str, Any] = _attributes(element) | ({"_text": own} if own else {})
         for child in element:
-            name = _local(child.tag) + "_element" * (child.tag in element.attrib)
+            name = child.tag + "_element" * (child.tag in _attributes(element))
             if (element.tag, child.tag) in repeated:
                 record.setdefault(name, []).append(value_of(child))
             else:

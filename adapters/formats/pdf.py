@@ -31,7 +31,7 @@ def read_pdf(content: bytes) -> Document:
         raise Unreadable("It has no text layer, as a scanned document has none. Run OCR on it.")
     document = Document()
     for number, page in pages.items():
-        document.add(f"page {number}", _HYPHEN.sub("", page["text"]).splitlines() or [""])
+        document.add(f"page {number}", _HYPHEN.sub("\u00ad", page["text"]).splitlines() or [""])
     if scanned := [number for number, page in pages.items() if _is_a_scan(page)]:
         document.problem = f"Page {scanned[0]} is scanned or drawn, with no text layer. Run OCR on it."
     elif garbled := [number for number, page in pages.items() if page["unmapped"] or _LOST.search(page["text"])]:
@@ -44,6 +44,8 @@ def read_pdf(content: bytes) -> Document:
 def _is_a_scan(page: dict[str, Any]) -> bool:
     """A scan may still carry a stamp or a page number as text."""
     letters = len(page["text"].strip())
-    return bool(
-        (letters < 200 and page["pictured"] > 0.5) or (not letters and (page["pictured"] or page["drawings"] > 50))
+    if letters < 500 and page["pictured"] > 0.5:
+        return True
+    return (letters < 200 and page["drawings"] > 400) or (
+        not letters and bool(page["pictured"] or page["drawings"] > 50)
     )

@@ -3,6 +3,7 @@
 import ctypes
 import json
 import sys
+from itertools import accumulate
 from typing import Any
 
 import pypdfium2 as pdfium
@@ -27,7 +28,13 @@ def _annotations(page: Any) -> list[str]:
 def _page(page: Any) -> dict[str, Any]:
     text, (width, height) = page.get_textpage(), page.get_size()
     objects = list(page.get_objects())
-    boxes = [found.get_bounds() for found in objects if found.type == raw.FPDF_PAGEOBJ_IMAGE]
+    # What is inside a form is measured in the form's own space, so a picture there counts as large as the form.
+    outermost: list[Any] = list(accumulate(objects, lambda outer, found: outer if found.level else found))
+    boxes = {
+        outer.get_bounds()
+        for outer, found in zip(outermost, objects, strict=True)
+        if found.type == raw.FPDF_PAGEOBJ_IMAGE
+    }
     return {
         "text": "\n".join([text.get_text_range(errors="replace"), *_annotations(page)]),
         "unmapped": sum(raw.FPDFText_HasUnicodeMapError(text, index) == 1 for index in range(text.count_chars())),

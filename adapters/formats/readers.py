@@ -47,6 +47,7 @@ _LOG_NAME = re.compile(r"[._-]log(?:[._-][\d._-]+)?$|^(?:sys)?log(?:\.\w+)?$|[._
 _LOG_LINE = re.compile(rb"^.{0,60}?\d\d:\d\d:\d\d", re.MULTILINE)
 _HEADER_BYTES = 8192
 _NO_RECORDS = re.compile(rb'\s*(?:\[\s*\]|\{\s*"[^"]*"\s*:\s*\[\s*\]\s*\})\s*')
+_TESTS = re.compile(rb"^agent_tests:.*(?:\n(?![A-Za-z]).*)*", re.MULTILINE)
 _POINTER = b"version https://git-lfs.github.com/spec/"
 
 
@@ -112,6 +113,10 @@ def _extract(path: str, content: bytes) -> Extracted:
         return Extracted(Form.SKIPPED, problem=str(error))
     if form is not Form.CODE and not problem and (at := text.find("\ufffd".encode())) >= 0:
         problem = f"Line {text.count(10, 0, at) + 1} has characters that were lost before it was saved (U+FFFD)."
+    if PurePosixPath(path).name in ("tieout.yaml", "tieout.yml"):
+        # It spells out the very words that its tests look for, so it proves nothing; but it may hold a key.
+        rest = _TESTS.sub(lambda tests: b"\n" * tests[0].count(b"\n"), text)
+        return Extracted(form, b"(The definitions of these tests. They are no evidence.)\n", markup=rest)
     if suffix in _PAGES:
         from adapters.formats.html import read_html
 

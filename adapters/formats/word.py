@@ -14,6 +14,15 @@ from application.ports import Unreadable
 _MARKS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # Deleted or moved text, the second copy of a text box, and formatting, where a tab is only a tab stop.
 _PASSED_OVER = {"del", "moveFrom", "Fallback", "pPr", "rPr"}
+_WITHDRAWN = {"strike": "struck out", "dstrike": "struck out", "vanish": "hidden"}
+_TICK_BOXES = {
+    code: box
+    for box, codes in (("☑", "F0FE F0FC F052"), ("☒", "F0FD F078 F053 F054"), ("☐", "F0A8 F06F F0A3 F071"))
+    for code in codes.split()
+}
+# Not shapes, and not what lies behind the text, as a cover's background does.
+_PICTURES = "//wp:extent[..//pic:pic and not(../@behindDoc = '1')]"
+_HALF_A_PAGE = 7_560_000 * 10_692_000 // 2  # A4, in Word's unit of 1/36,000 mm.
 _OTHER_PARTS = ("header", "footer", "footnotes", "endnotes", "comments")
 
 
@@ -30,6 +39,8 @@ def read_docx(content: bytes) -> Document:
             document.add(kind, [f"[{kind}]", "", *lines])
     if any("/embeddings/" in name for name in names) or source.element.xpath("//w:altChunk"):
         document.problem = "It has other documents embedded in it, which are not read."
+    if any(int(size.get("cx")) * int(size.get("cy")) > _HALF_A_PAGE for size in source.element.xpath(_PICTURES)):
+        document.problem = "It has a picture the size of a page, which may be scanned text. Run OCR on it."
     return document
 
 
@@ -63,10 +74,21 @@ def _row(row: Any) -> str:
     return "| " + " | ".join(" ".join(" ".join(_blocks(cell)).split()) for cell in _within(row, "tc")) + " |"
 
 
+def _withdrawn(run: Any) -> str | None:
+    marks = (mark for properties in run if _name(properties) == "rPr" for mark in properties)
+    switched_on = (_name(mark) for mark in marks if not {"0", "false", "off"} & set(mark.attrib.values()))
+    return next((_WITHDRAWN[name] for name in switched_on if name in _WITHDRAWN), None)
+
+
 def _text(parent: Any) -> Iterator[str]:
     for element in parent:
         if (name := _name(element)) == "t":
             yield element.text or ""
+        elif name == "sym":
+            codes = (value.upper() for key, value in element.attrib.items() if key.endswith("}char"))
+            yield _TICK_BOXES.get(next(codes, ""), "[symbol]")
+        elif name == "r" and (how := _withdrawn(element)):
+            yield f"[{how}: {''.join(_text(element))}]"
         elif name not in _PASSED_OVER:
             yield _MARKS.get(name, "\n" * (name == "p"))
             yield from _text(element)

@@ -23,10 +23,10 @@ def _member(body: Any, path: str) -> Any:
     return body
 
 
-def _records(answer: Answer, settings: HttpSettings) -> list[dict[str, Any]]:
+def _records(api: JsonApi, answer: Answer, settings: HttpSettings) -> list[dict[str, Any]]:
     body = answer.body
     if isinstance(body, dict) and (errors := body.get("errors") or body.get("error")):
-        raise Unreadable(f"The answer reports an error: {str(errors)[:200]}")
+        raise Unreadable(f"The answer reports an error: {api.excerpt(errors)}")
     if settings.records:
         return records_in([body] if settings.records == "." else _member(body, settings.records), settings.records)
     if isinstance(body, dict):
@@ -38,23 +38,23 @@ def _records(answer: Answer, settings: HttpSettings) -> list[dict[str, Any]]:
 
 
 def _all_records(api: JsonApi, settings: HttpSettings) -> Iterator[dict[str, Any]]:
-    found, total, pages = 0, 0, set()
+    found, total, seen = 0, 0, set[int]()
     for answer in api.linked(settings.url) if settings.paging == "link" else _pages(api, settings):
-        records = _records(answer, settings)
-        if records and (fingerprint := hash(str(records))) in pages:
-            raise Unreadable("The same page came twice. Check `paging` and `parameter`.")
-        pages |= {fingerprint} if records else set()
-        stated = answer.headers.get("x-total-count", "")
-        total = max(total, stated_total(answer.body), int(stated) if stated.isdecimal() else 0)
+        records = _records(api, answer, settings)
+        marks = {hash(str(records)), *(hash(str(record)) for record in records if "id" in record)} if records else set()
+        if marks & seen:
+            raise Unreadable("A page or a record came twice. The listing changed meanwhile, or `paging` is not right.")
+        seen |= marks
+        stated = [
+            int(text) for name in ("x-total-count", "x-total") if (text := answer.headers.get(name, "")).isdecimal()
+        ]
+        total = max(total, *stated, stated_total(answer.body) if settings.records != "." else 0)
         found += len(records)
         yield from records
     if found < total:
-        raise Unreadable(f"The listing ended after {found:,} of {total:,} records. Check `paging`.")
-    if (
-        records
-        and settings.records != "."
-        and (member := promises_more(answer.body) or ("next" in answer.links and "Link"))
-    ):
+        raise Unreadable(f"The listing ended after {found:,} of {total:,} records. Check `paging` and `first_page`.")
+    in_headers = records and ("next" in answer.links or answer.headers.get("x-next-page")) and "a header"
+    if member := in_headers or (settings.records != "." and promises_more(answer.body, by_pointer=bool(records))):
         raise Unreadable(f"The last answer points to more records ({member}). Check `paging` and `next`.")
 
 
@@ -63,10 +63,10 @@ def _pages(api: JsonApi, settings: HttpSettings) -> Iterator[Answer]:
     answer = api.get(settings.url, {parameter: settings.first_page} if settings.paging == "page" else None)
     for number in range(1, MAX_PAGES):
         yield answer
-        found += (here := len(_records(answer, settings)))
+        found += (here := len(_records(api, answer, settings)))
         if settings.paging in ("page", "offset"):
-            # A short page proves nothing, since a server may cap the size. An empty one does, or the stated total.
-            if not here or found == stated_total(answer.body):
+            # A short page proves nothing, since a server may cap the size. An empty one does.
+            if not here:
                 return
             answer = api.get(
                 settings.url, {parameter: settings.first_page + number if settings.paging == "page" else found}

@@ -61,7 +61,7 @@ class _Repository:
 @contextmanager
 def open_repository(settings: GitSettings, guard: AddressGuard | None, timeout: float, scratch: Path) -> Iterator[Tree]:
     with tempfile.TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True) as folder:
-        git = _Repository(folder, _environment(settings, guard), timeout)
+        git = _Repository(folder, _environment(settings, guard, Path(folder)), timeout)
         version = tuple(map(int, re.findall(rb"\d+", git.run("version"))[:2]))
         if guard and not settings.local_path and version < _PINNING_SINCE:
             raise Unreadable("It needs git 2.37 or later, which can hold a connection to the address that was vetted.")
@@ -76,7 +76,7 @@ def open_repository(settings: GitSettings, guard: AddressGuard | None, timeout: 
             yield Tree([*_files(git.run("ls-tree", "-r", "-z", "--long", commit), blobs), history], revision=commit)
 
 
-def _environment(settings: GitSettings, guard: AddressGuard | None) -> dict[str, str]:
+def _environment(settings: GitSettings, guard: AddressGuard | None, folder: Path) -> dict[str, str]:
     config = {
         "http.followRedirects": "false",
         "gc.auto": "0",
@@ -100,6 +100,10 @@ def _environment(settings: GitSettings, guard: AddressGuard | None) -> dict[str,
         env["GIT_ALLOW_PROTOCOL"] = "file" if settings.local_path else "http:https"
         if not settings.local_path:
             config |= _pinned(settings.url, guard)
+    if settings.local_path:
+        # A repository that the operator allowed may belong to another user, as a container's mounted folder does.
+        (allowing := folder / "allowing").write_text("[safe]\ndirectory = *\n")
+        env |= {"GIT_CONFIG_GLOBAL": str(allowing), "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "file"}
     for index, (key, value) in enumerate(config.items()):
         env |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
     return env | {"GIT_CONFIG_COUNT": str(len(config)), "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}

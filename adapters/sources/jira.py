@@ -40,7 +40,7 @@ def _issues(api: JsonApi, base: str, settings: JiraSettings) -> Iterator[dict[st
         page = api.get(f"{base}/search/jql" if cloud else f"{base}/search", query).body
         issues = records_in(page.get("issues") if isinstance(page, dict) else None, "issues")
         if warnings := page.get("warningMessages") or page.get("warnings"):
-            raise Unreadable(f"Jira warns that the query may not mean what it says: {str(warnings)[:300]}")
+            raise Unreadable(f"Jira warns that the query may not mean what it says: {api.excerpt(warnings)}")
         names |= page.get("names") or {}
         yield from (_flat(issue, names) for issue in issues)
         found += len(issues)

@@ -10,6 +10,7 @@ import httpx2
 
 from adapters.network import AddressGuard, http_client
 from application.ports import Entry, Unreadable
+from domain.masking import MARKER
 from domain.snapshot import MAX_FILE_BYTES
 from domain.text import one_line, shorten
 
@@ -38,6 +39,7 @@ class JsonApi:
     def __init__(self, url: str, headers: Mapping[str, str], guard: AddressGuard | None, timeout: float) -> None:
         self._origin = _origin(httpx2.URL(url))
         self._headers = {"Accept": "application/json", **headers}
+        self._secrets = [value for name, value in headers.items() if name != "Accept"]
         self._client = http_client(guard, min(timeout, _REQUEST_SECONDS))
         self._give_up = time.monotonic() + timeout
 
@@ -65,7 +67,7 @@ class JsonApi:
                     continue
                 if response.status_code == 200:
                     return _answer(url, response, content)
-                said = shorten(one_line(content[:2000].decode(errors="replace")), 200)
+                said = self.excerpt(content[:20_000].decode(errors="replace"))
                 hint = _HINTS.get(response.status_code, "")
                 trouble = f"{url.host}{url.path} answered {response.status_code}: {said} {hint}"
                 pause = _pause(response, attempts)
@@ -91,6 +93,13 @@ class JsonApi:
             raise Unreadable(
                 f"The listing of {answer.url.path} ended before page {last}, which it had named as its last."
             )
+
+    def excerpt(self, said: object) -> str:
+        """The start of what a server said, without the credentials that it may have echoed."""
+        text = str(said)
+        for value in self._secrets:
+            text = text.replace(value.rpartition(" ")[2], MARKER)
+        return shorten(one_line(text), 200)
 
     def _fetch(self, url: httpx2.URL) -> tuple[httpx2.Response, bytes]:
         content = bytearray()

@@ -61,7 +61,7 @@ def back_up(log: EventLog, vault: Database, keys: Keys, path: Path) -> int:
 
 
 def restore(log: EventLog, vault: Database, keys: Keys, path: Path, scratch: Path) -> int:
-    """The events go in last and at once, so an interrupted restore leaves a store that still counts as empty."""
+    """The events go in at once, after their content and before their positions, so no interruption loses one."""
     if log.head():
         raise Conflict("This store already has events. Restore into an empty database or a new home.")
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
@@ -73,8 +73,10 @@ def restore(log: EventLog, vault: Database, keys: Keys, path: Path, scratch: Pat
             with _archive(working, keys) as (copy, database):
                 events = copy.verify()
                 with database.snapshot() as source, vault.write("migrations") as target:
-                    _copy(source, target, _POSITIONS + _CONTENT)
+                    _copy(source, target, _CONTENT)
                 log.recorder.fill(copy.all_rows())
+                with database.snapshot() as source, vault.write() as target:
+                    _copy(source, target, _POSITIONS)
         except OSError as error:
             raise Invalid(f"{path} cannot be read: {error.strerror}.") from None
         except (exc.DatabaseError, sqlite3.DatabaseError, PersistenceError, Tampered) as error:

@@ -76,6 +76,7 @@ class SQLiteDatabase(Database):
             connection.isolation_level = None
             connection.execute("PRAGMA journal_mode = WAL")
             connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            connection.execute("PRAGMA cache_size = -16000")
             connection.execute(f"PRAGMA secure_delete = {'ON' if durable else 'OFF'}")
 
     def upsert(self, table: Table) -> Any:

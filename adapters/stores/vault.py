@@ -71,9 +71,9 @@ class SqlVault:
         for batch in _batches(references):
             with self._database.read() as connection:
                 rows = connection.execute(_FIRST_CHUNKS, {"ids": [reference.id for reference in batch]})
-                found = {id_: rest for id_, *rest in rows.all()}
+                found = {row[0]: row for row in rows.all()}
             for reference in batch:
-                yield self._open(reference, *found[reference.id]) if reference.id in found else None
+                yield self._open(reference, *row[1:]) if (row := found.get(reference.id)) else None
 
     def missing(self, references: Collection[Reference]) -> set[str]:
         ids, now = {reference.id for reference in references}, self._clock()

@@ -124,7 +124,8 @@ class _Intake:
             if self._batch_bytes > _BATCH_BYTES or len(self._batch) > _BATCH_FILES:
                 self._store()
         self._store()
-        stored = [stamped for stamped in self._files.values() if stamped[1].original]
+        # What could not be read is tried again next time, since the cause may have been a busy machine.
+        stored = [(stamp, file) for stamp, file in self._files.values() if file.form is not Form.UNREAD]
         if stored != self._before:
             self._work.services.vault.remember(self._note, _STAMPED.dump_json(stored), self._work.now + _REMEMBERED_FOR)
         return [file for _, file in self._files.values()]

@@ -86,8 +86,11 @@ def test_a_search_never_passes_on_a_table_without_rows(bench, files):
     assert bench.check(files, search("KP", "none"))[1].state == "no_data"
 
 
-def test_a_search_does_not_find_its_own_pattern_in_tieout_yaml(bench):
-    assert bench.check(DOCS | {"tieout.yaml": "pattern: Limitations"}, search("Limitations", "some"))[0] == "failed"
+def test_a_search_does_not_find_its_own_pattern_in_tieout_yaml_but_finds_a_key_there(bench):
+    file = f"agent_tests:\n- pattern: Limitations\nsources:\n- token: {AWS_KEY}\n"
+    assert bench.check(DOCS | {"tieout.yaml": file}, search("Limitations", "some"))[0] == "failed"
+    assert bench.check({}, search("Limitations", "none"))[0] == "passed"
+    assert bench.check({}, search("AKIA", "none"))[1].examples[0].place == "its source, line 4"
 
 
 @pytest.mark.parametrize("path", ["s/gone.md", "s/*.log", "elsewhere/*", "s/../s/a.md"])
@@ -129,7 +132,7 @@ def test_links_within_the_source_are_followed_and_loops_and_pipes_do_not_hang(be
 
 def test_tieouts_own_home_is_never_part_of_a_snapshot(bench, tmp_path_factory):
     home = bench.services.sources._private[0]
-    report = bench.procedure({}, search("installation", "none"), path=str(home.parent), include=[home.name])
+    report = bench.procedure({}, search("installation", "none"), path=str(home.parent), include=[f"/{home.name}"])
     assert (report.coverage.files, f"s/{home.name}/" in report.coverage.left_out) == (0, True)
 
 

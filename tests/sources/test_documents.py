@@ -1,9 +1,11 @@
 import gzip
+import io
 from datetime import datetime
 
 import docx
 import pytest
 from docx.oxml import parse_xml
+from openpyxl.comments import Comment
 
 from application.ports import Unreadable
 from tests.support.bench import every, quote, search
@@ -13,6 +15,34 @@ from tests.support.tables import rows_of
 
 W = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
 RISKS = [["id", "owner"], ["R1", "Ops"], ["R2", None]]
+
+
+def with_a_scanned_page():
+    document = docx.Document()
+    document.add_heading("Signed contract")
+    pixel = b"GIF89a\x01\x00\x01\x00\x00\x00\x00;" + bytes(32)
+    document.add_picture(io.BytesIO(pixel), width=7_000_000, height=10_000_000)
+    return saved(document.save)
+
+
+def test_a_word_that_a_pdf_breaks_at_a_lines_end_is_found_with_and_without_its_hyphen(bench):
+    files = {"a.pdf": pdf("We share it with third-\nparty firms, without encryp-\ntion.")}
+    assert bench.procedure(files, search("third-party", "some"), search("encryption", "some")).verdict == "passed"
+
+
+def test_a_merged_cell_among_the_data_belongs_to_each_of_its_rows_and_comments_are_searched(bench):
+    def dress(book):
+        book["S"].merge_cells("A3:A4")
+        book["S"].merge_cells("B3:C3")
+        book["S"]["A2"].comment = Comment("The password is on the wiki", "Ops")
+
+    content = workbook({"S": [["severity", "a", "b"], ["Low", 1, 1], ["Critical", 2], [None, 3, 3]]}, dress)
+    assert [row["severity"] for row in rows_of("t.xlsx", content)] == ["Low", "Critical", "Critical"]
+    assert bench.check({"t.xlsx": content}, search("password", "none"))[0] == "failed"
+
+
+def test_namesakes_in_xml_do_not_overwrite_each_other():
+    assert rows_of("t.xml", '<r xmlns:a="a" xmlns:b="b"><a:s>failed</a:s><b:s>ok</b:s></r>') == [{"s": "[failed, ok]"}]
 
 
 def test_a_quote_from_a_pdf_names_its_page(bench):
@@ -26,6 +56,12 @@ def test_a_quote_from_a_pdf_names_its_page(bench):
     [
         ("a.pdf", lambda: pdf(SCAN), "no text layer"),
         ("a.pdf", lambda: pdf("Cover", SCAN), "Page 2 is scanned"),
+        (
+            "a.pdf",
+            lambda: pdf("Cover", b"0 0 1 1 re f " * 900 + b"BT /F 9 Tf (Page 2) Tj ET"),
+            "Page 2 is scanned or drawn",
+        ),
+        ("a.docx", lambda: with_a_scanned_page(), "size of a page"),
         ("a.pdf", lambda: pdf("Text", password="x"), "encrypted"),
         ("a.pdf", lambda: pdf("Text")[:200], "damaged"),
         ("a.docx", lambda: b"\xd0\xcf\x11\xe0" + bytes(600), "encrypted"),
@@ -47,11 +83,14 @@ def test_all_the_text_of_a_docx_is_read_and_what_was_deleted_is_not(bench):
     paragraph = document.add_paragraph("Logs are kept for ")
     paragraph._p.append(parse_xml(f"<w:del {W}><w:r><w:delText>ten</w:delText></w:r></w:del>"))
     paragraph._p.append(parse_xml(f"<w:ins {W}><w:r><w:t>two years</w:t></w:r></w:ins>"))
+    document.add_paragraph().add_run("Reviewed monthly").font.strike = True
+    document.add_paragraph()._p.append(parse_xml(f'<w:r {W}><w:sym w:char="F0A8"/><w:t>Approved</w:t></w:r>'))
     for cell, text in zip(document.add_table(1, 2).rows[0].cells, ("Owner", "Risk"), strict=True):
         cell.text = text
     document.sections[0].footer.paragraphs[0].text = "Draft"
     document.add_comment(paragraph.runs[0], "Is this agreed?")
     found = ["^## Retention$", "kept for two years", r"\| Owner \| Risk \|", "Draft", "agreed"]
+    found += ["struck out: Reviewed monthly", "☐Approved"]
     report = bench.procedure(
         {"a.docx": saved(document.save)}, *(search(one, "some") for one in found), search(r"\bten\b", "none")
     )

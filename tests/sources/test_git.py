@@ -1,4 +1,5 @@
 import base64
+import os
 import subprocess
 
 import pytest
@@ -43,6 +44,12 @@ def test_a_repository_is_pinned_to_the_commit_of_its_ref_whatever_the_working_tr
     assert "gone" in examine({"ref": "gone"}, search("DEBUG", "none"))["cause"]
     world.owner.patch("/sources/s", {"ref": "--upload-pack=x"}, expect=422)
     world.owner.patch("/sources/s", {"url": "/"}, expect=422)
+
+
+def test_a_repository_that_belongs_to_another_user_is_read(examine, git):
+    if os.geteuid() == 0:
+        subprocess.run(["chown", "-R", "nobody", git.folder], check=True)
+    assert examine({"kind": "git", "url": str(git.folder)}, search("DEBUG", "none"))["verdict"] == "passed"
 
 
 def test_the_history_is_a_table(examine, git):

@@ -3,7 +3,6 @@
 import json
 import shutil
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import boto3
@@ -42,7 +41,7 @@ def s3(tmp_path):
         with suppress(BotoCoreError, ClientError):
             return client.put_object(Bucket="evidence", Key="ready", Body=b"yes")
 
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+    with (tmp_path / "log").open("w") as log, subprocess.Popen(command, cwd=tmp_path, stdout=log, stderr=log) as server:
         try:
             eventually(ready, 120)
             yield url, lambda key, body: client.put_object(Bucket="evidence", Key=key, Body=body)
@@ -52,8 +51,8 @@ def s3(tmp_path):
 
 def test_a_bucket_is_read_past_its_first_thousand_keys_and_again_when_it_changes(examine, bench, s3):
     url, put = s3
-    with ThreadPoolExecutor(8) as pool:
-        list(pool.map(lambda number: put(f"logs/{number:04}.log", b"fine"), range(1001)))
+    for number in range(1001):
+        put(f"logs/{number:04}.log", b"fine")
     put("logs/z é+.csv", UNOWNED)
     put("other/a.csv", "id,owner\n1,\n")
     source = {"kind": "s3", "url": url, "bucket": "evidence", "prefix": "logs/", "exclude": ["0*"], **KEYS}

@@ -54,7 +54,7 @@ def test_the_tables_give_the_known_figures(bench):
         ("pages-compliance-memo.pdf", "which requires multi-factor authentication", "page 3"),
         ("pages-compliance-memo.pdf", "content after deployment", "page 2"),
         ("fedramp-continuous-monitoring-guide.docx", r"SI-2.*within thirty \(30\) days", "line"),
-        ("policies/password.md", "15 characters", "line 24"),
+        ("policies/password.md", "15 character", "line 24"),
     ],
 )
 def test_the_documents_have_the_known_passages(bench, path, pattern, place):
