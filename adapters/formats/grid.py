@@ -1,12 +1,15 @@
 """A grid of cells as a table: find its header, name its columns, and drop nothing that holds data."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from decimal import Decimal
 from itertools import chain, islice, zip_longest
 
 from adapters.formats.records import MAX_COLUMNS, Batch, Records, in_batches
-from adapters.formats.spellings import LOOKS_TYPED
+from adapters.formats.spellings import LOOKS_TYPED, SPELLINGS
 from application.ports import Unreadable
+from domain.evidence import ColumnKind
 from domain.table import Doubt, Use
 from domain.text import count, fold, one_line
 
@@ -14,6 +17,7 @@ Row = tuple[int, list[str]]
 """Its number as a spreadsheet shows it, and its cells."""
 
 HEAD_ROWS = 60
+_TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe:?|gesamt:?", re.IGNORECASE)
 
 
 def extent(cells: list[str]) -> int:
@@ -42,7 +46,7 @@ def table_of(where: str, rows: Iterable[Row], blank: frozenset[str], least_width
     _require_only_titles(where, head[:index], header)
     records.header = names = _names(where, header, records)
     body = _data_rows(where, chain(head[index + 1 :], rest), header, records)
-    records.batches = (_batch(batch, names, blank) for batch in in_batches(body))
+    records.batches = (_batch(_without_total(where, batch, records), names, blank) for batch in in_batches(body))
     return records
 
 
@@ -140,12 +144,31 @@ def _data_rows(where: str, rows: Iterable[Row], header: list[str], records: Reco
         records.notes.append(f"{where}: {count(len(short), 'row')}, from row {short[0]} on, lack their last cells.")
 
 
+def _without_total(where: str, rows: list[Row], records: Records) -> list[Row]:
+    """A last row is left out as a total only where it proves to be one, since Total may be somebody's name."""
+    number, last = rows[-1]
+    label, *figures = [(index, cell.strip()) for index, cell in enumerate(last) if cell.strip()] or [(0, "")]
+    if not _TOTAL.fullmatch(label[1]):
+        return rows
+
+    def adds_up(index: int, total: str, read: Callable[[str], str | None]) -> bool:
+        above = (text for _, cells in rows[:-1] for cell in cells[index : index + 1] if (text := cell.strip()))
+        stated, *amounts = (Decimal(read(text) or "NaN") for text in (total, *above))
+        return stated == sum(amounts)
+
+    numbers = [spelling.read for spelling in SPELLINGS if spelling.kind is ColumnKind.NUMBER]
+    is_total = len(rows) > 2 and figures and all(any(adds_up(*figure, read) for read in numbers) for figure in figures)
+    fate = "is the total of the rows above, and was left out" if is_total else "may be a total, and counts as a record"
+    records.notes.append(f"{where}: row {number} {fate}.")
+    return rows[:-1] if is_total else rows
+
+
 def _batch(rows: list[Row], names: list[str], blank: frozenset[str]) -> Batch:
     columns = zip_longest(*(cells for _, cells in rows), [""] * len(names), fillvalue="")
     return Batch(
         [number for number, _ in rows],
         {
-            name: [None if cell in blank else cell for cell in map(str.strip, cells[:-1])]
+            name: [None if cell in blank else cell.replace("\xa0", " ") for cell in map(str.strip, cells[:-1])]
             for name, cells in zip(names, columns, strict=False)
         },
     )

@@ -48,6 +48,7 @@ _LOG_LINE = re.compile(rb"^.{0,60}?\d\d:\d\d:\d\d", re.MULTILINE)
 _HEADER_BYTES = 8192
 _NO_RECORDS = re.compile(rb'\s*(?:\[\s*\]|\{\s*"[^"]*"\s*:\s*\[\s*\]\s*\})\s*')
 _TESTS = re.compile(rb"^agent_tests:.*(?:\n(?![A-Za-z]).*)*", re.MULTILINE)
+_FENCED = re.compile(rb"```\w*\n")
 _POINTER = b"version https://git-lfs.github.com/spec/"
 
 
@@ -180,6 +181,8 @@ def _records(path: str, text: bytes, part: str, blank: frozenset[str]) -> Record
     suffix = suffix_of(_unzipped(path))
     if part == "lines":
         return lines_of(text)
+    if suffix in _DELIMITED | {"json"} and (fenced := _FENCED.match(text)) and text.rstrip().endswith(b"\n```"):
+        text = b"\n" + text.rstrip()[fenced.end() : -3]  # As it is pasted from a chat.
     if suffix in _WORKBOOKS:
         from adapters.formats.workbook import read_sheet
 

@@ -100,6 +100,8 @@ def read_sheet(path: str, text: bytes, part: str, blank: frozenset[str]) -> Reco
     sections = (section.partition("\n") for section in text.decode().split(_SHEET)[1:])
     sheets = {name: body.removesuffix("\n").split("\n") for name, _, body in sections if name != _NOT_A_SHEET}
     chosen = [name for name in sheets if not part or fold(name) == fold(part)]
+    if not part and len(tables := [name for name in sheets if any("\t" in line.strip() for line in sheets[name])]) == 1:
+        chosen = tables  # The others have one column, as notes do.
     if len(chosen) != 1 and (sheets or part):
         lead = f"has no sheet {part} with cells in it" if part else "has several sheets"
         raise Unreadable(f"{path} {lead}. Add one of these to the path: {', '.join(f'#{name}' for name in sheets)}")
@@ -107,4 +109,9 @@ def read_sheet(path: str, text: bytes, part: str, blank: frozenset[str]) -> Reco
     start = min((next(n for n, cell in enumerate(row) if cell.strip()) for row in rows if extent(row)), default=0)
     width = max(map(len, rows), default=0)
     padded = ((number, row and (row + [""] * (width - len(row)))[start:]) for number, row in enumerate(rows, 1))
-    return table_of(f"{path}#{''.join(chosen)}", padded, blank, least_width=width - start)
+    records = table_of(f"{path}#{''.join(chosen)}", padded, blank, least_width=width - start)
+    if not part and len(sheets) > 1:
+        records.notes.append(
+            f"{path}: the rows are those of the sheet {chosen[0]}, as the others have only one column."
+        )
+    return records

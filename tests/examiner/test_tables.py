@@ -41,6 +41,9 @@ EUROPEAN = "id;opened;cost;note\n007;31.01.2026;1.234,5;Müller, €\n008;13.02.
         CLEAN.replace("2026-01-31", "1/31/26").replace("2026-02-13", "13-Feb-2026").replace("1234.5", '"1,234.5"'),
         CLEAN.replace("008", "\ufeffid,opened,cost,note\n008"),
         "# Exported on Monday, by Risk, for Audit, twice\n" + CLEAN,
+        CLEAN + "Total,,1234.75,\n",
+        CLEAN.replace(", €", ",\xa0€"),
+        f"```csv\n{CLEAN}```\n",
         EUROPEAN,
         "sep=;\n" + EUROPEAN,
         "Export\n\n" + EUROPEAN,
@@ -154,6 +157,10 @@ def test_a_check_on_a_repeated_column_has_to_use_all_of_it(bench):
     files = {"t.csv": "id,Label,Label\n1,ok,blocked\n"}
     assert "repeats the column Label, as Label_2" in bench.check(files, every("label <> 'blocked'"))[1].detail
     assert bench.check(files, every("'blocked' not in (label, label_2)"))[0] == "failed"
+
+
+def test_a_last_row_named_total_stays_unless_it_adds_up():
+    assert len(rows_of("t.csv", "supplier,days\nA,1\nB,2\nTotal,90\n")) == 3
 
 
 def test_a_header_that_names_only_some_columns_is_still_the_header():

@@ -98,11 +98,15 @@ def test_all_the_text_of_a_docx_is_read_and_what_was_deleted_is_not(bench):
 
 
 def test_a_sheet_is_a_table_and_a_citation_names_its_sheet_and_row(bench):
-    files = {"r.xlsx": workbook({"Legend": [["Read me"]], "Risks": [["Register"], [], *RISKS]})}
+    files = {"r.xlsx": workbook({"Legend": [["Key", "Meaning"]], "Risks": [["Register"], [], *RISKS]})}
     assert bench.check(files, every("owner is not null", 'from "s/r.xlsx#risks"'))[1].places == ("s/r.xlsx, row 5",)
     assert bench.check(files, search("R2", "none"))[1].examples[0].place == "sheet Risks, row 5"
     assert "#Legend, #Risks" in bench.check(files, every("true", 'from "s/r.xlsx"'))[1].detail
     assert bench.check({"r.xlsx": workbook({"Risks": RISKS[:1]})}, search("R2", "none"))[1].state == "no_data"
+
+
+def test_a_sheet_of_notes_beside_the_one_table_needs_no_choosing():
+    assert len(rows_of("t.xlsx", workbook({"Read me": [["Kept by Risk."]], "Risks": RISKS}))) == 2
 
 
 def test_cells_of_a_workbook_read_as_they_show():
