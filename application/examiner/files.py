@@ -47,6 +47,7 @@ class Files:
         self.listed = [file for file in snapshot.files if not file.path.endswith(HISTORY)]
         self._vault = vault
         self._by_path = {file.path: file for file in snapshot.files}
+        self._selections: dict[str, Selection] = {}
         self._lines: tuple[File | None, list[str]] = (None, [])
 
     def matching(self, path: str) -> list[File]:
@@ -62,12 +63,14 @@ class Files:
         return [file for file in files if matches(file.path) or (file.is_folder and may_match_below(path, file.path))]
 
     def select(self, path: str) -> Selection:
-        files = self.matching(path)
-        return Selection(
-            readable=[file for file in files if file.text],
-            unread=[file for file in files if file.has_gaps],
-            skipped=[file for file in files if file.form is Form.SKIPPED],
-        )
+        if path not in self._selections:
+            files = self.matching(path)
+            self._selections[path] = Selection(
+                readable=[file for file in files if file.text],
+                unread=[file for file in files if file.has_gaps],
+                skipped=[file for file in files if file.form is Form.SKIPPED],
+            )
+        return self._selections[path]
 
     def one(self, path: str) -> File:
         files = self.matching(path)

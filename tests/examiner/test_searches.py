@@ -185,6 +185,8 @@ def test_no_view_of_a_text_moves_a_line(text):
         ("s/[!a]?.md", "s/bé.md", True),
         ("s/a+(1).md", "s/a+(1).md", True),
         ("s/a", "s/ab", False),
+        ("s/Ü b#*", "s/ü b#1", True),
+        ("s/*a*b*ü.md", "s/xaxbxÜ.md", True),
     ],
 )
 def test_globs(glob, path, matches):
