@@ -139,9 +139,9 @@ def _data_rows(where: str, rows: Iterable[Row], header: list[str], records: Reco
                 held = []
             yield row
     if headers:
-        records.notes.append(f"{where}: the header occurs again in {count(headers, 'row')}, which were left out.")
+        records.notes.append(f"{where}: left out {count(headers, 'row')} in which the header occurs again.")
     if short:
-        records.notes.append(f"{where}: {count(len(short), 'row')}, from row {short[0]} on, lack their last cells.")
+        records.notes.append(f"{where}: the last cells are missing in {count(len(short), 'row')}, first {short[0]}.")
 
 
 def _without_total(where: str, rows: list[Row], records: Records) -> list[Row]:

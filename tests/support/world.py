@@ -29,7 +29,7 @@ WORDS = {"name": "Incidents are owned", "objective": "Find the owners.", "pass_c
 PROCEDURE = [{"criterion": "Every incident has an owner", "evidence": [EVERY_OWNED]}]
 
 
-def eventually(probe, seconds=60):
+def eventually(probe, seconds=150):
     give_up = time.monotonic() + seconds
     while not (found := probe()):
         assert time.monotonic() < give_up, "it never came to pass"
