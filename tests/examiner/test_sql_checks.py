@@ -50,6 +50,8 @@ def test_a_filter_that_says_what_a_blank_counts_as_can_pass(bench, where):
         ("9.5%", "replace(v, '%', '') >= '80'"),
         ("3.9", "v >= '3.10'"),
         ("1", "v >= '1.4'"),
+        ("46036", "v >= '2026-01-01'"),
+        ("46036", "v < as_of()"),
     ],
 )
 def test_a_quoted_number_or_date_is_never_compared_in_the_wrong_way(bench, cell, holds):
