@@ -103,8 +103,7 @@ def settings_of(work: Work, reference: Reference) -> SourceSettings | None:
     return SETTINGS.validate_json(content) if content else None
 
 
-def _stored(work: Work, source: Source) -> dict[str, Any]:
-    settings = settings_of(work, source.settings)
+def _as_given(settings: SourceSettings | None) -> dict[str, Any]:
     return settings.model_dump(mode="json", exclude={"files"}) if settings else {}
 
 
@@ -113,7 +112,8 @@ def _without_credentials(settings: dict[str, Any]) -> dict[str, Any]:
 
 
 def show_source(work: Work, source: Source) -> SourceView:
-    settings, stored = settings_of(work, source.settings), _stored(work, source)
+    settings = settings_of(work, source.settings)
+    stored = _as_given(settings)
     return SourceView(
         name=source.name,
         kind=source.kind,
@@ -161,7 +161,7 @@ def edit_source(
     require_version(source, expected)
     if changes.get("name", source.name) != source.name:
         raise Invalid("A Source keeps its name, because paths in procedures and reports start with it.", "name")
-    stored = _stored(work, source)
+    stored = _as_given(settings_of(work, source.settings))
     if changes.get("kind", source.kind) != source.kind:
         stored = {name: value for name, value in stored.items() if name in CommonSettings.model_fields}
     elif recipient(stored | changes) != recipient(stored):

@@ -156,15 +156,13 @@ def _form(path: str, suffix: str) -> Form:
 def _has_no_rows(path: str, form: Form, text: bytes) -> bool:
     if form is not Form.TABLE or len(text) > _HEADER_BYTES:
         return False
+    if suffix_of(path) == "json":
+        # Not by its rows: {"name": "x", "plugins": []} says something, though its one list is empty.
+        return bool(_NO_RECORDS.fullmatch(text))
     try:
-        return next(iter(_records(path, text, "", blanks(())).batches), None) is None and not _is_a_setting(path, text)
+        return next(iter(_records(path, text, "", blanks(())).batches), None) is None
     except (Unreadable, RecursionError):
         return False
-
-
-def _is_a_setting(path: str, text: bytes) -> bool:
-    """A JSON object such as {"name": "x", "plugins": []} says something, though its one list is empty."""
-    return suffix_of(path) == "json" and not _NO_RECORDS.fullmatch(text)
 
 
 def _mostly_text(content: bytes) -> bool:

@@ -128,13 +128,10 @@ def _locate(path: str, document: Any, records: Records) -> list[Any]:
 def batches_of(path: str, numbered: Iterable[tuple[int, Any]], blank: frozenset[str]) -> Iterator[Batch]:
     def tidy(value: Any) -> Any:
         if isinstance(value, str):
-            return (
-                None
-                if (text := value.strip().replace("\xa0", " ")) in blank
-                else text
-                if text.isprintable()
-                else clean(text)
-            )
+            text = value.strip().replace("\xa0", " ")
+            if text in blank:
+                return None
+            return text if text.isprintable() else clean(text)
         if isinstance(value, dict):
             record = {one_line(key) or "_": tidy(member) for key, member in value.items()}
             if len({key.lower() for key in record}) < len(value):

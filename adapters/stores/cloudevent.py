@@ -3,7 +3,7 @@
 import hashlib
 import hmac
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from uuid import UUID
@@ -121,10 +121,10 @@ def mac_of(key: bytes, previous: bytes, line: bytes) -> bytes:
     return hmac.digest(key, previous + line, hashlib.sha256)
 
 
-def verified(rows: Iterable[tuple[int, Sealed]], keys: Keys) -> Iterator[tuple[int, Sealed]]:
-    """The rows of a whole log, each once it has been found to follow from the one before in its organization."""
+def verify_chains(rows: Iterable[Sealed], keys: Keys) -> int:
+    """Hold each row of a whole log against the one before in its organization, and give their number."""
     tips: dict[UUID, Tip] = {}
-    for position, row in rows:
+    for row in rows:
         tip = tips.get(row.organization, Tip())
         key = keys.derive(row.key_id, "log") if row.key_id in keys.secrets else None
         if key is None or row.seq != tip.seq + 1 or not hmac.compare_digest(mac_of(key, tip.mac, row.state), row.mac):
@@ -133,7 +133,7 @@ def verified(rows: Iterable[tuple[int, Sealed]], keys: Keys) -> Iterator[tuple[i
             )
         decode_row(row)
         tips[row.organization] = Tip(row.seq, row.mac)
-        yield position, row
+    return sum(tip.seq for tip in tips.values())
 
 
 def seal(recorded: Recorded, tip: Tip, keys: Keys) -> Sealed:

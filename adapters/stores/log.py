@@ -21,7 +21,7 @@ from eventsourcing.persistence import (
     StoredEvent,
 )
 
-from adapters.stores.cloudevent import Sealed, Tampered, Tip, decode, decode_row, seal, verified
+from adapters.stores.cloudevent import Sealed, Tampered, Tip, decode, decode_row, seal, verify_chains
 from adapters.stores.keys import Keys
 from application.ports import Stored, VersionConflict
 from domain.errors import Invalid, Unavailable
@@ -151,7 +151,7 @@ class EventLog:
     def verify(self) -> int:
         """Follow each organization's chain of MACs, and give the number of events. Raises Tampered."""
         with _available():
-            return sum(1 for _ in verified(self.all_rows(), self._keys))
+            return verify_chains((row for _, row in self.all_rows()), self._keys)
 
     def all_rows(self, until: int | None = None) -> Iterator[tuple[int, Sealed]]:
         position = 0

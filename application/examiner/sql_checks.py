@@ -93,8 +93,8 @@ def _hindrance(
                     State.UNDETERMINED, f"{message} If it holds versions, name it in the Source's `text_columns`."
                 )
     for column, names in statement.inner_columns:
-        own = {"_file", "_row", *(found.name.lower() for name in names for found in loaded[name].table.columns)}
-        if column not in own and len(own) > 2:
+        own = {found.name.lower() for name in names for found in loaded[name].table.columns}
+        if own and column not in own | {"_file", "_row"}:  # An empty file without a header has any column.
             return _is(State.UNDETERMINED, f"There is no column {column} in {' or '.join(names)}.")
     for column, kind in {name.lower(): kind for name, kind in expected.items()}.items():
         if (now := kinds.get(column, kind)) is not kind:
