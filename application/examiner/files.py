@@ -44,7 +44,7 @@ class Files:
         self.snapshot = snapshot
         self.deadline = deadline
         self.opened: set[str] = set()
-        self.listed = [file for file in snapshot.files if not file.path.endswith(HISTORY)]
+        self.listed = [file for file in snapshot.files if not file.path.endswith(f"/{HISTORY}")]
         self._vault = vault
         self._by_path = {file.path: file for file in snapshot.files}
         self._selections: dict[str, Selection] = {}

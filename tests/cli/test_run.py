@@ -6,7 +6,7 @@ import httpx2
 import pytest
 import xmlschema
 
-from tests.support.scripted_model import finding, submit, use
+from tests.support.scripted_model import fault, finding, says, submit, use
 from tests.support.shell import MANIFEST
 from tests.support.world import EVERY_OWNED, OWNED, SAMPLES, WORDS, eventually, needs_samples, write_files
 
@@ -143,6 +143,12 @@ def test_preview_shows_what_can_and_cannot_be_read(shell):
     printed = shell("preview", "project").stdout
     assert "tickets/incidents.csv: 2 rows of id (text), owner (text)" in printed
     assert "Unread: tickets/old.xls" in printed
+
+
+def test_doctor_can_ask_the_model(shell, model):
+    model.play(says("Yes."), fault(401, "authentication_error"))
+    assert "answers" in shell("doctor", "--ask-model", ANTHROPIC_BASE_URL=model.url).stdout
+    assert "Check the key" in shell("doctor", "--ask-model", expect=1, ANTHROPIC_BASE_URL=model.url).stdout
 
 
 def test_a_bad_setting_is_named(shell):

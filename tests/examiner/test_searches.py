@@ -86,6 +86,10 @@ def test_a_search_never_passes_on_a_table_without_rows(bench, files):
     assert bench.check(files, search("KP", "none"))[1].state == "no_data"
 
 
+def test_a_file_that_is_only_named_like_a_repositorys_history_is_searched(bench):
+    assert bench.check(DOCS | {"app.git/commits.jsonl": '{"note": "leak"}'}, search("leak", "none"))[0] == "failed"
+
+
 def test_a_search_does_not_find_its_own_pattern_in_tieout_yaml_but_finds_a_key_there(bench):
     file = f"agent_tests:\n- pattern: Limitations\nsources:\n- token: {AWS_KEY}\n"
     assert bench.check(DOCS | {"tieout.yaml": file}, search("Limitations", "some"))[0] == "failed"

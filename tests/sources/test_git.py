@@ -39,6 +39,7 @@ def test_a_repository_is_pinned_to_the_commit_of_its_ref_whatever_the_working_tr
     write_files(git.folder, {"app.py": "DEBUG = True\n"})
     report = examine({"kind": "git", "url": str(git.folder)}, search("DEBUG", "none"))
     assert (report["verdict"], report["coverage"]["revisions"]) == ("passed", {"s": git.second})
+    assert world.owner.post("/sources/s/test") == {"readable": True, "error": None}
     for ref in ("v1", git.first):
         assert examine({"ref": ref}, search("DEBUG", "none"))["verdict"] == "failed"
     assert "gone" in examine({"ref": "gone"}, search("DEBUG", "none"))["cause"]
