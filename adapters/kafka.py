@@ -2,6 +2,7 @@
 
 import ssl
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -18,6 +19,11 @@ from domain.errors import Invalid, Unavailable
 _HEADERS = [("content-type", CONTENT_TYPE.encode())]
 _SEND_MS = 15_000
 _ASK_MS = 5_000
+_NO_COORDINATOR_YET = (
+    errors.CoordinatorNotAvailableError,
+    errors.CoordinatorLoadInProgressError,
+    errors.NotCoordinatorError,
+)
 
 
 @dataclass(frozen=True)
@@ -65,6 +71,16 @@ def _available(on_fault: Callable[[], None] = lambda: None) -> Iterator[None]:
     except (errors.KafkaError, OSError) as error:
         on_fault()
         raise Unavailable(f"Kafka does not answer, or refuses: {error!r}") from error
+
+
+def _committed(admin: Any, group: str) -> Any:
+    """A new cluster sets up its group coordinators when it is first asked for one, and refuses until they stand."""
+    deadline = time.monotonic() + _ASK_MS / 1000
+    while time.monotonic() < deadline:
+        with suppress(*_NO_COORDINATOR_YET):
+            return admin.list_group_offsets([group]).get(group, {})
+        time.sleep(0.1)
+    raise errors.CoordinatorNotAvailableError(group)
 
 
 class KafkaBus:
@@ -117,7 +133,7 @@ class KafkaBus:
             )
             lags = {}
             for name in consumers:
-                committed = admin.list_group_offsets([self._group(name)]).get(self._group(name), {})
+                committed = _committed(admin, self._group(name))
                 reached = {
                     one: max(starts[one].offset, committed[one].offset if one in committed else 0) for one in ends
                 }
