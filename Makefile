@@ -15,6 +15,7 @@ chaos: .venv/dev
 
 bench: .venv/dev
 	$(BIN)/python benchmarks/sources.py
+	$(BIN)/python benchmarks/audit.py
 
 secrets: .venv/runtime
 	@$(BIN)/tieout secrets .secrets

@@ -2,18 +2,22 @@ from uuid import UUID
 
 from fastapi import APIRouter
 
-from api.caller import Caller, IfMatch, Paging, Poster
-from application import adoption, agent_tests, runs
+from api.caller import AsOf, Caller, IfMatch, Paging, Poster
+from application import adoption, agent_tests, past, runs
 from application.agent_tests import AgentTestEdit, AgentTestView, DefinitionVersion, NewAgentTest, TestSummary, TestType
 from application.paging import Page
+from application.reviews import ReviewDecision
+from domain.control import ReviewState
 
 router = APIRouter(prefix="/ai-systems/{system}", tags=["Tests"])
 
 
 @router.get("/tests")
 def list_tests(
-    call: Caller, system: UUID, window: Paging, type: TestType | None = None, archived: bool = False
+    call: Caller, system: UUID, window: Paging, type: TestType | None = None, archived: bool = False, as_of: AsOf = None
 ) -> Page[TestSummary]:
+    if as_of:
+        return call(past.list_tests, system, type, archived, window, as_of)
     return call(agent_tests.list_tests, system, type, archived, window)
 
 
@@ -23,8 +27,8 @@ def create_agent_test(call: Poster, system: UUID, new: NewAgentTest, run: bool =
 
 
 @router.get("/agent-tests/{code}")
-def get_agent_test(call: Caller, system: UUID, code: str) -> AgentTestView:
-    return call(agent_tests.get_agent_test, system, code)
+def get_agent_test(call: Caller, system: UUID, code: str, as_of: AsOf = None) -> AgentTestView:
+    return call(past.get_test, system, code, as_of) if as_of else call(agent_tests.get_agent_test, system, code)
 
 
 @router.patch("/agent-tests/{code}")
@@ -35,6 +39,31 @@ def edit_agent_test(call: Caller, system: UUID, code: str, edit: AgentTestEdit, 
 @router.post("/agent-tests/{code}/archive")
 def archive_agent_test(call: Poster, system: UUID, code: str) -> AgentTestView:
     return call(agent_tests.archive_agent_test, system, code)
+
+
+@router.get("/changes")
+def list_pending_changes(call: Caller, system: UUID, window: Paging) -> Page[AgentTestView]:
+    """The tests with a change that awaits a second person."""
+    return call(agent_tests.list_pending_changes, system, window)
+
+
+@router.post("/tests/{code}/changes/{change}/approve")
+def approve_change(
+    call: Poster, system: UUID, code: str, change: UUID, decision: ReviewDecision = ReviewDecision()
+) -> AgentTestView:
+    return call(agent_tests.decide_change, system, code, change, ReviewState.APPROVED, decision)
+
+
+@router.post("/tests/{code}/changes/{change}/reject")
+def reject_change(
+    call: Poster, system: UUID, code: str, change: UUID, decision: ReviewDecision = ReviewDecision()
+) -> AgentTestView:
+    return call(agent_tests.decide_change, system, code, change, ReviewState.REJECTED, decision)
+
+
+@router.post("/tests/{code}/changes/{change}/withdraw")
+def withdraw_change(call: Poster, system: UUID, code: str, change: UUID) -> AgentTestView:
+    return call(agent_tests.decide_change, system, code, change, ReviewState.WITHDRAWN, ReviewDecision())
 
 
 @router.get("/agent-tests/{code}/versions")

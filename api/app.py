@@ -8,7 +8,10 @@ from api import (
     agent_tests,
     ai_systems,
     asyncapi,
+    audit,
     controls,
+    custody,
+    disputes,
     events,
     health,
     metrics,
@@ -37,8 +40,11 @@ _SUBJECTS = (
     requirements,
     agent_tests,
     runs,
+    disputes,
     events,
     webhooks,
+    audit,
+    custody,
 )
 
 

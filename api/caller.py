@@ -13,10 +13,12 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import TypeAdapter
 
 from application.idempotency import execute_once
+from application.inputs import validate
 from application.ports import Services
 from application.tokens import authenticate
 from application.work import Actor, Work, execute
 from domain.errors import Unauthenticated
+from domain.period import Period, Since, Until
 from projections.projection import Window
 
 P = ParamSpec("P")
@@ -46,6 +48,10 @@ class Session:
         if isinstance(version := getattr(result, "version", None), int):
             self.response.headers["ETag"] = f'"{version}"'
         return result
+
+    def again(self, query: Callable[Concatenate[Work, P], R], *args: P.args, **kwargs: P.kwargs) -> R:
+        """For what follows a POST's command, and is done each time that the request is sent."""
+        return execute(self.services, self.actor, query, *args, **kwargs)
 
 
 async def _services(request: Request) -> Services:
@@ -93,6 +99,15 @@ async def _window(
 
 
 Paging = Annotated[Window, Depends(_window)]
+
+
+async def _period(since: Since | None = None, until: Until | None = None) -> Period:
+    return validate(_PERIOD, {"since": since, "until": until})
+
+
+_PERIOD = TypeAdapter(Period)
+During = Annotated[Period, Depends(_period)]
+AsOf = Annotated[Until | None, Query(description="As it stood then.")]
 
 
 async def _expected(if_match: Annotated[str | None, Header()] = None) -> frozenset[int] | None:

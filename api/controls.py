@@ -2,8 +2,8 @@ from uuid import UUID
 
 from fastapi import APIRouter
 
-from api.caller import Caller, IfMatch, Paging, Poster
-from application import agent_tests, controls
+from api.caller import AsOf, Caller, During, IfMatch, Paging, Poster
+from application import agent_tests, controls, past
 from application.agent_tests import TestSummary
 from application.controls import ControlEdit, ControlSummary, ControlView, LogEntry, NewControl
 from application.paging import Page
@@ -14,8 +14,10 @@ router = APIRouter(prefix="/ai-systems/{system}/controls", tags=["Controls"])
 
 @router.get("")
 def list_controls(
-    call: Caller, system: UUID, window: Paging, status: ControlStatus | None = None
+    call: Caller, system: UUID, window: Paging, status: ControlStatus | None = None, as_of: AsOf = None
 ) -> Page[ControlSummary]:
+    if as_of:
+        return call(past.list_controls, system, status, window, as_of)
     return call(controls.list_controls, system, status, window)
 
 
@@ -25,8 +27,8 @@ def create_control(call: Poster, system: UUID, new: NewControl) -> ControlView:
 
 
 @router.get("/{code}")
-def get_control(call: Caller, system: UUID, code: str) -> ControlView:
-    return call(controls.get_control, system, code)
+def get_control(call: Caller, system: UUID, code: str, as_of: AsOf = None) -> ControlView:
+    return call(past.get_control, system, code, as_of) if as_of else call(controls.get_control, system, code)
 
 
 @router.patch("/{code}")
@@ -41,8 +43,18 @@ def read_control_log(call: Caller, system: UUID, code: str, window: Paging) -> P
     return call(controls.read_log, system, code, window)
 
 
+@router.get("/{code}/history")
+def get_status_history(call: Caller, system: UUID, code: str, period: During) -> past.StatusHistory:
+    """How long the Control was in each status, and why."""
+    return call(past.get_status_history, system, code, period)
+
+
 @router.get("/{code}/tests")
-def list_tests_of_control(call: Caller, system: UUID, code: str, window: Paging) -> Page[TestSummary]:
+def list_tests_of_control(
+    call: Caller, system: UUID, code: str, window: Paging, as_of: AsOf = None
+) -> Page[TestSummary]:
+    if as_of:
+        return call(past.list_tests_of_control, system, code, window, as_of)
     return call(agent_tests.list_tests_of_control, system, code, window)
 
 

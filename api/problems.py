@@ -88,6 +88,11 @@ def install(app: FastAPI) -> None:
     async def on_refusal(request: Request, error: errors.Refusal) -> JSONResponse:
         return refused(error)
 
+    @app.exception_handler(errors.Tampered)
+    async def on_tampering(request: Request, error: errors.Tampered) -> JSONResponse:
+        logger.error("The store has been tampered with: %s", error)
+        return problem(500, "tampered", "The store has been altered. Its operator has to run `tieout audit verify`.")
+
     @app.exception_handler(RequestValidationError)
     async def on_bad_input(request: Request, error: RequestValidationError) -> JSONResponse:
         return _malformed(error)

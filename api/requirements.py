@@ -2,8 +2,8 @@ from uuid import UUID
 
 from fastapi import APIRouter
 
-from api.caller import Caller, IfMatch, Paging, Poster
-from application import requirements
+from api.caller import AsOf, Caller, IfMatch, Paging, Poster
+from application import past, requirements
 from application.paging import Page
 from application.requirements import NewRequirement, RequirementEdit, RequirementSummary, RequirementView
 
@@ -11,7 +11,9 @@ router = APIRouter(prefix="/ai-systems/{system}/requirements", tags=["Requiremen
 
 
 @router.get("")
-def list_requirements(call: Caller, system: UUID, window: Paging) -> Page[RequirementSummary]:
+def list_requirements(call: Caller, system: UUID, window: Paging, as_of: AsOf = None) -> Page[RequirementSummary]:
+    if as_of:
+        return call(past.list_requirements, system, window, as_of)
     return call(requirements.list_requirements, system, window)
 
 
@@ -21,7 +23,9 @@ def create_requirement(call: Poster, system: UUID, new: NewRequirement) -> Requi
 
 
 @router.get("/{code}")
-def get_requirement(call: Caller, system: UUID, code: str) -> RequirementView:
+def get_requirement(call: Caller, system: UUID, code: str, as_of: AsOf = None) -> RequirementView:
+    if as_of:
+        return call(past.get_requirement, system, code, as_of)
     return call(requirements.get_requirement, system, code)
 
 

@@ -6,12 +6,23 @@ from application.work import Work
 from domain.ai_system import AISystem, Role
 from domain.errors import Forbidden, NotFound, Outdated
 from domain.event import Aggregate
-from domain.organization import Grant
+from domain.organization import Grant, PersonKind
+from domain.run import Run
 
 
 def require_admin(work: Work) -> None:
     if not work.me.admin:
         raise Forbidden("Only an Admin of the organization may do this.")
+
+
+def require_reader_of_all(work: Work) -> None:
+    if not work.me.reads_all:
+        raise Forbidden("Only an Admin or an Auditor of the organization may do this.")
+
+
+def require_a_person(work: Work, action: str) -> None:
+    if work.me.kind is not PersonKind.PERSON:
+        raise Forbidden(f"A person has to {action}, not a service account.")
 
 
 def require_grant(work: Work, grant: Grant) -> None:
@@ -20,17 +31,24 @@ def require_grant(work: Work, grant: Grant) -> None:
 
 
 def may_read(work: Work, system: AISystem | None) -> bool:
-    return system is not None and (work.me.admin or work.me.id in system.members)
+    return system is not None and (work.me.reads_all or work.me.id in system.members)
 
 
 def enter(work: Work, ai_system: UUID, role: Role = Role.VIEWER) -> AISystem:
-    """Admins read every AI System. To change one, they need a role in it like anyone else."""
+    """Admins and Auditors read every AI System. To change one, an Admin needs a role in it like anyone else."""
     system = work.find(AISystem, ai_system)
     if system is None or not may_read(work, system):
         raise NotFound("There is no such AI System, or you are not a member of it.")
     if role is not Role.VIEWER:
         system.require_role(work.me.id, role)
     return system
+
+
+def visible_run(work: Work, run: UUID) -> Run:
+    found = work.find(Run, run)
+    if found is None or not may_read(work, work.find(AISystem, found.ai_system)):
+        raise NotFound("There is no such run.")
+    return found
 
 
 def require_version(aggregate: Aggregate, expected: frozenset[int] | None) -> None:

@@ -6,11 +6,11 @@ from uuid import UUID
 
 from pydantic import Field, TypeAdapter
 
-from application.access import enter
-from application.agent_tests import AgentTestView, existing_test, show_test
+from application.access import enter, visible_run
+from application.agent_tests import AgentTestView, existing_test, redefine, show_test
 from application.definitions import confirmed
 from application.inputs import validate
-from application.reports import examination_of, visible_run
+from application.reports import examination_of
 from application.work import Work
 from domain.ai_system import Role
 from domain.errors import Conflict
@@ -59,7 +59,7 @@ def adopt_procedure(work: Work, ai_system: UUID, code: str, adoption: Adoption) 
     definition = confirmed(
         work, system, test.definition.model_copy(update={"procedure": procedure}), adopted_from=run.id
     )
-    return show_test(work.record(test, test.edit(definition)))
+    return show_test(redefine(work, test, definition))
 
 
 def confirm_procedure(work: Work, ai_system: UUID, code: str) -> AgentTestView:
@@ -69,7 +69,7 @@ def confirm_procedure(work: Work, ai_system: UUID, code: str) -> AgentTestView:
     test = existing_test(work, system, code)
     if not test.definition.procedure:
         raise Conflict(f"{test.code} has no procedure to confirm.")
-    return show_test(work.record(test, test.edit(confirmed(work, system, test.definition))))
+    return show_test(redefine(work, test, confirmed(work, system, test.definition)))
 
 
 def _condition(finding: Finding) -> Condition:

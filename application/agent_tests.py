@@ -2,21 +2,23 @@
 
 from datetime import datetime
 from typing import Literal
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from pydantic import Field
 
-from application.access import enter, require_version
+from application.access import enter, require_a_person, require_version
 from application.codes import next_number, numbered
 from application.controls import existing_control
 from application.definitions import BLANK, DefinitionEdit, NewDefinition, revise
 from application.mentions import resolve_mentions
 from application.paging import Page, page_of_list, page_of_rows
 from application.people import identify_member
+from application.reviews import ReviewDecision
 from application.work import Work
-from domain.agent_test import PREFIX, AgentTest, AgentTestCreated, AgentTestEdited, Definition
+from domain.agent_test import DECIDING, PREFIX, AgentTest, AgentTestCreated, AgentTestEdited, Definition, PendingChange
 from domain.ai_system import AISystem, Role
-from domain.errors import NotFound, at
+from domain.control import Control, ControlStatus, ReviewState
+from domain.errors import Conflict, NotFound, at
 from domain.event import Frozen
 from domain.text import Name
 from domain.verdict import Verdict
@@ -40,6 +42,7 @@ class AgentTestView(Definition):
     owner: UUID
     archived: bool
     definition_version: int
+    pending_change: PendingChange | None = Field(description="It is not in force until a second person approves it.")
     version: int
 
 
@@ -83,6 +86,7 @@ def show_test(test: AgentTest) -> AgentTestView:
         owner=test.owner,
         archived=test.archived,
         definition_version=test.definition_version,
+        pending_change=test.pending,
         version=test.version,
     )
 
@@ -103,10 +107,30 @@ def start_test(work: Work, system: AISystem, new: NewAgentTest) -> AgentTest:
     return work.start(AgentTest, AgentTest.id_of(system.id, code), created, system.id)
 
 
+def _needs_approval(work: Work, test: AgentTest) -> bool:
+    guarded = (work.find(Control, Control.id_of(test.ai_system, code)) for code in test.definition.controls)
+    return work.organization.settings.approve_test_changes and any(
+        control and control.status is ControlStatus.EXECUTED for control in guarded
+    )
+
+
+def redefine(work: Work, test: AgentTest, definition: Definition) -> AgentTest:
+    """Every change of a definition comes through here, so that none can pass by a second person."""
+    definition = definition.succeeding(test.definition)
+    if not (events := test.edit(definition)):
+        return test
+    work.organization.require_agent_tests()
+    if DECIDING.intersection(definition.changes_from(test.definition)) and _needs_approval(work, test):
+        events = test.propose(uuid4(), definition)
+    return work.record(test, events)
+
+
+def require_mentions(work: Work, system: AISystem, test: AgentTest) -> None:
+    resolve_mentions(work, system, (test.pending and test.pending.definition) or test.definition)
+
+
 def change_test(work: Work, system: AISystem, test: AgentTest, edit: AgentTestEdit | NewAgentTest) -> AgentTest:
-    if events := test.edit(revise(work, system, test.definition, edit)):
-        work.organization.require_agent_tests()
-        test = work.record(test, events)
+    test = redefine(work, test, revise(work, system, test.definition, edit))
     if edit.owner:
         with at("owner"):
             test = work.record(test, test.hand_over(identify_member(work, system, edit.owner)))
@@ -127,13 +151,24 @@ def edit_agent_test(
     test = existing_test(work, system, code)
     require_version(test, expected)
     test = change_test(work, system, test, edit)
-    resolve_mentions(work, system, test.definition)
+    require_mentions(work, system, test)
     return show_test(test)
 
 
 def archive_agent_test(work: Work, ai_system: UUID, code: str) -> AgentTestView:
     test = existing_test(work, enter(work, ai_system, Role.EDITOR), code)
-    return show_test(work.record(test, test.archive()))
+    awaits = not test.archived and _needs_approval(work, test)
+    return show_test(work.record(test, test.propose(uuid4(), None) if awaits else test.archive()))
+
+
+def decide_change(
+    work: Work, ai_system: UUID, code: str, change: UUID, state: ReviewState, decision: ReviewDecision
+) -> AgentTestView:
+    test = existing_test(work, enter(work, ai_system, Role.EDITOR), code)
+    if state is not ReviewState.WITHDRAWN:
+        require_a_person(work, "decide a change")
+    events = test.decide_change(change, state, str(work.me.id), work.keep_if_any(decision.comment))
+    return show_test(work.record(test, events))
 
 
 def associate(work: Work, ai_system: UUID, control_code: str, test_code: str, mapped: bool) -> None:
@@ -143,7 +178,8 @@ def associate(work: Work, ai_system: UUID, control_code: str, test_code: str, ma
     control.require_not_executed()
     others = tuple(code for code in test.definition.controls if mapped or code != control.code)
     edit = AgentTestEdit.model_construct(controls=(*others, control.code) if mapped else others)
-    change_test(work, system, test, edit)
+    if change_test(work, system, test, edit).pending != test.pending:
+        raise Conflict(f"{test.code} also guards an Executed Control. Edit the test, and a second person approves it.")
 
 
 def get_agent_test(work: Work, ai_system: UUID, code: str) -> AgentTestView:
@@ -179,6 +215,11 @@ def list_tests(work: Work, ai_system: UUID, kind: TestType | None, archived: boo
     system = enter(work, ai_system)
     with work.services.views.reading() as views:
         return page_of_rows(tests.of_system(views, system.id, kind, archived, window), TestSummary.model_validate)
+
+
+def list_pending_changes(work: Work, ai_system: UUID, window: Window) -> Page[AgentTestView]:
+    pending = [test for test in all_tests(work, enter(work, ai_system)) if test.pending]
+    return page_of_list(pending, window, show_test)
 
 
 def list_tests_of_control(work: Work, ai_system: UUID, code: str, window: Window) -> Page[TestSummary]:

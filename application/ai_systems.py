@@ -50,5 +50,5 @@ def id_by_name(work: Work, name: str) -> UUID:
 
 def list_ai_systems(work: Work, window: Window) -> Page[AISystemView]:
     with work.services.views.reading() as views:
-        rows = ai_systems.visible(views, work.actor.organization, work.me.id, work.me.admin, window)
+        rows = ai_systems.visible(views, work.actor.organization, work.me.id, work.me.reads_all, window)
     return page_of_rows(rows, AISystemView.model_validate)

@@ -2,11 +2,21 @@
 
 from uuid import UUID
 
-from application.work import Work
+from application.ports import Services
+from application.work import Actor, Work, execute
 from domain.control import Control, Effect
 from domain.enforcement import Enforcement, EnforcementApplied
 from domain.requirement import Requirement
-from domain.run import Run
+from domain.run import Run, RunStatus
+from projections import runs
+
+
+def enforce_pending(services: Services, organization: UUID) -> None:
+    """Without waiting for a worker."""
+    with services.views.reading() as views:
+        still_open = [row for row in runs.still_open(views) if row["organization"] == organization]
+    for run in (row["id"] for row in still_open if row["status"] == RunStatus.COMPLETED):
+        execute(services, Actor.because_of(services.log.history(run)[-1]), enforce, run)
 
 
 def enforce(work: Work, run_id: UUID) -> None:

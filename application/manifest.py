@@ -11,7 +11,6 @@ from application.access import enter
 from application.ai_systems import NewAISystem, create_ai_system
 from application.codes import Coded, by_name
 from application.controls import NewControl
-from application.mentions import resolve_mentions
 from application.organizations import ensure_local
 from application.requirements import NewRequirement
 from application.sources import SourceEntry, put_source
@@ -50,6 +49,7 @@ class AppliedTest(Frozen):
     code: str
     name: str
     archived: bool
+    awaits_approval: bool = Field(False, description="A change to it is not in force yet.")
 
 
 class Applied(Frozen):
@@ -85,7 +85,10 @@ def apply(work: Work, manifest: Manifest) -> Applied:
         ai_system=system.id,
         name=system.name,
         changes=len(work.events) - before,
-        tests=tuple(AppliedTest(code=test.code, name=test.name, archived=test.archived) for test in tests),
+        tests=tuple(
+            AppliedTest(code=test.code, name=test.name, archived=test.archived, awaits_approval=bool(test.pending))
+            for test in tests
+        ),
     )
 
 
@@ -146,5 +149,5 @@ def _apply_tests(work: Work, system: AISystem, entries: Sequence[AgentTestEntry]
             tests[index] = agent_tests.start_test(work, system, entry)
     for index, test in tests.items():
         with at("agent_tests", index):
-            resolve_mentions(work, system, test.definition)
+            agent_tests.require_mentions(work, system, test)
     return [tests[index] for index in sorted(tests)]

@@ -9,7 +9,7 @@ from application.access import require_admin, require_grant, require_version
 from application.people import Invitation, add_person, invitation_for
 from application.ports import Services
 from application.work import Actor, Work
-from domain.event import Frozen, Input, derived_id
+from domain.event import Frozen, Input, Recorded, derived_id
 from domain.organization import Grant, Organization, OrganizationCreated, OrganizationSettings
 from domain.run import Usage
 from domain.text import Email, Name
@@ -24,6 +24,7 @@ class SettingsEdit(Input):
     agent_tests: bool = True
     four_eyes: bool = True
     monthly_token_limit: int | None = Field(None, ge=0, le=10**15, description="Null: no limit.")
+    approve_test_changes: bool = Field(False, description="For tests that guard an Executed Control.")
 
 
 class OrganizationView(OrganizationSettings):
@@ -72,6 +73,13 @@ def change_settings(work: Work, edit: SettingsEdit, expected: frozenset[int] | N
     settings = organization.settings.model_copy(update=edit.model_dump(exclude_unset=True))
     work.record(organization, organization.change_settings(settings))
     return get_organization(work)
+
+
+def all_organizations(services: Services) -> list[UUID]:
+    found: list[Recorded] = []
+    while more := services.log.read(found[-1].position if found else 0, 1000, [OrganizationCreated.event_type]):
+        found += more
+    return [recorded.organization for recorded in found]
 
 
 def month_of(moment: datetime) -> str:

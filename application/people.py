@@ -10,15 +10,17 @@ from application.paging import Page, page_of_list, page_of_rows
 from application.tokens import issue
 from application.work import ERASED, Work
 from domain.ai_system import AISystem
-from domain.errors import Conflict, Invalid
-from domain.event import Frozen, Input
-from domain.organization import Grant, Person, PersonAdded, PersonKind
+from domain.errors import Conflict, Invalid, at
+from domain.event import SYSTEM, Frozen, Input
+from domain.organization import AUDITORS_ONLY_READ, Grant, Person, PersonAdded, PersonKind
+from domain.period import Until
 from domain.text import Email, Name, fold
 from domain.token import Purpose
 from projections import notifications
 from projections.projection import Window
 
 INVITATION_LASTS = timedelta(days=7)
+LONGEST_AUDIT = timedelta(days=367)
 
 
 class NewPerson(Input):
@@ -26,6 +28,7 @@ class NewPerson(Input):
     name: Name | None = None
     admin: bool = False
     grants: tuple[Grant, ...] = Field((), max_length=20)
+    auditor_until: Until | None = Field(None, description="Makes the person an Auditor, for at most 366 days.")
 
 
 class NewServiceAccount(Input):
@@ -36,6 +39,7 @@ class NewServiceAccount(Input):
 class RightsEdit(Input):
     admin: bool | None = None
     grants: tuple[Grant, ...] | None = Field(None, max_length=20)
+    auditor_until: Until | None = Field(None, description="For an Auditor: a new end of their access.")
 
 
 class Details(Frozen):
@@ -50,6 +54,7 @@ class PersonView(Details):
     kind: PersonKind
     admin: bool
     grants: tuple[Grant, ...]
+    auditor_until: datetime | None
     active: bool
 
 
@@ -77,17 +82,20 @@ def add_person(
     admin: bool = False,
     grants: tuple[Grant, ...] = (),
     person: UUID | None = None,
+    auditor_until: datetime | None = None,
 ) -> Person:
     person = person or uuid4()
     details = work.keep(Details(id=person, name=name, email=email).model_dump_json())
-    added = PersonAdded(person=person, kind=kind, details=details, admin=admin, grants=grants)
+    added = PersonAdded(
+        person=person, kind=kind, details=details, admin=admin, grants=grants, auditor_until=auditor_until
+    )
     return work.record(work.organization, [added]).people[person]
 
 
 def show(work: Work, person: Person) -> PersonView:
     content = work.content(person.details)
     details = Details.model_validate_json(content) if content else Details(id=person.id, name=ERASED)
-    return PersonView(**dict(details), kind=person.kind, admin=person.admin, grants=person.grants, active=person.active)
+    return PersonView.model_validate(vars(person) | dict(details))
 
 
 def _known_as(work: Work, id_or_email: str) -> Person | None:
@@ -98,9 +106,12 @@ def _known_as(work: Work, id_or_email: str) -> Person | None:
 
 
 def identify(work: Work, id_or_email: str) -> Person:
+    """Someone who can be given a role or a task."""
     person = _known_as(work, id_or_email)
     if person is None:
         raise Invalid(f"Nobody active in this organization has the id or e-mail address {id_or_email}.")
+    if person.auditor_until:
+        raise Invalid(AUDITORS_ONLY_READ)
     return person
 
 
@@ -120,8 +131,16 @@ def invite(work: Work, new: NewPerson) -> Invitation:
     require_admin(work)
     if _known_as(work, new.email):
         raise Conflict(f"{new.email} is already in this organization.", "email")
-    person = add_person(work, name=new.name or new.email, email=new.email, admin=new.admin, grants=new.grants)
-    return invitation_for(work, person)
+    if new.auditor_until:
+        _require_term(work, new.auditor_until)
+        if new.admin or new.grants:
+            raise Invalid(AUDITORS_ONLY_READ, "auditor_until")
+    return invitation_for(work, add_person(work, name=new.name or new.email, **new.model_dump(exclude={"name"})))
+
+
+def _require_term(work: Work, until: datetime) -> None:
+    if not work.now < until <= work.now + LONGEST_AUDIT:
+        raise Invalid("This has to lie within the next 366 days. To end the access now, deactivate.", "auditor_until")
 
 
 def invite_again(work: Work, person: UUID) -> Invitation:
@@ -141,6 +160,10 @@ def change_rights(work: Work, person: UUID, edit: RightsEdit) -> PersonView:
     require_admin(work)
     organization = work.organization
     current = organization.person(person)
+    if edit.auditor_until:
+        _require_term(work, edit.auditor_until)
+        with at("auditor_until"):
+            organization = work.record(organization, organization.change_term(person, edit.auditor_until))
     admin = current.admin if edit.admin is None else edit.admin
     grants = current.grants if edit.grants is None else edit.grants
     return show(work, work.record(organization, organization.change_rights(person, admin, grants)).people[person])
@@ -152,6 +175,11 @@ def get_me(work: Work) -> PersonView:
 
 def get_person(work: Work, person: UUID) -> PersonView:
     return show(work, work.organization.person(person))
+
+
+def name_of(work: Work, actor: str) -> str:
+    """The name of an event's actor."""
+    return "Tieout" if actor == SYSTEM else get_person(work, UUID(actor)).name
 
 
 def list_people(work: Work, window: Window) -> Page[PersonView]:

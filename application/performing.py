@@ -34,15 +34,9 @@ def lease_name(run: UUID) -> str:
     return f"run-{run}"
 
 
-def _run(work: Work, run: UUID) -> Run:
-    found = work.find(Run, run)
-    assert found, "runs are never deleted"
-    return found
-
-
 def claim(work: Work, run_id: UUID) -> Run | None:
     """The caller holds the run's lease, so if the run is running, its worker is gone."""
-    run = _run(work, run_id)
+    run = work.get(Run, run_id)
     if run.status is RunStatus.RUNNING and run.claims >= MAX_CLAIMS:
         cause = work.keep(f"The worker stopped in mid-run {MAX_CLAIMS} times. See the workers' logs.")
         work.record(run, run.give_up(ErrorCode.AGENT_FAILED, cause, work.now))
@@ -58,7 +52,7 @@ def is_overdue(run: Run, now: datetime) -> bool:
 
 def end_if_overdue(work: Work, run_id: UUID) -> None:
     """For a run whose worker lives, but is stuck."""
-    run = _run(work, run_id)
+    run = work.get(Run, run_id)
     if is_overdue(run, work.now):
         cause = work.keep("The run passed its deadline, and its worker did not answer.")
         work.record(run, run.give_up(ErrorCode.TIMED_OUT, cause, work.now))
@@ -103,7 +97,7 @@ def _snapshot(
     services: Services, actor: Actor, run: Run, deadline: Deadline, progress: Callable[[str], None]
 ) -> Snapshot:
     def pin(work: Work, reference: Reference, files: int) -> None:
-        latest = _run(work, run.id)
+        latest = work.get(Run, run.id)
         work.record(latest, latest.pin(run.claims, reference, files))
 
     work = Work(services, actor)
@@ -119,7 +113,7 @@ def _snapshot(
 def _budget(services: Services, actor: Actor, run: Run, deadline: Deadline) -> Budget:
     def admit() -> None:
         work = Work(services, actor)
-        _run(work, run.id).require_claim(run.claims)
+        work.get(Run, run.id).require_claim(run.claims)
         limit, month = work.organization.settings.monthly_token_limit, month_of(work.now)
         if limit is not None and (used := services.meter.used(run.organization, month).tokens) >= limit:
             raise RunStopped(ErrorCode.USAGE_LIMIT_REACHED, f"{used:,} of {limit:,} tokens are used for {month} (UTC).")
@@ -138,6 +132,6 @@ def _finish(work: Work, claimed: Run, examination: Examination, stopped: RunStop
         error_code=stopped.code if stopped else undetermined,
         report=work.keep(examination.model_dump_json()),
     )
-    run = _run(work, claimed.id)
+    run = work.get(Run, claimed.id)
     cause = work.keep(clean(examination.why)) if trial.error_code else None
     work.record(run, run.finish(claimed.claims, trial, cause, work.now))

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
+from pathlib import Path
 from typing import Any, Protocol
 from uuid import UUID
 
@@ -11,6 +12,8 @@ from pydantic import JsonValue
 from sqlalchemy import Connection
 
 from domain.event import Aggregate, Recorded, Reference
+from domain.merkle import HashOf
+from domain.note import Checkpoint, Note, VerifierKey
 from domain.run import Usage
 from domain.snapshot import Form, Place
 from domain.source_settings import CommonSettings, TableOptions
@@ -19,6 +22,9 @@ from domain.webhook import Attempt, Progress
 from projections.projection import Rows, Window
 
 Message = dict[str, Any]
+
+USE_NOTED_WITHIN = timedelta(hours=1)
+"""The vault notes that content has been taken up again at most this often."""
 
 
 class VersionConflict(Exception):
@@ -57,10 +63,19 @@ class Log(Protocol):
     def stored(self, organization: UUID, after: int, limit: int) -> list[bytes]:
         """The stored bytes of an organization's events with `seq` past `after`."""
 
+    def scan(self, organization: UUID, marks: Sequence[bytes]) -> Iterator[Recorded]:
+        """Those of an organization's events whose bytes hold one of the marks."""
+
+    def grown(self, after: int, until: int, ignoring: str) -> set[UUID]:
+        """The organizations with rows between two positions, true or not, whose type does not start so."""
+
     def read_stored(self, after: int, limit: int) -> list[Stored]: ...
 
     def recognize(self, line: bytes) -> Recorded | None:
         """The event that has exactly these bytes, if the log holds one."""
+
+    def verify(self) -> int:
+        """Follow each organization's chain of MACs, and give the number of events. Raises Tampered."""
 
     def head(self) -> int: ...
 
@@ -81,11 +96,16 @@ class Views(Protocol):
         """Make the views anew from the log, and return the number of events read."""
 
 
-class Vault(Protocol):
-    def put(self, organization: UUID, contents: Sequence[bytes]) -> list[Reference]: ...
-
+class Contents(Protocol):
     def get(self, references: Sequence[Reference]) -> Iterator[bytes | None]:
         """The contents in order; None for what is gone."""
+
+
+class Vault(Contents, Protocol):
+    def put(self, organization: UUID, contents: Sequence[bytes]) -> list[Reference]: ...
+
+    def get_salted(self, references: Sequence[Reference]) -> Iterator[bytes | None]:
+        """The bytes whose digest a reference holds: the salt, then the content."""
 
     def missing(self, references: Collection[Reference]) -> set[str]:
         """The ids that are gone. The others count as just written, so no sweep takes them."""
@@ -95,9 +115,46 @@ class Vault(Protocol):
     def sweep(self, before: datetime) -> int:
         """Delete what was written before then and never kept, and expired notes. Return how many contents went."""
 
+    def present(self, ids: Collection[str], unused_since: datetime | None = None) -> set[str]:
+        """Those that are there; with a time, only if nothing has written or taken them up again since then."""
+
+    def erase(self, ids: Collection[str], traces: Collection[UUID] = ()) -> None:
+        """Delete these contents, and each note that names one of them or one of `traces`."""
+
     def remember(self, name: str, value: bytes, until: datetime) -> None: ...
 
     def recall(self, name: str) -> bytes | None: ...
+
+
+class Notary(Protocol):
+    """Keeps each organization's Merkle tree. It raises Tampered rather than take in a row that Tieout did not write."""
+
+    def organizations(self) -> set[UUID]:
+        """Those that it has a tree of, whether or not the log still knows them."""
+
+    def keys(self, organization: UUID) -> list[VerifierKey]:
+        """Newest first."""
+
+    def sign(self, organization: UUID, text: str) -> Note: ...
+
+    def head(self, organization: UUID) -> Checkpoint: ...
+
+    def lines(self, checkpoint: Checkpoint, organization: UUID) -> Iterator[bytes]:
+        """The events under a checkpoint, each held against its MAC."""
+
+    def hashes(self, organization: UUID) -> HashOf: ...
+
+
+Cell = str | int | float | datetime | None
+
+
+class Press(Protocol):
+    """Makes the files that people take away. Text stays text in each."""
+
+    def page(self, template: str, **values: object) -> bytes: ...
+
+    def sheet(self, format: str, title: str, rows: Iterable[Sequence[Cell]]) -> bytes:
+        """The first row is the header."""
 
 
 @dataclass(frozen=True)
@@ -318,6 +375,7 @@ class Policy:
     query_timeout_seconds: float
     agent_tests_default: bool
     public_url: str
+    checkpoint_seconds: float
 
 
 @dataclass(frozen=True)
@@ -328,6 +386,9 @@ class Services:
     log: Log
     views: Views
     vault: Vault
+    notary: Notary
+    press: Press
+    scratch: Path
     meter: Meter
     positions: Positions
     leases: Leases

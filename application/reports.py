@@ -6,17 +6,18 @@ from uuid import UUID
 
 from pydantic import Field, JsonValue
 
-from application.access import enter, may_read
+from application.access import enter, visible_run
 from application.agent_tests import existing_test
+from application.disputes import DisputeView, disputes_of, show_dispute
 from application.paging import Page, page_of_list, page_of_rows
 from application.people import get_person
 from application.work import ERASED, Work
 from domain.agent_test import Definition
-from domain.ai_system import AISystem
 from domain.control import Effect
+from domain.custody import Erased
 from domain.enforcement import Enforcement
 from domain.errors import NotFound
-from domain.event import Frozen
+from domain.event import Frozen, Reference
 from domain.report import Examination, ExaminationBody
 from domain.run import Run, RunStatus, Trigger
 from domain.snapshot import Form, Snapshot
@@ -57,6 +58,8 @@ class RunView(RunSummary):
     sources: tuple[str, ...]
     started_at: datetime | None
     effects: Effects | None = Field(description="What a failed run changed, once that has been applied.")
+    disputes: tuple[DisputeView, ...] = ()
+    erased_at: datetime | None = Field(None, description="When its report and evidence were erased.")
 
     @property
     def settled(self) -> bool:
@@ -81,26 +84,29 @@ class Transcript(Frozen):
     messages: list[dict[str, JsonValue]]
 
 
-def visible_run(work: Work, run: UUID) -> Run:
-    found = work.find(Run, run)
-    if found is None or not may_read(work, work.find(AISystem, found.ai_system)):
-        raise NotFound("There is no such run.")
-    return found
+def erasure_of(work: Work, run: Run) -> Erased | None:
+    return work.find(Erased, Erased.id_of(run.id)) if run.end else None
+
+
+def _content(work: Work, run: Run, reference: Reference | None) -> bytes | None:
+    """An erased run has none, even where another run still holds equal content."""
+    return work.content(reference) if reference and not erasure_of(work, run) else None
 
 
 def examination_of(work: Work, run: Run | None) -> Examination | None:
-    content = work.content(run.end.trials[0].report) if run and run.end and run.end.trials else None
+    content = _content(work, run, run.end.trials[0].report) if run and run.end and run.end.trials else None
     return Examination.model_validate_json(content) if content else None
 
 
 def snapshot_of(work: Work, run: Run | None) -> Snapshot | None:
-    content = work.content(run.snapshot) if run and run.snapshot else None
+    content = _content(work, run, run.snapshot) if run else None
     return Snapshot.model_validate_json(content) if content else None
 
 
 def show_run(work: Work, run: Run) -> RunView:
     request, end = run.request, run.end
     enforcement = work.find(Enforcement, Enforcement.id_of(run.id)) if run.failure else None
+    erased = erasure_of(work, run)
     return RunView(
         **request.model_dump(include={"test", "draft", "kind", "number", "definition_version"}),
         id=run.id,
@@ -115,12 +121,14 @@ def show_run(work: Work, run: Run) -> RunView:
         verdict=end.verdict if end else None,
         error_code=end.error_code if end else None,
         error=end.error_code.sentence if end and end.error_code else None,
-        cause=work.text(end.cause) if end else None,
+        cause=(ERASED if erased else work.text(end.cause)) if end and end.cause else None,
         requested_at=run.requested_at,
         started_at=run.started_at,
         ended_at=run.ended_at,
         duration_seconds=end.duration_seconds if end else None,
         effects=Effects.model_validate(dict(enforcement.applied)) if enforcement else None,
+        disputes=tuple(show_dispute(work, dispute) for dispute in disputes_of(work, run)),
+        erased_at=erased.at if erased else None,
     )
 
 

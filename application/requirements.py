@@ -53,7 +53,7 @@ def all_requirements(work: Work, system: AISystem) -> list[Requirement]:
     return list({requirement.id: requirement for requirement in known + just_made}.values())
 
 
-def _existing(work: Work, system: AISystem, code: str) -> Requirement:
+def existing_requirement(work: Work, system: AISystem, code: str) -> Requirement:
     requirement = find_requirement(work, system, code)
     if requirement is None:
         raise NotFound(f"The AI System {system.name} has no Requirement {code}.")
@@ -99,7 +99,7 @@ def edit_requirement(
     work: Work, ai_system: UUID, code: str, edit: RequirementEdit, expected: frozenset[int] | None = None
 ) -> RequirementView:
     system = enter(work, ai_system, Role.EDITOR)
-    found = _existing(work, system, code)
+    found = existing_requirement(work, system, code)
     require_version(found, expected)
     controls = (
         found.controls if edit.controls is None else _rest_on(work, system, found.code, found.controls, edit.controls)
@@ -113,7 +113,10 @@ def edit_requirement(
 
 
 def get_requirement(work: Work, ai_system: UUID, code: str) -> RequirementView:
-    found = _existing(work, enter(work, ai_system), code)
+    return show_requirement(work, existing_requirement(work, enter(work, ai_system), code))
+
+
+def show_requirement(work: Work, found: Requirement) -> RequirementView:
     return RequirementView(
         code=found.code,
         name=found.name,

@@ -6,15 +6,13 @@ from uuid import UUID, uuid4
 from pydantic import Field
 from sqlalchemy import RowMapping
 
-from application.access import enter
+from application.access import enter, require_a_person
 from application.controls import ControlView, existing_control, show_control
 from application.paging import Page, page_of_rows
 from application.work import Work
 from domain.ai_system import Role
 from domain.control import ControlStatus, ReviewState
-from domain.errors import Forbidden
 from domain.event import Frozen, Input
-from domain.organization import PersonKind
 from domain.text import Remark
 from projections import controls
 from projections.projection import Window
@@ -62,8 +60,8 @@ def decide_review(
 ) -> ControlView:
     control = existing_control(work, enter(work, ai_system, Role.EDITOR), code)
     four_eyes = work.organization.settings.four_eyes
-    if four_eyes and work.me.kind is not PersonKind.PERSON:
-        raise Forbidden("Under four-eyes a person decides a Review, not a service account.")
+    if four_eyes:
+        require_a_person(work, "decide a Review under four-eyes")
     events = control.decide_review(review, approve, work.keep_if_any(decision.comment), str(work.me.id), four_eyes)
     return show_control(work, work.record(control, events))
 

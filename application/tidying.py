@@ -1,13 +1,14 @@
 """The vault is written before the log, so a refused command or a crash leaves content that nothing refers to."""
 
-import dataclasses
 from collections.abc import Iterator
 from datetime import timedelta
 
 from pydantic import BaseModel
 
-from application.ports import Services
+from application.ports import Contents, Services
+from domain.custody import ContentErased, ErasureOrdered
 from domain.event import Event, Reference
+from domain.references import references_in
 from domain.report import Examination
 from domain.run import RunEnded, SnapshotPinned
 from domain.snapshot import Snapshot
@@ -27,16 +28,20 @@ def sweep_orphans(services: Services) -> int:
     cutoff = services.clock() - ORPHANED_AFTER
     position = services.positions.get(_NAME)
     while events := services.log.read(position, 500):
-        services.vault.keep({found.id for recorded in events for found in references_of(services, recorded.data)})
+        services.vault.keep({found.id for recorded in events for found in references_of(services.vault, recorded.data)})
+        # In case the process that stored an erasure stopped before it had carried it out.
+        if erased := [id_ for one in events if isinstance(one.data, ContentErased) for id_ in one.data.ids]:
+            people = (one.data for one in events if isinstance(one.data, ErasureOrdered) and one.data.kind == "person")
+            services.vault.erase(erased, [order.target for order in people if order.target])
         position = events[-1].position
         services.positions.set(_NAME, position)
     services.deliveries.forget(services.clock() - DELIVERY_LOG_LASTS)
     return services.vault.sweep(cutoff)
 
 
-def references_of(services: Services, event: Event) -> Iterator[Reference]:
+def references_of(contents: Contents, event: Event) -> Iterator[Reference]:
     """What an event refers to, and what that content refers to in turn."""
-    yield from _within(event)
+    yield from references_in(event)
     inner: list[tuple[type[BaseModel], Reference]] = []
     if isinstance(event, SnapshotPinned):
         inner = [(Snapshot, event.snapshot)]
@@ -45,19 +50,5 @@ def references_of(services: Services, event: Event) -> Iterator[Reference]:
     elif isinstance(event, RunEnded):
         inner = [(Examination, trial.report) for trial in event.trials]
     for model, reference in inner:
-        if content := next(services.vault.get([reference])):
-            yield from _within(model.model_validate_json(content))
-
-
-def _within(value: object) -> Iterator[Reference]:
-    if isinstance(value, Reference):
-        yield value
-    elif isinstance(value, BaseModel):
-        yield from _within(vars(value))
-    elif isinstance(value, dict):
-        yield from _within(list(value.values()))
-    elif isinstance(value, list | tuple):
-        for item in value:
-            yield from _within(item)
-    elif dataclasses.is_dataclass(value):
-        yield from _within([getattr(value, field.name) for field in dataclasses.fields(value)])
+        if content := next(contents.get([reference])):
+            yield from references_in(model.model_validate_json(content))

@@ -4,6 +4,9 @@ import random
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from datetime import datetime
+from functools import reduce
+from itertools import takewhile
 from typing import Concatenate, ParamSpec, TypeVar, cast
 from uuid import UUID, uuid4
 
@@ -44,6 +47,8 @@ class Work:
         self.actor = actor
         self.now = services.clock()
         self.events: list[Recorded] = []
+        self.afterwards: list[Callable[[], None]] = []
+        """What to do once the events are stored. A crash can skip it, so a worker has to make up for that."""
         self._correlation_id = actor.correlation_id or CORRELATION_ID.get() or str(uuid4())
         self._seen: dict[UUID, Aggregate | None] = {}
 
@@ -59,6 +64,8 @@ class Work:
         person = self.organization.people.get(self.actor.person) if self.actor.person else None
         if person is None or not person.active:
             raise Unauthenticated("This account has been deactivated.")
+        if person.auditor_until and person.auditor_until < self.now:
+            raise Unauthenticated(f"This Auditor's access ended on {person.auditor_until:%Y-%m-%d}. Ask an Admin.")
         return person
 
     def find(self, kind: type[A], aggregate: UUID) -> A | None:
@@ -67,8 +74,18 @@ class Work:
         found = self._seen[aggregate]
         return found if isinstance(found, kind) and found.organization == self.actor.organization else None
 
+    def get(self, kind: type[A], aggregate: UUID) -> A:
+        """For an id that came from the log or a view."""
+        found = self.find(kind, aggregate)
+        assert found, "nothing is ever deleted"
+        return found
+
     def find_all(self, kind: type[A], ids: Iterable[UUID]) -> list[A]:
         return [found for aggregate in ids if (found := self.find(kind, aggregate))]
+
+    def find_as_of(self, kind: type[A], aggregate: UUID, moment: datetime) -> A | None:
+        history = self.services.log.history(aggregate) if self.find(kind, aggregate) else []
+        return cast(A | None, reduce(fold_event, takewhile(lambda past: past.time <= moment, history), None))
 
     def start(self, kind: type[A], aggregate: UUID, event: Event, ai_system: UUID | None = None) -> A:
         return cast(A, self._stage(None, aggregate, ai_system, event))
@@ -130,4 +147,6 @@ def execute(
             time.sleep(random.uniform(0, pause))
             pause = min(pause * 2, 0.1)
         else:
+            for action in work.afterwards:
+                action()
             return result

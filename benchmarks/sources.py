@@ -14,13 +14,16 @@ from pathlib import Path
 
 import duckdb
 
+from application.access import visible_run
 from application.examiner.budget import Deadline
 from application.examiner.fieldwork import Fieldwork
 from application.examiner.files import Files
+from application.examiner.retained_tables import RetainedTables
+from application.examiner.tables import Tables
 from application.manifest import Manifest
 from application.organizations import local_operator
 from application.ports import Services
-from application.reports import Report, snapshot_of, visible_run
+from application.reports import Report, snapshot_of
 from application.runs import RunOptions
 from application.work import Work
 from tieout.cli.local import LocalClient
@@ -64,7 +67,8 @@ def measure(
 
     def check_alone() -> None:
         with services.sql.session(services.clock()) as session:
-            fieldwork = Fieldwork(work, Files(snapshot, services.vault, Deadline(600)), session)
+            files = Files(snapshot, services.vault, Deadline(600))
+            fieldwork = Fieldwork(services.sql, files, Tables(files, session, RetainedTables(work).make), 600)
             result = fieldwork.check(reports[0].definition.procedure[0].evidence[0], {})
         assert getattr(result, "exceptions", None) == 1 or getattr(result, "matches", None) == 1
 

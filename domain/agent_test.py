@@ -5,11 +5,16 @@ from datetime import datetime
 from typing import Self
 from uuid import UUID
 
-from domain.errors import Conflict
-from domain.event import Event, Frozen, Owned, Recorded, derived_id
+from domain.control import ReviewState
+from domain.errors import Conflict, Forbidden, NotFound
+from domain.event import Event, Frozen, Owned, Recorded, Reference, derived_id
 from domain.evidence import Condition
 
 PREFIX = "AT"
+DECIDING = frozenset(
+    {"objective", "pass_criteria", "sources", "controls", "procedure", "procedure_confirmed", "agent_fallback"}
+)
+"""The fields of a definition that bear on a verdict or its effect."""
 
 
 class Confirmation(Frozen):
@@ -36,6 +41,9 @@ class Definition(Frozen):
 
     def reworded(self, other: "Definition") -> bool:
         return (self.objective, self.pass_criteria) != (other.objective, other.pass_criteria)
+
+    def changes_from(self, before: "Definition") -> tuple[str, ...]:
+        return tuple(name for name, value in self if value != getattr(before, name))
 
     def succeeding(self, before: "Definition") -> "Definition":
         """A change of wording sets the procedure aside, unless it comes with a new confirmation."""
@@ -77,6 +85,39 @@ class AgentTestArchived(Event, name="agent_test.archived"):
     controls: tuple[str, ...]
 
 
+class ChangeProposed(Event, name="test.change_proposed"):
+    """A change to a test that guards an Executed Control awaits a second person. With no `definition`, it archives."""
+
+    test: str
+    change: UUID
+    definition: Definition | None
+    changed: tuple[str, ...]
+
+
+class ChangeClosed(Event, name="test.change_closed"):
+    """A proposed change was approved, rejected or withdrawn, or another change made it stale."""
+
+    test: str
+    change: UUID
+    state: ReviewState
+    comment: Reference | None = None
+
+
+class PendingChange(Frozen):
+    id: UUID
+    definition: Definition | None
+    changed: tuple[str, ...]
+    proposed_by: str
+    proposed_at: datetime
+
+    def asks_for(self, definition: Definition | None) -> bool:
+        """Each time that a procedure is given, it is confirmed anew, and that makes no other proposal."""
+        if definition is None or self.definition is None:
+            return definition is self.definition
+        in_force = definition.procedure_in_force == self.definition.procedure_in_force
+        return in_force and set(definition.changes_from(self.definition)) <= {"procedure_confirmed"}
+
+
 @dataclass(frozen=True, kw_only=True)
 class AgentTest(Owned, started_by=AgentTestCreated):
     code: str
@@ -84,6 +125,7 @@ class AgentTest(Owned, started_by=AgentTestCreated):
     definition: Definition
     definition_version: int = 1
     archived: bool = False
+    pending: PendingChange | None = None
 
     @staticmethod
     def id_of(ai_system: UUID, code: str) -> UUID:
@@ -101,6 +143,11 @@ class AgentTest(Owned, started_by=AgentTestCreated):
                 return replace(self, owner=event.owner)
             case AgentTestArchived():
                 return replace(self, archived=True)
+            case ChangeProposed():
+                who = {"proposed_by": recorded.actor, "proposed_at": recorded.time}
+                return replace(self, pending=PendingChange.model_validate({**dict(event), **who, "id": event.change}))
+            case ChangeClosed():
+                return replace(self, pending=None)
         return self
 
     @property
@@ -115,24 +162,42 @@ class AgentTest(Owned, started_by=AgentTestCreated):
         self.require_active()
         before = self.definition
         definition = definition.succeeding(before)
-        changed = tuple(name for name, value in definition if value != getattr(before, name))
-        if not changed:
-            return []
-        return [
-            AgentTestEdited(
-                test=self.code,
-                definition=definition,
-                definition_version=self.definition_version + 1,
-                changed=changed,
-                controls_before=before.controls,
-            )
-        ]
+        return [*self._close(ReviewState.STALE), self._carry_out(definition)] if definition != before else []
 
     def hand_over(self, owner: UUID) -> list[Event]:
         self.require_active()
         return [] if owner == self.owner else [OwnerChanged(test=self.code, owner=owner)]
 
     def archive(self) -> list[Event]:
-        if self.archived:
+        return [] if self.archived else [*self._close(ReviewState.STALE), self._carry_out(None)]
+
+    def propose(self, change: UUID, definition: Definition | None) -> list[Event]:
+        self.require_active()
+        if self.pending and self.pending.asks_for(definition):
             return []
-        return [AgentTestArchived(test=self.code, name=self.name, controls=self.definition.controls)]
+        changed = definition.changes_from(self.definition) if definition else ()
+        proposed = ChangeProposed(test=self.code, change=change, definition=definition, changed=changed)
+        return [*self._close(ReviewState.STALE), proposed]
+
+    def decide_change(self, change: UUID, state: ReviewState, person: str, comment: Reference | None) -> list[Event]:
+        if self.pending is None or self.pending.id != change:
+            raise NotFound(f"{self.code} has no open change {change}. It may have been decided, or gone stale.")
+        if (person == self.pending.proposed_by) != (state is ReviewState.WITHDRAWN):
+            raise Forbidden("The person who proposed a change may withdraw it. Someone else approves or rejects it.")
+        closed = self._close(state, comment)
+        return [*closed, self._carry_out(self.pending.definition)] if state is ReviewState.APPROVED else closed
+
+    def _close(self, state: ReviewState, comment: Reference | None = None) -> list[Event]:
+        pending = self.pending
+        return [ChangeClosed(test=self.code, change=pending.id, state=state, comment=comment)] if pending else []
+
+    def _carry_out(self, definition: Definition | None) -> Event:
+        if definition is None:
+            return AgentTestArchived(test=self.code, name=self.name, controls=self.definition.controls)
+        return AgentTestEdited(
+            test=self.code,
+            definition=definition,
+            definition_version=self.definition_version + 1,
+            changed=definition.changes_from(self.definition),
+            controls_before=self.definition.controls,
+        )

@@ -37,6 +37,11 @@ class Effect(StrEnum):
     NOT_APPLICABLE = "not_applicable"
     SUPERSEDED = "superseded"
 
+    @property
+    def words(self) -> str:
+        unchanged = {"not_applicable": "was not Executed, and stays as it is", "superseded": "has been reviewed since"}
+        return unchanged.get(self, "became Not executed")
+
 
 class ControlCreated(Event, name="control.created"):
     """A Control exists. Any status but `not_executed` was set without a Review."""
@@ -46,6 +51,11 @@ class ControlCreated(Event, name="control.created"):
     description: Reference | None
     assignee: UUID
     status: ControlStatus
+
+    @property
+    def reason(self) -> str:
+        plain = self.status is ControlStatus.NOT_EXECUTED
+        return "Created" if plain else f"Created as {self.status.label}, set without a Review"
 
 
 class ControlEdited(Event, name="control.edited"):

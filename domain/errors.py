@@ -54,6 +54,10 @@ class Unavailable(Refusal):
     """A store does not answer. The same call may succeed later."""
 
 
+class Tampered(Exception):
+    """A store holds something that Tieout did not write, or has lost something that it did."""
+
+
 @contextmanager
 def at(*field: str | int) -> Iterator[None]:
     """Place any refusal raised inside under this part of the input."""

@@ -12,6 +12,8 @@ from domain.text import fold
 SYSTEM = "tieout"
 """The actor of what Tieout does by itself."""
 
+SALT_BYTES = 32
+
 
 class Frozen(BaseModel):
     model_config = ConfigDict(
@@ -88,9 +90,9 @@ class Aggregate:
     organization: UUID
     version: int
 
-    def __init_subclass__(cls, started_by: type[Event] | None = None) -> None:
-        if started_by:
-            AGGREGATE_TYPES[started_by.event_type] = cls
+    def __init_subclass__(cls, started_by: type[Event] | tuple[type[Event], ...] = ()) -> None:
+        for kind in started_by if isinstance(started_by, tuple) else [started_by]:
+            AGGREGATE_TYPES[kind.event_type] = cls
 
     @classmethod
     def start(cls, event: Any, recorded: Recorded) -> Self:

@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from datetime import datetime
 from enum import StrEnum
 from typing import Self
 from uuid import UUID
 
 from domain.errors import Conflict, Forbidden, Invalid, NotFound
 from domain.event import Aggregate, Event, Frozen, Recorded, Reference
+
+AUDITORS_ONLY_READ = "An Auditor reads and exports, and holds no other role or right."
 
 
 class Grant(StrEnum):
@@ -23,6 +26,7 @@ class OrganizationSettings(Frozen):
     agent_tests: bool = True
     four_eyes: bool = True
     monthly_token_limit: int | None = None
+    approve_test_changes: bool = False
 
 
 class OrganizationCreated(Event, name="organization.created"):
@@ -40,13 +44,21 @@ class SettingsChanged(Event, name="organization.settings_changed"):
 
 
 class PersonAdded(Event, name="organization.person_added"):
-    """A person was invited, or a service account was made."""
+    """A person was invited, or a service account was made. With `auditor_until`, the person is an Auditor."""
 
     person: UUID
     kind: PersonKind
     details: Reference
     admin: bool
     grants: tuple[Grant, ...]
+    auditor_until: datetime | None = None
+
+
+class AuditorTermChanged(Event, name="organization.auditor_term_changed"):
+    """An Auditor's access ends at another time."""
+
+    person: UUID
+    auditor_until: datetime
 
 
 class RightsChanged(Event, name="organization.rights_changed"):
@@ -70,10 +82,15 @@ class Person:
     details: Reference
     admin: bool
     grants: tuple[Grant, ...]
+    auditor_until: datetime | None = None
     active: bool = True
 
+    @property
+    def reads_all(self) -> bool:
+        return self.admin or self.auditor_until is not None
+
     def has(self, grant: Grant) -> bool:
-        return self.admin or grant in self.grants
+        return self.admin or grant in self.grants or (self.reads_all and grant is Grant.READ_LOG)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,7 +108,10 @@ class Organization(Aggregate, started_by=OrganizationCreated):
             case SettingsChanged():
                 return replace(self, settings=event.settings)
             case PersonAdded():
-                return self._with(Person(event.person, event.kind, event.details, event.admin, event.grants))
+                rights = (event.admin, event.grants, event.auditor_until)
+                return self._with(Person(event.person, event.kind, event.details, *rights))
+            case AuditorTermChanged():
+                return self._with(replace(self.people[event.person], auditor_until=event.auditor_until))
             case RightsChanged():
                 return self._with(replace(self.people[event.person], admin=event.admin, grants=event.grants))
             case PersonDeactivated():
@@ -120,11 +140,19 @@ class Organization(Aggregate, started_by=OrganizationCreated):
         current = self.active_person(person)
         if admin and current.kind is PersonKind.SERVICE_ACCOUNT:
             raise Invalid("A service account cannot be an Admin.", "admin")
+        if current.auditor_until and (admin or grants):
+            raise Invalid(AUDITORS_ONLY_READ, "admin" if admin else "grants")
         if not admin:
             self._require_another_admin(current)
         if (admin, set(grants)) == (current.admin, set(current.grants)):
             return []
         return [RightsChanged(person=person, admin=admin, grants=grants)]
+
+    def change_term(self, person: UUID, until: datetime) -> list[Event]:
+        before = self.active_person(person).auditor_until
+        if before is None:
+            raise Invalid("This person is not an Auditor. Invite an Auditor as a person of their own.")
+        return [] if until == before else [AuditorTermChanged(person=person, auditor_until=until)]
 
     def deactivate(self, person: UUID) -> list[Event]:
         self._require_another_admin(self.active_person(person))

@@ -43,10 +43,15 @@ def project(recorded: Recorded) -> Iterator[Change]:
 PROJECTION = Projection("ai_systems", 1, (SYSTEMS, MEMBERS), project)
 
 
-def visible(connection: Connection, organization: UUID, person: UUID, admin: bool, window: Window) -> Rows:
+def visible(connection: Connection, organization: UUID, person: UUID, of_all: bool, window: Window) -> Rows:
     membership = (MEMBERS.c.ai_system == SYSTEMS.c.id) & (MEMBERS.c.person == person)
-    query = select(SYSTEMS, MEMBERS.c.role).join(MEMBERS, membership, isouter=admin)
+    query = select(SYSTEMS, MEMBERS.c.role).join(MEMBERS, membership, isouter=of_all)
     return page(connection, query.where(SYSTEMS.c.organization == organization), window)
+
+
+def all_ids(connection: Connection, organization: UUID) -> list[UUID]:
+    query = select(SYSTEMS.c.id).where(SYSTEMS.c.organization == organization).order_by(SYSTEMS.c.seq)
+    return list(connection.scalars(query))
 
 
 def of_member(connection: Connection, person: UUID) -> list[UUID]:

@@ -1,8 +1,30 @@
 """Every projection."""
 
-from projections import ai_systems, control_log, controls, notifications, requirements, runs, tests, tokens, webhooks
+from projections import (
+    ai_systems,
+    control_log,
+    controls,
+    disputes,
+    notifications,
+    requirements,
+    runs,
+    tests,
+    tokens,
+    webhooks,
+)
 
 PROJECTIONS = tuple(
     module.PROJECTION
-    for module in (ai_systems, control_log, controls, notifications, requirements, runs, tests, tokens, webhooks)
+    for module in (
+        ai_systems,
+        control_log,
+        controls,
+        disputes,
+        notifications,
+        requirements,
+        runs,
+        tests,
+        tokens,
+        webhooks,
+    )
 )

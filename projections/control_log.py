@@ -12,7 +12,6 @@ from domain.control import (
     ControlAssigned,
     ControlCreated,
     ControlEdited,
-    ControlStatus,
     ControlStatusChanged,
     ReviewClosed,
     ReviewRequested,
@@ -54,9 +53,7 @@ def project(recorded: Recorded) -> Iterator[Change]:
 def _entries(event: Event) -> Iterator[Entry]:
     match event:
         case ControlCreated():
-            plain = event.status is ControlStatus.NOT_EXECUTED
-            reason = "Created" if plain else f"Created as {event.status.label}, set without a Review"
-            yield event.control, "created", reason, {"to": event.status}
+            yield event.control, "created", event.reason, {"to": event.status}
         case ControlEdited():
             yield event.control, "edited", "Name or description edited", {}
         case ControlAssigned():

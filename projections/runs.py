@@ -1,13 +1,16 @@
 """Run history, and the runs that still need a worker."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from uuid import UUID
 
-from sqlalchemy import Boolean, Column, Connection, Double, Index, RowMapping, String, Table, Uuid, select
+from sqlalchemy import Boolean, Column, Connection, Double, Index, RowMapping, String, Table, Uuid, func, select
 
 from domain.agent_test import AgentTest
+from domain.custody import RunErased
 from domain.enforcement import EnforcementApplied
 from domain.event import Recorded
+from domain.period import Period
 from domain.run import RunClaimed, RunEnded, RunRequested, RunRequeued, RunStatus, changes_controls, status_after
 from projections.projection import (
     METADATA,
@@ -30,7 +33,9 @@ RUNS = Table(
     Column("test_id", Uuid),
     Column("test", String),
     Column("name", String, nullable=False),
+    Column("ai_system", Uuid, nullable=False),
     Column("draft", Boolean, nullable=False),
+    Column("erased", Boolean, nullable=False, default=False),
     Column("status", String, nullable=False),
     Column("verdict", String),
     Column("error_code", String),
@@ -41,6 +46,7 @@ RUNS = Table(
     Column("duration_seconds", Double),
     seq_column(),
     Index("view_runs_in_order", "test_id", "draft", "seq"),
+    Index("view_runs_retained", "ai_system", "erased", "ended_at"),
 )
 # A run is here until it has ended and, if it failed, has had its effect.
 OPEN = Table(
@@ -61,7 +67,8 @@ def project(recorded: Recorded) -> Iterator[Change]:
             test = AgentTest.id_of(recorded.ai_system, event.test) if event.test else None
             what = {"test_id": test, "test": event.test, "name": event.definition.name, "draft": event.draft}
             how = {"status": RunStatus.PENDING, "method": event.method, "triggered_by": event.trigger.person}
-            yield Insert(RUNS, {**this, **what, **how, "requested_at": recorded.time, "seq": recorded.seq})
+            when = {"requested_at": recorded.time, "seq": recorded.seq}
+            yield Insert(RUNS, {**this, **what, **how, **when, "ai_system": recorded.ai_system})
             where = {"organization": recorded.organization, "ai_system": recorded.ai_system}
             yield Insert(OPEN, {**this, **where, "since": recorded.time})
         case RunClaimed():
@@ -72,16 +79,44 @@ def project(recorded: Recorded) -> Iterator[Change]:
             end = event.model_dump(include={"verdict", "error_code", "method", "duration_seconds"})
             yield Update(RUNS, this, {**end, "status": status_after(event), "ended_at": recorded.time})
             yield Update(OPEN, this, {"since": recorded.time}) if changes_controls(event) else Delete(OPEN, this)
+        case RunErased():
+            yield Update(RUNS, {"id": event.run}, {"erased": True})
         case EnforcementApplied():
             yield Delete(OPEN, {"id": event.run})
 
 
-PROJECTION = Projection("runs", 1, (RUNS, OPEN), project)
+PROJECTION = Projection("runs", 2, (RUNS, OPEN), project)
 
 
 def of_test(connection: Connection, test: UUID, draft: bool, window: Window) -> Rows:
     query = select(RUNS).where(RUNS.c.test_id == test, RUNS.c.draft == draft)
     return page(connection, query, window, newest_first=True)
+
+
+def ended_after(connection: Connection, test: UUID, seq: int, limit: int) -> list[RowMapping]:
+    """Oldest first, and without drafts."""
+    query = select(RUNS).where(RUNS.c.test_id == test, ~RUNS.c.draft, RUNS.c.seq > seq, RUNS.c.ended_at.is_not(None))
+    return list(connection.execute(query.order_by(RUNS.c.seq).limit(limit)).mappings())
+
+
+def newest_by(connection: Connection, test: UUID, moment: datetime) -> list[RowMapping]:
+    """The last two requested by then, newest first. At most the first was still active."""
+    query = select(RUNS).where(RUNS.c.test_id == test, ~RUNS.c.draft, RUNS.c.requested_at <= moment)
+    return list(connection.execute(query.order_by(RUNS.c.seq.desc()).limit(2)).mappings())
+
+
+def newest_in(connection: Connection, ai_system: UUID, period: Period, limit: int | None) -> list[RowMapping]:
+    """Those requested in the period, without drafts."""
+    query = select(RUNS).where(RUNS.c.ai_system == ai_system, ~RUNS.c.draft)
+    query = query.where(RUNS.c.requested_at >= period.since) if period.since else query
+    query = query.where(RUNS.c.requested_at <= period.until) if period.until else query
+    return list(connection.execute(query.order_by(RUNS.c.seq.desc()).limit(limit)).mappings())
+
+
+def oldest_retained(connection: Connection, ai_system: UUID) -> datetime | None:
+    query = select(func.min(RUNS.c.ended_at)).where(RUNS.c.ai_system == ai_system, ~RUNS.c.erased)
+    oldest: datetime | None = connection.scalar(query)
+    return oldest
 
 
 def still_open(connection: Connection) -> list[RowMapping]:

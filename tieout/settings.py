@@ -31,6 +31,7 @@ class Settings(BaseSettings):
     database_password_file: Path | None = None
     lease_seconds: float = Field(20, ge=1, le=3600)
     sweep_after_seconds: float = Field(10, ge=0, le=86_400)
+    checkpoint_seconds: float = Field(60, gt=0, le=86_400)
 
     kafka_bootstrap_servers: Annotated[list[str], NoDecode, _split(",")] = []
     kafka_topic: str = Field("tieout.events", pattern=r"^[A-Za-z0-9._-]{1,200}$")
@@ -66,6 +67,10 @@ class Settings(BaseSettings):
     @property
     def folder(self) -> Path:
         return self.home.expanduser().resolve()
+
+    @property
+    def trees_folder(self) -> Path:
+        return self.folder / "trees"
 
     @property
     def keys_path(self) -> Path:

@@ -7,10 +7,12 @@ from datetime import UTC, datetime, timedelta
 from adapters.courier import HttpCourier
 from adapters.formats.readers import FileReaders
 from adapters.network import AddressGuard
+from adapters.press import FilePress
 from adapters.sources.catalog import SourceCatalog
 from adapters.sql.engine import DuckSql
 from adapters.stores.counters import SqlMeter, SqlPositions
 from adapters.stores.mailroom import SqlDeliveries, SqlParking
+from adapters.stores.notary import FileNotary
 from adapters.stores.vault import SqlVault
 from application.ports import Bus, Model, Policy, Services
 from tieout.settings import Settings
@@ -39,11 +41,15 @@ def wire(settings: Settings, stores: Stores, stack: ExitStack, clock: Callable[[
             query_timeout_seconds=settings.query_timeout_seconds,
             agent_tests_default=settings.agent_tests_default,
             public_url=settings.public_url.rstrip("/"),
+            checkpoint_seconds=settings.checkpoint_seconds,
         ),
         clock=clock,
         log=stores.log,
         views=stores.views,
         vault=SqlVault(stores.vault, stores.keys, clock),
+        notary=FileNotary(stores.log, stores.keys, settings.trees_folder / str(stores.keys.installation)),
+        press=FilePress(),
+        scratch=stores.scratch,
         meter=SqlMeter(stores.vault),
         positions=SqlPositions(stores.vault),
         leases=stores.leases,

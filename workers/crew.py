@@ -8,14 +8,15 @@ from enum import StrEnum
 from typing import Protocol
 
 from application.ports import Services
-from application.tidying import sweep_orphans
 from workers.consumer import Consumer
 from workers.controls import control_handler
 from workers.follower import WAIT_SECONDS, Follower, Handler, SoleHolder
 from workers.loop import keep_going
+from workers.notary import NotaryWorker
 from workers.relay import Relay
 from workers.runs import Runner
 from workers.sweeper import sweep
+from workers.tidier import tidy
 from workers.webhooks import WebhookSender
 
 _SWEEP_SECONDS = 2.0
@@ -30,6 +31,7 @@ class Role(StrEnum):
     WEBHOOKS = "webhooks"
     PROJECTIONS = "projections"
     SWEEPER = "sweeper"
+    NOTARY = "notary"
 
 
 class Worker(Protocol):
@@ -57,13 +59,15 @@ class Crew:
             self._listen(control_handler(services))
         if Role.WEBHOOKS in roles:
             self._employ("webhooks", WebhookSender(services, self._stopping))
+        if Role.NOTARY in roles:
+            self._employ("notary", NotaryWorker(services, self._stopping))
         if Role.PROJECTIONS in roles:
             self._repeat("projections", lambda: services.log.wait(services.views.catch_up(), WAIT_SECONDS))
         if self._runner or Role.SWEEPER in roles:
             self._repeat("sweeper", lambda: sweep(services, self._runner, self._patience), _SWEEP_SECONDS)
         if Role.SWEEPER in roles:
             tidier = SoleHolder(services, "tidier", self._stopping)
-            self._repeat("tidier", lambda: tidier.holds() and sweep_orphans(services), _TIDY_SECONDS, tidier.release)
+            self._repeat("tidier", lambda: tidier.holds() and tidy(services), _TIDY_SECONDS, tidier.release)
 
     def stop(self, drain_seconds: float) -> bool:
         """Let the runs under way finish first, so that their failures are still applied. False if some did not."""

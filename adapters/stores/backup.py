@@ -10,13 +10,12 @@ from pathlib import Path
 from eventsourcing.persistence import PersistenceError
 from sqlalchemy import Connection, Table, exc, select
 
-from adapters.stores.cloudevent import Tampered
 from adapters.stores.database import Database, SQLiteDatabase
 from adapters.stores.keys import Keys
 from adapters.stores.log import EventLog
 from adapters.stores.schema import CHUNKS, CONTENTS, LEASES, METADATA, NOTES, STORE, holds_a_vault, migrate
 from adapters.stores.sqlite_recorder import SQLiteRecorder
-from domain.errors import Conflict, Invalid
+from domain.errors import Conflict, Invalid, Tampered
 
 # Content is written before the events that refer to it, and positions after the events that they count. So a backup
 # of a store in use takes the positions first, then the events, then the content.

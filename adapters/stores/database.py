@@ -40,6 +40,9 @@ class Database:
         """An INSERT that takes ON CONFLICT."""
         raise NotImplementedError
 
+    def scrub(self) -> None:
+        """Rid the database's files of what has been deleted, as far as Tieout can."""
+
     def close(self) -> None:
         self.engine.dispose()
 
@@ -81,6 +84,10 @@ class SQLiteDatabase(Database):
 
     def upsert(self, table: Table) -> Any:
         return sqlite.insert(table)
+
+    def scrub(self) -> None:
+        with self._writing, self.read() as connection:
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _turn(self, lock: str | None) -> AbstractContextManager[Any]:
         """SQLite's own wait for its one writer sleeps in steps, so threads queue here instead."""

@@ -21,10 +21,11 @@ from eventsourcing.persistence import (
     StoredEvent,
 )
 
-from adapters.stores.cloudevent import Sealed, Tampered, Tip, decode, decode_row, seal, verify_chains
 from adapters.stores.keys import Keys
+from adapters.stores.sealing import Sealed, Tip, decode_row, seal, verify_chains
 from application.ports import Stored, VersionConflict
-from domain.errors import Invalid, Unavailable
+from domain.cloudevent import decode
+from domain.errors import Invalid, Tampered, Unavailable
 from domain.event import Aggregate, Recorded, fold_event
 
 TABLE = "tieout_events"
@@ -134,6 +135,13 @@ class EventLog:
                 raise Tampered(f"Event {seq} of the organization {organization} is missing.")
         return [row.state for row in rows]
 
+    def scan(self, organization: UUID, marks: Sequence[bytes]) -> Iterator[Recorded]:
+        return (decode_row(row) for row in self.rows_of(organization, 0) if any(mark in row.state for mark in marks))
+
+    def grown(self, after: int, until: int, ignoring: str) -> set[UUID]:
+        with _available():
+            return {row.organization for _, row in self.all_rows(until, after) if not row.topic.startswith(ignoring)}
+
     def read_stored(self, after: int, limit: int) -> list[Stored]:
         with _available():
             rows = self.recorder.select_notifications(after + 1, limit)
@@ -149,17 +157,21 @@ class EventLog:
         return claimed if in_range and self.stored(claimed.organization, claimed.seq - 1, 1) == [line] else None
 
     def verify(self) -> int:
-        """Follow each organization's chain of MACs, and give the number of events. Raises Tampered."""
         with _available():
             return verify_chains((row for _, row in self.all_rows()), self._keys)
 
-    def all_rows(self, until: int | None = None) -> Iterator[tuple[int, Sealed]]:
-        position = 0
+    def all_rows(self, until: int | None = None, position: int = 0) -> Iterator[tuple[int, Sealed]]:
         while rows := self.recorder.select_rows(position, 1000):
             yield from (row for row in rows if until is None or row[0] <= until)
             position = rows[-1][0]
             if until is not None and position >= until:
                 return
+
+    def rows_of(self, organization: UUID, after: int, batch: int = 1000) -> Iterator[Sealed]:
+        with _available():
+            while rows := self.recorder.select_sealed(organization, after, batch):
+                yield from rows
+                after = rows[-1].seq
 
     def head(self) -> int:
         with _available():

@@ -14,9 +14,9 @@ from eventsourcing.postgres import PostgresApplicationRecorder, PostgresDatastor
 from psycopg.rows import dict_row, tuple_row
 from psycopg_pool import PoolTimeout
 
-from adapters.stores.cloudevent import COLUMNS, Sealed, Tip
 from adapters.stores.log import TABLE, Sealer
 from adapters.stores.postgres import CONNECT_SECONDS, SESSION_SETTINGS, lock_key
+from adapters.stores.sealing import COLUMNS, Sealed, Tip
 
 R = TypeVar("R")
 

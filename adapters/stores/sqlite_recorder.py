@@ -1,16 +1,32 @@
 """The library's SQLite recorder, with each event's number in its organization and its MAC."""
 
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 from uuid import UUID
 
 from eventsourcing.sqlite import SQLiteApplicationRecorder, SQLiteDatastore
 
-from adapters.stores.cloudevent import COLUMNS, Sealed, Tip
 from adapters.stores.log import TABLE, Sealer
+from adapters.stores.sealing import COLUMNS, Sealed, Tip
+from domain.errors import Tampered
 
 _WAIT_SECONDS = 30
 _INSERT = f"INSERT INTO {TABLE} (rowid, {COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+# SQLite lets any column hold any type.
+_TYPED_COLUMNS = COLUMNS.replace("state", "CAST(state AS BLOB)").replace("mac", "CAST(mac AS BLOB)")
+
+_organization = lru_cache(maxsize=1024)(UUID)
+
+
+def _sealed(
+    position: int, subject: str, version: int, topic: str, state: bytes, organization: str, *rest: Any
+) -> Sealed:
+    try:
+        return Sealed(UUID(subject), version, topic, state, _organization(organization), *rest)
+    except (ValueError, TypeError, AttributeError):
+        raise Tampered(f"The row at position {position} of the log has an id that is none.") from None
 
 
 def _stored(position: int | None, row: Sealed) -> list[object]:
@@ -67,11 +83,8 @@ class SQLiteRecorder(SQLiteApplicationRecorder):
 
     def _select(self, where: str, *parameters: object) -> list[tuple[int, Sealed]]:
         with self.datastore.transaction(commit=False) as cursor:
-            cursor.execute(f"SELECT rowid, {COLUMNS} FROM {TABLE} WHERE {where}", parameters)
-            return [
-                (position, Sealed(UUID(subject), version, topic, state, UUID(organization), seq, key_id, mac))
-                for position, subject, version, topic, state, organization, seq, key_id, mac in cursor.fetchall()
-            ]
+            cursor.execute(f"SELECT rowid, {_TYPED_COLUMNS} FROM {TABLE} WHERE {where}", parameters)
+            return [(position, _sealed(position, *row)) for position, *row in cursor.fetchall()]
 
     def watch(self, grown: Callable[[], None]) -> None:
         """SQLite cannot tell, so waiting for other processes rests on the poll."""

@@ -3,8 +3,9 @@
 import hashlib
 import hmac
 import os
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import cache
 from typing import TypeVar
 from uuid import UUID, uuid4
@@ -13,19 +14,19 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from sqlalchemy import BindParameter, Connection, bindparam, select
 
-from adapters.stores.cloudevent import Tampered
 from adapters.stores.database import Database
 from adapters.stores.keys import Keys
 from adapters.stores.schema import CHUNKS, CONTENTS, NOTES
-from domain.event import Reference
+from application.ports import USE_NOTED_WITHIN
+from domain.errors import Tampered
+from domain.event import SALT_BYTES, Reference
 
 T = TypeVar("T")
 
-SALT_BYTES = 32
 _NONCE_BYTES = 12
 _CHUNK_BYTES = 256 * 1024
 _BATCH = 500
-_REWRITTEN_AFTER = timedelta(hours=1)
+_AN_ID = re.compile(rb"[0-9a-f-]{32,36}")
 
 _IDS: BindParameter[str] = bindparam("ids", expanding=True)
 _FIRST_CHUNKS = (
@@ -67,7 +68,6 @@ class SqlVault:
         return (None if salted is None else salted[SALT_BYTES:] for salted in self.get_salted(references))
 
     def get_salted(self, references: Sequence[Reference]) -> Iterator[bytes | None]:
-        """The bytes whose digest a reference holds: the salt, then the content."""
         for batch in _batches(references):
             with self._database.read() as connection:
                 rows = connection.execute(_FIRST_CHUNKS, {"ids": [reference.id for reference in batch]})
@@ -77,7 +77,7 @@ class SqlVault:
 
     def missing(self, references: Collection[Reference]) -> set[str]:
         ids, now = {reference.id for reference in references}, self._clock()
-        aging = ~CONTENTS.c.kept & (CONTENTS.c.written_at < now - _REWRITTEN_AFTER)
+        aging = CONTENTS.c.written_at < now - USE_NOTED_WITHIN
         for batch in _batches(ids):
             with self._database.read() as connection:
                 rows = connection.execute(
@@ -106,9 +106,34 @@ class SqlVault:
                 connection.execute(CHUNKS.delete().where(CHUNKS.c.id.in_(batch)))
         return len(ids)
 
+    def present(self, ids: Collection[str], unused_since: datetime | None = None) -> set[str]:
+        query = select(CONTENTS.c.id).where(CONTENTS.c.id.in_(_IDS))
+        query = query.where(CONTENTS.c.written_at < unused_since) if unused_since else query
+        with self._database.read() as connection:
+            return {id_ for batch in _batches(ids) for id_ in connection.scalars(query, {"ids": batch})}
+
+    def erase(self, ids: Collection[str], traces: Collection[UUID] = ()) -> None:
+        for batch in _batches(ids):
+            with self._database.write() as connection:
+                connection.execute(CONTENTS.delete().where(CONTENTS.c.id.in_(batch)))
+                connection.execute(CHUNKS.delete().where(CHUNKS.c.id.in_(batch)))
+        marks = {str(mark).encode() for mark in (*ids, *traces)}
+        with self._database.snapshot() as connection:
+            notes = connection.execute(select(NOTES).execution_options(yield_per=20))
+            marked = [
+                note.name
+                for note in notes
+                if not marks.isdisjoint(_AN_ID.findall(self._unseal(note.key_id, note.sealed, note.name)))
+            ]
+        for batch in _batches(marked):
+            with self._database.write() as connection:
+                connection.execute(NOTES.delete().where(NOTES.c.name.in_(batch)))
+        self._database.scrub()
+
     def remember(self, name: str, value: bytes, until: datetime) -> None:
         key = self._fingerprint(name.encode()).hex()
-        row = {"key_id": self._keys.current, "sealed": self._seal(value, key), "expires_at": until}
+        key_id = self._keys.current
+        row = {"key_id": key_id, "sealed": self._seal(key_id, value, key), "expires_at": until}
         upsert = self._database.upsert(NOTES).values(name=key, **row)
         with self._database.write() as connection:
             connection.execute(upsert.on_conflict_do_update(index_elements=[NOTES.c.name], set_=row))
@@ -132,12 +157,8 @@ class SqlVault:
 
     def _insert(self, connection: Connection, organization: UUID, contents: dict[bytes, bytes]) -> None:
         salted = {uuid4().hex: (print_, os.urandom(SALT_BYTES) + content) for print_, content in contents.items()}
-        common = {
-            "organization": organization,
-            "key_id": self._keys.current,
-            "kept": False,
-            "written_at": self._clock(),
-        }
+        key_id = self._keys.current
+        common = {"organization": organization, "key_id": key_id, "kept": False, "written_at": self._clock()}
         rows = [
             {
                 "id": id_,
@@ -155,7 +176,11 @@ class SqlVault:
             for number in range(total := _chunks(data)):
                 piece = data[number * _CHUNK_BYTES : (number + 1) * _CHUNK_BYTES]
                 chunks.append(
-                    {"id": id_, "number": number, "sealed": self._seal(piece, f"{id_} {digest} {number}/{total}")}
+                    {
+                        "id": id_,
+                        "number": number,
+                        "sealed": self._seal(key_id, piece, f"{id_} {digest} {number}/{total}"),
+                    }
                 )
                 if len(chunks) >= _BATCH or number % 64 == 63:
                     connection.execute(CHUNKS.insert(), chunks)
@@ -177,9 +202,9 @@ class SqlVault:
             raise Tampered(f"Part of the vault's entry {reference.id} is missing.")
         return b"".join(pieces)
 
-    def _seal(self, value: bytes, label: str) -> bytes:
+    def _seal(self, key_id: str, value: bytes, label: str) -> bytes:
         nonce = os.urandom(_NONCE_BYTES)
-        return nonce + self._cipher(self._keys.current).encrypt(nonce, value, label.encode())
+        return nonce + self._cipher(key_id).encrypt(nonce, value, label.encode())
 
     def _unseal(self, key_id: str, sealed: bytes, label: str) -> bytes:
         try:

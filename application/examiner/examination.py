@@ -8,8 +8,10 @@ from application.examiner.budget import Budget
 from application.examiner.fieldwork import Fieldwork
 from application.examiner.files import Files
 from application.examiner.loop import converse
+from application.examiner.retained_tables import RetainedTables
+from application.examiner.tables import Tables
 from application.examiner.toolbox import Toolbox, tool_definitions
-from application.ports import Message, Model
+from application.ports import Message, Model, Readers, Sql
 from application.reports import examination_of, snapshot_of
 from application.work import Work
 from domain.evidence import Check, ColumnKind
@@ -27,6 +29,10 @@ NO_MODEL = (
 )
 
 
+def versions_of(sql: Sql, readers: Readers) -> dict[str, str]:
+    return {"rules": RULES_VERSION, "engine": sql.version, "readers": readers.version}
+
+
 class Examiner:
     def __init__(self, work: Work, run: Run, budget: Budget, progress: Callable[[str], None]) -> None:
         self._work = work
@@ -36,6 +42,7 @@ class Examiner:
         self._method = run.request.method
         self._previous = work.find(Run, run.request.previous) if run.request.previous else None
         self._before = examination_of(work, self._previous)
+        self._tables = RetainedTables(work)
         self._fieldwork: Fieldwork | None = None
         self._toolbox: Toolbox | None = None
         self._findings: tuple[Finding, ...] = ()
@@ -50,8 +57,9 @@ class Examiner:
     def examine(self, snapshot: Snapshot) -> None:
         services = self._work.services
         with services.sql.session(self._run.requested_at) as session:
-            fieldwork = Fieldwork(self._work, Files(snapshot, services.vault, self._budget.deadline), session)
-            self._fieldwork = fieldwork
+            files = Files(snapshot, services.vault, self._budget.deadline)
+            tables = Tables(files, session, self._tables.make)
+            self._fieldwork = fieldwork = Fieldwork(services.sql, files, tables, services.policy.query_timeout_seconds)
             if self._method is Method.PROCEDURE:
                 self._by_procedure(fieldwork)
             if self._method is Method.AGENT and services.model:
@@ -103,7 +111,7 @@ class Examiner:
             method=self._method,
             findings=findings,
             usage=self._budget.usage,
-            versions={"rules": RULES_VERSION, "engine": services.sql.version, "readers": services.readers.version},
+            versions=versions_of(services.sql, services.readers),
         )
         if self._toolbox and services.model:
             transcript = {"system": briefing.standing_prompt(), "messages": self._messages}
@@ -133,7 +141,7 @@ class Examiner:
                 "notes": tuple(dict.fromkeys(notes)),
                 "evidence_sha256": digest,
                 "evidence_since": since or self._run.requested_at,
-                "tables": fieldwork.tables.retained,
+                "tables": self._tables.by_name,
             }
         )
 

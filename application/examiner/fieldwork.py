@@ -7,20 +7,19 @@ from application.examiner.readings import Given, confirm_quote, confirm_read
 from application.examiner.searching import run_search
 from application.examiner.sql_checks import run_sql_check
 from application.examiner.tables import Loaded, Tables
-from application.ports import SqlSession
-from application.work import Work
+from application.ports import Sql
 from domain.evidence import Check, ColumnKind, Evidence, Quote, Read, Search
 from domain.finding import EveryResult, SearchResult, State, Tested, ValueResult, check_of
 from domain.snapshot import File
 
 
 class Fieldwork:
-    def __init__(self, work: Work, files: Files, session: SqlSession) -> None:
-        self.sql = work.services.sql
+    def __init__(self, sql: Sql, files: Files, tables: Tables, query_seconds: float) -> None:
+        self.sql = sql
         self.files = files
-        self.tables = Tables(work, files, session)
+        self.tables = tables
         self.given = Given()
-        self._query_seconds = work.services.policy.query_timeout_seconds
+        self._query_seconds = query_seconds
         self._read_by: dict[str, list[Loaded]] = {}
 
     def query_timeout(self) -> float:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from application.examiner.budget import Deadline
-from application.ports import Unreadable, Vault
+from application.ports import Contents, Unreadable
 from domain.glob import is_glob, matcher, may_match_below
 from domain.masking import mask
 from domain.snapshot import HISTORY, File, Form, Snapshot
@@ -40,7 +40,7 @@ class Selection:
 
 
 class Files:
-    def __init__(self, snapshot: Snapshot, vault: Vault, deadline: Deadline) -> None:
+    def __init__(self, snapshot: Snapshot, vault: Contents, deadline: Deadline) -> None:
         self.snapshot = snapshot
         self.deadline = deadline
         self.opened: set[str] = set()

@@ -64,7 +64,8 @@ def confirm_quote(files: Files, quote: Quote) -> QuoteResult:
     )
 
 
-def confirm_read(files: Files, given: Given, read: Read) -> ReadResult:
+def confirm_read(files: Files, given: Given | None, read: Read) -> ReadResult:
+    """With no record of what was given, only the file itself is looked at."""
     try:
         file = files.one(read.path)
     except Unreadable as error:
@@ -73,7 +74,7 @@ def confirm_read(files: Files, given: Given, read: Read) -> ReadResult:
     state, detail = State.HOLDS, f"The agent was given all {count(lines, 'line')} of {file.path}."
     if file.has_gaps:
         state, detail = State.UNDETERMINED, f"{file.path} could not be read in full. {file.problem}"
-    elif unseen := given.first_unseen(file, lines):
+    elif given and (unseen := given.first_unseen(file, lines)):
         state, detail = State.FAILS, f"You have not been given all of {file.path}. Read on from line {unseen}."
     return ReadResult(
         kind="read", path=file.path, state=state, detail=detail, of_records=_is_records(file), of_nothing=file.blank

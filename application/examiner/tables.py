@@ -1,24 +1,19 @@
-"""The tables of a snapshot. Each is extracted once for the same files and settings, and then retained."""
+"""The tables of a snapshot, by the names that queries give them."""
 
-import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from datetime import timedelta
 
 from pydantic import JsonValue
 
 from application.examiner.files import Files, tidy
 from application.ports import SqlSession, Unreadable
-from application.work import Work
 from domain.masking import MARKER, is_secret_column, mask, secrets_in
-from domain.report import RetainedTable
 from domain.snapshot import File
 from domain.source_settings import TableOptions
 from domain.table import LISTING, Statement, Table
 from domain.text import shorten
 
-_REMEMBERED_FOR = timedelta(days=100)
 _CELL_CHARACTERS = 300
 
 
@@ -32,11 +27,35 @@ class Loaded:
     files: list[File]
 
 
+@dataclass(frozen=True)
+class TableOrder:
+    """An equal `identity` promises equal `texts`, which are read only when they are gone through."""
+
+    name: str
+    identity: object
+    texts: Iterable[tuple[str, bytes]]
+    part: str
+    options: TableOptions
+
+    @property
+    def key(self) -> list[object]:
+        return [self.identity, self.part, self.options.model_dump()]
+
+
+TableMaker = Callable[[TableOrder], tuple[Table, bytes]]
+
+
+def path_and_part(files: Files, name: str) -> tuple[str, str]:
+    if "#" in name and not files.matching(name):
+        path, _, part = name.rpartition("#")
+        return path, part
+    return name, ""
+
+
 class Tables:
-    def __init__(self, work: Work, files: Files, session: SqlSession) -> None:
+    def __init__(self, files: Files, session: SqlSession, make: TableMaker) -> None:
         self.session = session
-        self.retained: dict[str, RetainedTable] = {}
-        self._work = work
+        self._make = make
         self._files = files
         self._loaded: dict[str, Loaded] = {}
         self._secrets: dict[str, set[str]] = {}
@@ -67,9 +86,7 @@ class Tables:
         return self._secrets[name]
 
     def _from_files(self, name: str) -> Loaded:
-        path, part = name, ""
-        if "#" in name and not self._files.matching(name):
-            path, _, part = name.rpartition("#")
+        path, part = path_and_part(self._files, name)
         selection = self._files.select(path)
         if selection.is_empty:
             raise Missing(self._files.nothing_at(path))
@@ -83,29 +100,14 @@ class Tables:
         texts = ((file.path, text) for file, text in self._files.texts(files))
         self._files.opened.update(file.path for file in files)
         identity = [(file.path, file.text.id if file.text else "") for file in files]
-        return Loaded(self._tabulate(name, identity, texts, part, options), files)
+        return Loaded(self._tabulate(TableOrder(name, identity, texts, part, options)), files)
 
     def _listing(self, name: str) -> Loaded:
         rows = ({"path": file.path, "size": file.size, "form": file.form} for file in self._files.listed)
         text = "\n".join(map(json.dumps, rows))
-        return Loaded(self._tabulate(name, text, [("files.jsonl", text.encode())], "", TableOptions()), [])
+        return Loaded(self._tabulate(TableOrder(name, text, [("files.jsonl", text.encode())], "", TableOptions())), [])
 
-    def _tabulate(
-        self, name: str, identity: object, texts: Iterable[tuple[str, bytes]], part: str, options: TableOptions
-    ) -> Table:
-        services, organization = self._work.services, self._work.actor.organization
-        key = json.dumps([str(organization), identity, part, options.model_dump(), services.readers.version])
-        note = "table " + hashlib.sha256(key.encode()).hexdigest()
-        remembered = services.vault.recall(note)
-        retained = RetainedTable.model_validate_json(remembered) if remembered else None
-        if retained is None or services.vault.missing([retained.shape, retained.data]):
-            table, data = services.readers.tabulate(texts, part, options)
-            shape, stored = services.vault.put(organization, [table.model_dump_json().encode(), data])
-            retained = RetainedTable(shape=shape, data=stored)
-            services.vault.remember(note, retained.model_dump_json().encode(), self._work.now + _REMEMBERED_FOR)
-        else:
-            table = Table.model_validate_json(self._work.content(retained.shape) or b"")
-            data = self._work.content(retained.data) or b""
-        self.session.add(name, table, data)
-        self.retained[name] = retained
+    def _tabulate(self, order: TableOrder) -> Table:
+        table, data = self._make(order)
+        self.session.add(order.name, table, data)
         return table

@@ -1,6 +1,7 @@
 """Every route of the route table, with no token, with each role, and with another organization's token."""
 
 import re
+from datetime import timedelta
 
 import pytest
 
@@ -16,12 +17,21 @@ RANKS = ["outsider", "viewer", "editor", "owner", "admin"]
 # What is not listed needs a Viewer to read it and an Editor to change it.
 LEAST = {
     "outsider": "get_organization get_me list_notifications list_people get_person list_tokens create_token "
-    "list_ai_systems",
+    "list_ai_systems get_audit_key",
+    "viewer": "dispute_verdict withdraw_dispute export_file",
     "owner": "add_member change_role remove_member adopt_procedure confirm_procedure",
     "admin": "change_settings get_usage invite_person create_service_account change_rights invite_again "
     "deactivate_person revoke_token create_ai_system list_events stream_events list_webhooks "
-    "add_webhook get_webhook edit_webhook remove_webhook rotate_secret redeliver list_deliveries",
+    "add_webhook get_webhook edit_webhook remove_webhook rotate_secret redeliver list_deliveries "
+    "get_checkpoint prove_inclusion prove_consistency export_bundle get_retention set_retention list_holds "
+    "place_hold release_hold erase",
 }
+FOR_AUDITORS_TOO = (
+    "export_file export_bundle get_checkpoint prove_inclusion prove_consistency list_events stream_events "
+    "get_retention list_holds"
+)
+# Only the person who started one withdraws it.
+PERSONAL = ("withdraw_review", "withdraw_dispute", "withdraw_change")
 
 
 def least_rank(name):
@@ -39,7 +49,13 @@ def valid_request(world, name):
     world.owner.post("/sources", {"name": "uploads", "kind": "upload"})
     world.owner.call("PUT", "/sources/uploads/files/a.md", "Text")
     colleague, newcomer = world.member("viewer"), world.member(None)
+    if "{change}" in path:
+        world.restore()
+        world.admin.patch("/organization", {"approve_test_changes": True})
     ids = {
+        "change": "{change}" in path and world.owner.post("/agent-tests/AT-1/archive")["pending_change"]["id"],
+        "dispute": "{dispute}" in path and colleague.post(f"~/runs/{run}/disputes", {"reason": "Wrong."})["id"],
+        "hold": world.admin.post("/holds", {"reason": "Held.", "covers": colleague.id})["id"],
         "system": world.owner.base.split("/")[-1],
         "code": "R-1" if "/requirements" in path else "C-1" if "/controls" in path else "AT-1",
         "test": "AT-1",
@@ -49,7 +65,7 @@ def valid_request(world, name):
         "run": run,
         "person": colleague.id,
         "token": colleague.post("~/tokens")["id"],
-        "review": world.owner.post("/controls/C-1/reviews")["id"],
+        "review": "{change}" in path or world.owner.post("/controls/C-1/reviews")["id"],
         "webhook": world.admin.post("/webhooks", {"url": "http://127.0.0.1:1/"})["id"],
     }
     bodies = {
@@ -61,10 +77,13 @@ def valid_request(world, name):
         "adopt_procedure": {"run": run},
         "upload_zip": b"PK\x05\x06" + bytes(18),
         "add_webhook": {"url": "http://127.0.0.1:1/"},
+        "export_file": {"content": "runs"},
+        "erase": {"kind": "run", "run": run, "reason": "Asked for."},
+        **{name: {"reason": "A reason."} for name in ("dispute_verdict", "place_hold")},
         **dict.fromkeys(["create_agent_test", "run_draft"], WORDS),
         **{f"create_{kind}": {"name": "New"} for kind in ("service_account", "ai_system", "control", "requirement")},
     }
-    route = "~" + re.sub(r"{(\w+)}", lambda found: str(ids[found[1]]), path) + "?follow=false"
+    route = "~" + re.sub(r"{(\w+)}", lambda found: str(ids[found[1]]), path) + "?follow=false&seq=1&earlier=1"
     return method, route, None if method in ("GET", "DELETE") else bodies.get(name, {})
 
 
@@ -73,6 +92,7 @@ def test_a_route_admits_only_those_who_may_use_it(open_world, name):
     world = open_world(private_hosts=["127.0.0.1"])
     method, route, body = valid_request(world, name)
     people = {rank: world.member(None if rank == "outsider" else rank) for rank in RANKS[:-1]} | {"admin": world.admin}
+    auditor = world.member(None, auditor_until=(world.clock() + timedelta(days=1)).isoformat())
     stranger, before = world.new_organization(), world.events()
 
     assert world.http.request(method, f"/api/v1{route[1:]}", json={}).status_code == 401
@@ -84,9 +104,14 @@ def test_a_route_admits_only_those_who_may_use_it(open_world, name):
     for rank in RANKS[:needed]:
         hidden = name == "revoke_token" or (rank == "outsider" and (least_rank(name) != "admin"))
         assert people[rank].send(method, route, body).status_code == (404 if hidden else 403), rank
+    reads = least_rank(name) == "outsider" or (method == "GET" and least_rank(name) == "viewer")
+    if not reads and name not in FOR_AUDITORS_TOO.split():
+        assert auditor.send(method, route, body).status_code == (404 if name == "revoke_token" else 403)
     assert world.events() == before
+    if reads or name in FOR_AUDITORS_TOO.split():
+        assert auditor.send(method, route, body).is_success or name == "get_transcript"
     for rank in RANKS[needed:]:
         status = people[rank].send(method, route, body).status_code
         # Only its requester withdraws a Review; and what an earlier role did may stand in a later one's way.
-        assert status < 500 and (status not in (401, 403, 422) or name == "withdraw_review"), rank
-        assert rank != RANKS[needed] or status < 300 or name in ("request_review", "withdraw_review", "get_transcript")
+        assert status < 500 and (status not in (401, 403, 422) or name in PERSONAL), rank
+        assert rank != RANKS[needed] or status < 300 or name in ("request_review", "get_transcript", *PERSONAL)

@@ -9,24 +9,19 @@ from uuid import UUID, uuid4
 
 import pytest
 
-from adapters.stores.cloudevent import Tampered
 from adapters.stores.keys import create_keys, read_keys
 from application.organizations import local_operator
 from application.tidying import sweep_orphans
 from application.work import Actor, Work
 from domain.ai_system import AISystem, AISystemCreated
-from domain.errors import Invalid, TooLarge
+from domain.errors import Invalid, Tampered, TooLarge
 from domain.event import Reference
 from projections.catalog import PROJECTIONS
+from tests.support.audit import sql
 from tests.support.scripted_model import finding, submit
 from tests.support.world import EVERY_OWNED
 from tieout.settings import Settings
 from tieout.wiring import open_services
-
-
-def sql(world, store, *statements):
-    with closing(sqlite3.connect(world.settings.home / f"{store}.sqlite", isolation_level=None)) as connection:
-        return [connection.execute(statement).fetchall() for statement in statements][-1]
 
 
 def new_system(services, name="A name"):

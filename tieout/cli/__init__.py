@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
-from domain.errors import Refusal, Unavailable
+from domain.errors import Refusal, Tampered, Unavailable
 
+FAILED = 1
 BAD_INPUT = 2
 ERROR = 3
 
@@ -20,8 +21,11 @@ def _group(help: str) -> typer.Typer:
 
 app = _group(
     "Control tests in plain words, with verdicts that tie out to their evidence.\n\n"
-    "Exit status: 0 all passed; 1 a failed verdict; 2 bad usage or input; 3 an error verdict and none failed."
+    "Exit status: 0 all passed or verified; 1 a failed verdict or verification; 2 bad usage or input; "
+    "3 an error verdict and none failed."
 )
+app.add_typer(audit := _group("Keys, checkpoints and bundles, and their verification."), name="audit")
+app.add_typer(keys := _group("The keys file."), name="keys")
 app.add_typer(controls := _group("See Controls, and bring one back."), name="controls")
 app.add_typer(org := _group("Organizations."), name="org")
 app.add_typer(parked := _group("Messages from the topic that could not be handled."), name="parked")
@@ -33,6 +37,9 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON alone on stdout
 ParkedIds = Annotated[list[int] | None, typer.Argument(metavar="[ID]...")]
 AllParked = Annotated[bool, typer.Option("--all", help="Every parked message.")]
 SystemName = Annotated[str, typer.Option("--ai-system", help="The AI System's name.")]
+Since = Annotated[str | None, typer.Option(help="The period's first day, or a time with its zone.")]
+Until = Annotated[str | None, typer.Option(help="The period's last day, or a time with its zone.")]
+Earlier = Annotated[list[Path] | None, typer.Option("--checkpoint", help="An earlier checkpoint. May be repeated.")]
 
 
 @app.command()
@@ -122,7 +129,8 @@ def serve(
 @app.command()
 def worker(
     roles: Annotated[
-        list[str] | None, typer.Argument(help="runs, controls, relay, webhooks, projections, sweeper. None: all.")
+        list[str] | None,
+        typer.Argument(help="runs, controls, relay, webhooks, projections, sweeper, notary. None: all."),
     ] = None,
     host: str = "127.0.0.1",
     port: Annotated[int | None, typer.Option(min=0, max=65535, help="Answer /readyz and /metrics here.")] = None,
@@ -179,6 +187,74 @@ def secrets(folder: Annotated[Path, typer.Argument()] = Path(".secrets")) -> Non
     from tieout.cli.operating import make_secrets
 
     make_secrets(folder)
+
+
+@app.command()
+def export(
+    content: Annotated[
+        str, typer.Argument(help="controls, requirements, tests, runs, control_history, observations, report or oscal.")
+    ],
+    file: Annotated[Path, typer.Argument(help="Ends in .csv or .xlsx; for a report in .html, for oscal in .json.")],
+    ai_system: SystemName,
+    since: Since = None,
+    until: Until = None,
+    run: Annotated[str | None, typer.Option(help="The run whose report is wanted.")] = None,
+) -> None:
+    """Write a list, a printable run report, or OSCAL assessment results."""
+    from tieout.cli.audit import export_file
+
+    export_file(content, file, ai_system, since=since, until=until, run=run)
+
+
+@audit.command("key")
+def audit_key() -> None:
+    """Print the verifier key."""
+    from tieout.cli.audit import print_key
+
+    print_key()
+
+
+@audit.command("checkpoint")
+def audit_checkpoint() -> None:
+    """Print a signed checkpoint of the log's head."""
+    from tieout.cli.audit import print_checkpoint
+
+    print_checkpoint()
+
+
+@audit.command("export")
+def audit_export(
+    file: Annotated[Path, typer.Argument(metavar="FILE.zip")],
+    ai_system: Annotated[str | None, typer.Option(help="Only this AI System, by name.")] = None,
+    since: Since = None,
+    until: Until = None,
+    earlier: Earlier = None,
+) -> None:
+    """Write an audit bundle: the whole log, or a part of it with proofs."""
+    from tieout.cli.audit import export_bundle
+
+    export_bundle(file, ai_system, since, until, earlier or [])
+
+
+@audit.command("verify")
+def audit_verify(
+    file: Annotated[Path | None, typer.Argument(metavar="[FILE.zip]", help="None: the live store.")] = None,
+    key: Annotated[list[str] | None, typer.Option(help="A verifier key that you trust, or a file with it.")] = None,
+    earlier: Earlier = None,
+    as_json: AsJson = False,
+) -> None:
+    """Verify a bundle, offline, or the live store."""
+    from tieout.cli.audit import verify
+
+    raise typer.Exit(verify(file, key or [], earlier or [], as_json))
+
+
+@keys.command("rotate")
+def keys_rotate() -> None:
+    """Add a key, which signs and seals from now on."""
+    from tieout.cli.audit import rotate
+
+    rotate()
 
 
 @parked.command("list")
@@ -253,6 +329,11 @@ def main() -> None:
 
         tell(f"Error: {refusal}")
         sys.exit(ERROR if isinstance(refusal, Unavailable) else BAD_INPUT)
+    except Tampered as tampered:
+        from tieout.cli.terminal import tell
+
+        tell(f"Error: {tampered} See `tieout audit verify`.")
+        sys.exit(FAILED if sys.argv[1:2] == ["audit"] else ERROR)
     except Exception:  # noqa: BLE001 - Python's own exit status, 1, would read as a failed verdict.
         import traceback
 

@@ -4,11 +4,10 @@ import stat
 from collections.abc import Callable
 from contextlib import ExitStack
 
-from adapters.stores.cloudevent import Tampered
 from application.examiner.examination import NO_MODEL
 from application.lag import measure_lag
 from application.ports import QueryFailed, Services
-from domain.errors import Refusal
+from domain.errors import Refusal, Tampered
 from domain.text import count
 from domain.verdict import RunStopped
 from tieout.cli.terminal import say

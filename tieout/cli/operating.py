@@ -1,6 +1,7 @@
 """The operator's commands: backups, parked messages, and the secrets that containers share."""
 
 import secrets
+import shutil
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -31,6 +32,8 @@ def restore(file: Path) -> None:
         stores = open_stores(settings, stack)
         events = backup.restore(stores.log, stores.vault, stores.keys, file, stores.scratch)
         stores.views.catch_up()
+        # The trees remember a log that may have been longer.
+        shutil.rmtree(settings.trees_folder, ignore_errors=True)
     say(f"Restored {count(events, 'event')} and the vault.")
 
 

@@ -17,10 +17,6 @@ from tieout.cli.terminal import say
 _COLOURS = {Verdict.PASSED: "green", Verdict.FAILED: "red", Verdict.ERROR: "yellow"}
 _WIDTH = 110
 _TABLE_COLUMNS = 8
-_UNCHANGED = {
-    Effect.NOT_APPLICABLE: "was not Executed, and stays as it is",
-    Effect.SUPERSEDED: "has been reviewed since",
-}
 
 
 def print_results(
@@ -51,6 +47,10 @@ def report_lines(report: Report) -> Iterator[str]:
         yield from _wrapped(f"{report.error} {report.cause}", 2)
     elif report.verdict is None:
         yield from _wrapped(report.why, 2)
+    if report.erased_at:
+        yield f"  Its report and evidence were erased on {report.erased_at:%Y-%m-%d}."
+    for dispute in report.disputes:
+        yield from _wrapped(f"Disputed ({dispute.state}): it should be {dispute.should_be}. {dispute.reason}", 2)
     yield from _wrapped(f"Pass Criteria: {report.definition.pass_criteria}", 2)
     yield from _wrapped(report.summary, 2)
     for finding in report.findings:
@@ -150,7 +150,9 @@ def _changes(
     requirement_names = {requirement.code: requirement.name for requirement in requirements}
     for report in reports:
         for code, effect in report.effects.controls.items() if report.effects else ():
-            what = _UNCHANGED.get(effect, f"Executed -> Not executed, because {report.test} failed")
+            what = (
+                f"Executed -> Not executed, because {report.test} failed" if effect is Effect.CHANGED else effect.words
+            )
             yield f"  Control {code} ({control_names[code]}): {what}"
         for code in report.effects.requirements if report.effects else ():
             yield f"  Requirement {code} ({requirement_names[code]}): Fulfilled -> Not fulfilled"

@@ -50,7 +50,11 @@ class Results:
 
 def apply_file(client: Client, file: ManifestFile) -> Applied:
     with naming_lines(file.path, file.lines):
-        return client.apply(file.manifest)
+        applied = client.apply(file.manifest)
+    for test in applied.tests:
+        if test.awaits_approval:
+            tell(f"{test.code}: a change awaits a second person's approval. Until then it runs as it was.")
+    return applied
 
 
 def perform(client: Client, applied: Applied, codes: Sequence[str], agent: bool = False) -> Results:

@@ -9,11 +9,11 @@ from uuid import UUID, uuid4
 import yaml
 from pydantic import TypeAdapter
 
-from adapters.stores.cloudevent import decode
 from application import adoption, ai_systems, controls, organizations, reports, reviews, tokens
 from application.inputs import validate
 from application.ports import Services
 from application.work import Actor, Work, execute
+from domain.cloudevent import decode
 from domain.errors import Conflict, at
 from domain.text import count
 from projections.projection import Window
@@ -31,6 +31,13 @@ _BATCH = 1000
 def opened() -> Iterator[Services]:
     with open_services(load_settings()) as services:
         yield services
+
+
+@contextmanager
+def operating() -> Iterator[tuple[Services, Actor]]:
+    with opened() as services:
+        execute(services, actor := organizations.local_operator(services), organizations.ensure_local)
+        yield services, actor
 
 
 def as_operator(command: Callable[[Work], R]) -> R:
@@ -98,15 +105,18 @@ def adopt_run(run: str, guards: bool, dry_run: bool) -> None:
         found = reports.get_run(work, _run_id(run))
         if found.test is None:
             raise Conflict("This is a draft run of no test. Adopt it for a test over the API.")
+        said, asked = "Nothing was changed.", adoption.Adoption(run=found.id, guards=guards)
         if not dry_run:
-            adoption.adopt_procedure(work, found.ai_system, found.test, adoption.Adoption(run=found.id, guards=guards))
-        return found.test, adoption.propose_procedure(work, found.id)
+            awaits = adoption.adopt_procedure(work, found.ai_system, found.test, asked).pending_change
+            runs = "will run, once a second person approves," if awaits else "now runs"
+            said = f"{found.test} {runs} by this procedure, with no model."
+        return said, adoption.propose_procedure(work, found.id)
 
-    test, proposal = as_operator(adopt)
+    said, proposal = as_operator(adopt)
     conditions = proposal.conditions + (proposal.guards if guards else ())
     plain = [condition.model_dump(mode="json", exclude_defaults=True) for condition in conditions]
     say(yaml.safe_dump({"procedure": plain}, sort_keys=False, allow_unicode=True, width=110).rstrip())
-    tell("Nothing was changed." if dry_run else f"{test} now runs by this procedure, with no model.")
+    tell(said)
 
 
 def print_control_log(ai_system: str, code: str) -> None:

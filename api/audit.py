@@ -1,0 +1,94 @@
+import tempfile
+from collections.abc import Iterator
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import StreamingResponse
+
+from api.caller import Caller, During, Paging, Poster
+from application import past
+from application.audit import bundling, checkpoints, observations
+from application.audit.checkpoints import CheckpointView, KeysView, Proof
+from application.exports import orders
+from application.paging import Page
+from domain.observation import Observation, ObservationKind
+
+router = APIRouter(tags=["Audit"])
+
+Number = Annotated[int, Query(ge=1, lt=10**18)]
+Size = Annotated[int | None, Query(ge=1, lt=10**18, description="Of a checkpoint. By default, the log's head.")]
+_ZIP = "application/zip"
+_BINARY: dict[str, object] = {"schema": {"type": "string", "format": "binary"}}
+_FILES: dict[str, object] = {kind.partition(";")[0]: _BINARY for kind in orders.MEDIA_TYPES.values()} | {
+    "application/json": {"schema": {}}
+}
+
+
+def _saved_as(name: str) -> dict[str, str]:
+    return {"Content-Disposition": f'attachment; filename="{name}"'}
+
+
+@router.get("/audit/key")
+def get_audit_key(call: Caller) -> KeysView:
+    return call(checkpoints.get_keys)
+
+
+@router.get("/audit/checkpoint")
+def get_checkpoint(call: Caller) -> CheckpointView:
+    """A signed checkpoint of the log's head."""
+    return call(checkpoints.get_checkpoint)
+
+
+@router.get("/audit/proofs/inclusion")
+def prove_inclusion(call: Caller, seq: Number, size: Size = None) -> Proof:
+    """That the event with this `seq` is leaf `seq` - 1 of the tree."""
+    return call(checkpoints.prove_inclusion, seq, size)
+
+
+@router.get("/audit/proofs/consistency")
+def prove_consistency(call: Caller, earlier: Number, size: Size = None) -> Proof:
+    """That the tree starts with the one of the `earlier` size."""
+    return call(checkpoints.prove_consistency, earlier, size)
+
+
+@router.post("/audit/bundles", response_class=StreamingResponse, responses={200: {"content": {_ZIP: _BINARY}}})
+def export_bundle(call: Poster, order: bundling.BundleOrder = bundling.BundleOrder()) -> Response:
+    """The answer is the zip. It starts only once the whole is written, so a failure is never a cut-off file."""
+    export = call(bundling.order_bundle, order)
+    file = tempfile.TemporaryFile(dir=call.services.scratch)  # noqa: SIM115 - the stream closes it.
+    try:
+        size = bundling.write_bundle(call.services, call.actor, order, export, file).size
+    except BaseException:
+        file.close()
+        raise
+
+    def chunks() -> Iterator[bytes]:
+        with file:
+            file.seek(0)
+            yield from iter(lambda: file.read(2**20), b"")
+
+    headers = _saved_as(f"tieout-audit-{size}.zip") | {"Content-Length": str(file.tell())}
+    return StreamingResponse(chunks(), media_type=_ZIP, headers=headers)
+
+
+@router.get("/ai-systems/{system}/observations")
+def list_observations(
+    call: Caller, system: UUID, period: During, window: Paging, kind: ObservationKind | None = None
+) -> Page[Observation]:
+    """The auditor's report: what is worth a question, oldest first."""
+    return call(observations.list_observations, system, period, kind, window)
+
+
+@router.get("/ai-systems/{system}/control-history")
+def list_status_histories(call: Caller, system: UUID, period: During, window: Paging) -> Page[past.StatusHistory]:
+    """How long each Control was in each status, and why."""
+    return call(past.list_status_histories, system, period, window)
+
+
+@router.post("/ai-systems/{system}/exports", response_class=Response, responses={200: {"content": _FILES}})
+def export_file(call: Poster, system: UUID, order: orders.ExportOrder) -> Response:
+    """The answer is the file."""
+    call(orders.order_export, system, order)
+    export = call.again(orders.make_export, system, order)
+    return Response(export.content, media_type=export.media_type, headers=_saved_as(export.name))

@@ -1,0 +1,71 @@
+"""The pages of a bundle, for people."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import cache
+from uuid import UUID
+
+from application.audit import layout
+from application.audit.observations import observations_of
+from application.controls import all_controls
+from application.exports.printing import report_page
+from application.past import status_history, then
+from application.people import name_of
+from application.work import Work
+from domain.ai_system import AISystem
+from domain.errors import Tampered
+from domain.note import Checkpoint, to_base64
+from domain.period import Period
+from domain.run import Run
+from projections import ai_systems, runs
+
+RUNS_SHOWN = 200
+OBSERVATIONS_SHOWN = 1000
+
+
+def pages_of_bundle(
+    work: Work, ai_system: UUID | None, period: Period, head: Checkpoint, statement: str, files: Mapping[str, str]
+) -> Iterator[tuple[str, bytes]]:
+    """`files` has the name in the bundle of each content."""
+    with work.services.views.reading() as views:
+        systems = work.find_all(AISystem, [ai_system] if ai_system else ai_systems.all_ids(views, work.organization.id))
+        newest = {system.id: runs.newest_in(views, system.id, period, RUNS_SHOWN) for system in systems}
+    sections, unreadable = [], False
+
+    @cache
+    def name(actor: str) -> str:
+        with suppress(Tampered):
+            return name_of(work, actor)
+        return actor
+
+    for system in systems:
+        shown = [work.get(Run, row["id"]) for row in newest[system.id]]
+        shown = [run for run in shown if 0 < run.ended_seq <= head.size]
+        controls = then(work, all_controls(work, system), period.until or work.now)
+        try:
+            observations = observations_of(work, system, period)[-OBSERVATIONS_SHOWN:]
+            for run in shown:
+                yield f"reports/{run.id}.html", report_page(work, run, files)
+        except Tampered:
+            unreadable = True
+            continue
+        histories = [(control, status_history(work, control, period)) for control in controls]
+        sections.append({"name": system.name, "controls": histories, "runs": shown, "observations": observations})
+    yield (
+        layout.INDEX,
+        work.services.press.page(
+            "bundle",
+            organization=work.organization.name,
+            exported_by=name(str(work.me.id)),
+            now=work.now,
+            period=period,
+            head=head,
+            root=to_base64(head.root),
+            key=work.services.notary.keys(work.organization.id)[0],
+            statement=statement,
+            sections=sections,
+            unreadable=unreadable,
+            limits=(RUNS_SHOWN, OBSERVATIONS_SHOWN),
+            name_of=name,
+        ),
+    )

@@ -1,0 +1,115 @@
+"""The second half of a verification: whether the signed events agree with their evidence and with the rules."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import datetime
+from typing import cast
+from uuid import UUID
+
+from pydantic import ValidationError
+
+from application.audit.effects import Effects
+from application.audit.holdings import Holding, Holdings
+from application.audit.reperforming import Engine, Reperformer
+from application.audit.verification import Broken, Verification
+from domain.cloudevent import decode, type_mark
+from domain.custody import ContentErased, RunErased
+from domain.event import SALT_BYTES, Recorded, Reference, fold_event
+from domain.note import origin_of
+from domain.run import Run, RunEvent
+
+Lines = Callable[[], Iterable[tuple[int, bytes]]]
+"""Gives the events anew each time, each with its `seq`."""
+Salted = Callable[[Reference], tuple[str, bytes | None]]
+"""Gives where a content is, and its salt and bytes if they are there. Raises Broken."""
+
+_ERASURES = (type_mark(ContentErased), type_mark(RunErased))
+
+
+class Replay:
+    def __init__(self, lines: Lines, salted: Salted, engine: Engine, result: Verification) -> None:
+        self.seen: set[str] = set()
+        self._lines = lines
+        self._salted = salted
+        self._result = result
+        self._erased: dict[str | UUID, datetime] = {}
+        self._runs: dict[UUID, Run] = {}
+        self._holdings = Holdings(self, self._erased.__contains__)
+        self._reperformer = Reperformer(engine, self, self._holdings, result)
+        self._effects = Effects(result)
+
+    def through(
+        self, is_due: Callable[[Run], bool], more: Callable[[Recorded], Iterable[Holding]] | None = None
+    ) -> None:
+        """`is_due` says whether a failed run's effect has to be there by now. `more` adds content to look for."""
+        self._find_erasures()
+        for seq, line in self._lines():
+            try:
+                recorded = decode(line)
+                if (recorded.seq, origin_of(recorded.organization)) != (seq, self._result.origin):
+                    raise Broken(f"event {seq}", "It has another number, or is of another organization.")
+                self._see(recorded)
+                for holding in more(recorded) if more else ():
+                    self._require(holding)
+            except (ValidationError, ValueError, KeyError, TypeError, AttributeError) as error:
+                raise Broken(f"event {seq}", "It or its content is not as Tieout writes it.") from error
+        for run in self._effects.owed.values():
+            said = f"The failed run {run.id} has not had its effect on Controls"
+            if is_due(run):
+                self._result.fail("effect_missing", f"event {run.ended_seq}", f"{said}.")
+            else:
+                self._result.warn(f"{said} yet. It has only just ended.")
+
+    def get(self, references: Sequence[Reference]) -> Iterator[bytes | None]:
+        for reference in references:
+            try:
+                yield self._content(reference)[1]
+            except Broken:
+                yield None
+
+    def _content(self, reference: Reference) -> tuple[str, bytes | None]:
+        where, salted = self._salted(reference)
+        if salted is not None and hashlib.sha256(salted).hexdigest() != reference.sha256:
+            raise Broken(where, "Its digest is not the one in the log.")
+        return where, salted and salted[SALT_BYTES:]
+
+    def _find_erasures(self) -> None:
+        for _, line in self._lines():
+            if _ERASURES[0] in line or _ERASURES[1] in line:
+                event = (recorded := decode(line)).data
+                if isinstance(event, ContentErased | RunErased):
+                    erased = event.ids if isinstance(event, ContentErased) else [event.run]
+                    self._erased.update(dict.fromkeys(erased, recorded.time))
+
+    def _see(self, recorded: Recorded) -> None:
+        self._result.events += 1
+        for holding in self._holdings.of(recorded):
+            self._require(holding)
+        if not isinstance(recorded.data, RunEvent):
+            self._effects.see(recorded)
+            return
+        run = cast(Run, fold_event(self._runs.pop(recorded.subject, None), recorded))
+        if run.end is None:
+            self._runs[run.id] = run
+            return
+        if run.failure:
+            self._effects.owed[run.id] = run
+        if run.id in self._erased:
+            self._result.note_erased(f"The content of the run {run.id}", self._erased[run.id])
+        else:
+            self._reperformer.run(run)
+
+    def _require(self, holding: Holding) -> None:
+        if (id_ := holding.reference.id) in self.seen:
+            return
+        self.seen.add(id_)
+        try:
+            where, content = self._content(holding.reference)
+            if content is not None:
+                self._result.files += 1
+            elif id_ in self._erased:
+                self._result.note_erased(holding.name, self._erased[id_])
+            else:
+                raise Broken(where, "It is missing, and no event says that it was erased.")
+        except Broken as broken:
+            self._result.fail("tampered", f"{broken.failure.where} ({holding.name})", broken.failure.message)

@@ -1,0 +1,59 @@
+"""What a verification found."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+_LISTED = 200
+
+FailureKind = Literal["tampered", "not_reproducible", "effect_missing", "unproved"]
+
+
+class Failure(BaseModel):
+    kind: FailureKind
+    where: str
+    message: str
+
+
+class Broken(Exception):
+    """The trail is not what was signed, so nothing more in it is looked at."""
+
+    def __init__(self, where: str, message: str, kind: FailureKind = "tampered") -> None:
+        super().__init__(f"{where}: {message}")
+        self.failure = Failure(kind=kind, where=where, message=message)
+
+
+class Verification(BaseModel):
+    """Each list holds the first 200 of its kind."""
+
+    verified: bool = True
+    origin: str = ""
+    size: int = Field(0, description="Of the signed tree.")
+    complete: bool = True
+    key: str | None = None
+    events: int = 0
+    files: int = 0
+    runs: int = Field(0, description="Whose verdict was derived again.")
+    checks: int = Field(0, description="Checks and readings that were re-performed.")
+    effects: int = Field(0, description="Failed runs whose effect on Controls is as it was due.")
+    failure_count: int = 0
+    failures: list[Failure] = []
+    warnings: list[str] = []
+    erased_count: int = 0
+    erased: list[str] = []
+
+    def fail(self, kind: FailureKind, where: str, message: str) -> None:
+        self.verified = False
+        self.failure_count += 1
+        if len(self.failures) < _LISTED:
+            self.failures.append(Failure(kind=kind, where=where, message=message))
+
+    def warn(self, message: str) -> None:
+        if len(self.warnings) < _LISTED and message not in self.warnings:
+            self.warnings.append(message)
+
+    def note_erased(self, what: str, when: datetime) -> None:
+        self.erased_count += 1
+        if len(self.erased) < _LISTED:
+            self.erased.append(f"{what}: erased on {when:%Y-%m-%d}")

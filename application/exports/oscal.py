@@ -1,0 +1,139 @@
+"""OSCAL assessment results: each test's last run of the period is an observation, and each tested Control a finding."""
+
+import json
+import re
+from collections.abc import Iterable
+from typing import Any
+from uuid import UUID, uuid4
+
+from application import past
+from application.agent_tests import all_tests
+from application.controls import all_controls
+from application.reports import Report, get_report
+from application.work import Work
+from domain.ai_system import AISystem
+from domain.control import Control
+from domain.dispute import DisputeState
+from domain.period import Period
+from domain.text import one_line
+from domain.verdict import Verdict
+
+OSCAL_VERSION = "1.2.1"
+NAMESPACE = "urn:tieout:oscal"
+
+Node = dict[str, Any]
+
+
+def assessment_results(work: Work, system: AISystem, period: Period) -> bytes:
+    end, plan = min(period.until or work.now, work.now), uuid4()
+    tests = [test for test in past.then(work, all_tests(work, system), end) if not test.archived]
+    reports: dict[str, Report] = {}
+    for test in tests:
+        latest = past.summary_of(work, test, end)
+        if latest.latest_run and latest.latest_run_at and period.holds(latest.latest_run_at):
+            reports[test.code] = get_report(work, latest.latest_run)
+    controls = past.then(work, all_controls(work, system), end)
+    tokens = _tokens(control.code for control in controls)
+    guards = {one.code: [test.code for test in tests if one.code in test.definition.controls] for one in controls}
+    tested = [control for control in controls if guards[control.code]]
+    reviewed: Node = {"include-controls": [{"control-id": tokens[one.code]} for one in tested]}
+    result = {
+        "uuid": uuid4(),
+        "title": f"Tests of {_markup(system.name)}",
+        "description": "The last run of each test in the period. Controls that no test guards have no finding.",
+        "start": period.since or work.services.log.history(system.id)[0].time,
+        "end": end,
+        "reviewed-controls": {"control-selections": [reviewed if tested else {"include-all": {}}]},
+        "observations": list(map(_observation, reports.values())),
+        "findings": [
+            _finding(one, tokens[one.code], [reports.get(code) for code in guards[one.code]]) for one in tested
+        ],
+    }
+    results = {
+        "uuid": uuid4(),
+        "metadata": {
+            "title": f"Assessment results of {_markup(system.name)}",
+            "last-modified": work.now,
+            "version": f"{work.now:%Y%m%dT%H%M%SZ}",
+            "oscal-version": OSCAL_VERSION,
+        },
+        "import-ap": {"href": f"#{plan}"},
+        "results": [{name: value for name, value in result.items() if value}],
+        "back-matter": {
+            "resources": [{"uuid": plan, "title": "The tests as Tieout holds them; there is no OSCAL plan"}]
+        },
+    }
+    return json.dumps({"assessment-results": results}, indent=1, ensure_ascii=False, default=_plain).encode()
+
+
+def _plain(value: Any) -> str:
+    return str(value) if isinstance(value, UUID) else str(value.isoformat())
+
+
+def _markup(text: str) -> str:
+    """OSCAL reads titles and descriptions as Markdown."""
+    return re.sub(r"^[-+=]|(?<=\d)[.)](?= )|[\\`*_\[\]<>&#|~^{}]", lambda found: "\\" + found[0], one_line(text))
+
+
+def _tokens(codes: Iterable[str]) -> dict[str, str]:
+    """AC-2(1) is ac-2.1, as in NIST's catalogs."""
+    tokens: dict[str, str] = {}
+    taken: set[str] = set()
+    for code in codes:
+        token = re.sub(r"[^a-z0-9._-]", "_", re.sub(r" ?\(0*(\d+)\)", r".\1", code.lower()))
+        token = token if token[0].isalpha() else f"_{token}"
+        while token in taken:
+            token += "_"
+        taken.add(tokens.setdefault(code, token))
+    return tokens
+
+
+def _props(**values: object) -> list[Node]:
+    return [
+        {"ns": NAMESPACE, "name": name.replace("_", "-"), "value": one_line(str(value))}
+        for name, value in values.items()
+        if value
+    ]
+
+
+def _upheld(report: Report) -> Verdict | None:
+    return next((one.should_be for one in report.disputes if one.state is DisputeState.UPHELD), None)
+
+
+def _observation(report: Report) -> Node:
+    evidence = [
+        {"description": _markup(f"{finding.criterion}: {finding.outcome}. {result.detail}")}
+        for finding in report.findings
+        for result in finding.evidence
+    ]
+    return {
+        "uuid": report.id,
+        "title": _markup(f"{report.test} {report.name}"),
+        "description": _markup(report.why),
+        "props": _props(test=report.test, verdict=report.verdict, method=report.method, upheld_dispute=_upheld(report)),
+        "methods": ["EXAMINE" if any(finding.judgement for finding in report.findings) else "TEST"],
+        "collected": report.ended_at,
+        **({"relevant-evidence": evidence} if evidence else {}),
+    }
+
+
+def _finding(control: Control, token: str, reports: list[Report | None]) -> Node:
+    """OSCAL has no third state. Whatever is not a clear pass of every test is not satisfied."""
+    verdicts = {
+        verdict for one in reports for verdict in ((one.verdict, _upheld(one) or one.verdict) if one else [None])
+    }
+    if verdicts == {Verdict.PASSED}:
+        state, reason, said = "satisfied", "pass", "Each of its tests passed."
+    elif Verdict.FAILED in verdicts:
+        state, reason, said = "not-satisfied", "fail", "A test failed, or should have by an upheld dispute."
+    else:
+        state, reason, said = "not-satisfied", "other", "A test gave no verdict in the period."
+    related = [{"observation-uuid": report.id} for report in reports if report]
+    return {
+        "uuid": uuid4(),
+        "title": _markup(f"{control.code} {control.name}"),
+        "description": said,
+        "props": _props(control=control.code, control_status=control.status),
+        "target": {"type": "objective-id", "target-id": token, "status": {"state": state, "reason": reason}},
+        **({"related-observations": related} if related else {}),
+    }

@@ -1,0 +1,92 @@
+"""The lists of an AI System, as rows. Each is a header, and then its records."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+
+from application import past
+from application.agent_tests import all_tests
+from application.audit.observations import observations_of
+from application.controls import all_controls
+from application.people import get_person, name_of
+from application.ports import Cell
+from application.requirements import all_requirements
+from application.work import Work
+from domain.ai_system import AISystem
+from domain.dispute import Dispute
+from domain.period import Period
+from projections import disputes, runs
+from projections.projection import Window
+
+Rows = Iterator[Sequence[Cell]]
+
+LIST_SEPARATOR = "\n"
+"""Between the codes in one cell. A code may hold a comma, and never holds this."""
+
+
+def _text(value: object) -> str | None:
+    return None if value is None else str(value)
+
+
+def _controls(work: Work, system: AISystem, period: Period) -> Rows:
+    yield "code", "name", "description", "status", "assignee", "requirements"
+    person = cache(partial(get_person, work))
+    for control in past.then(work, all_controls(work, system), period.until or work.now):
+        assignee = person(control.assignee).email or str(control.assignee)
+        description, rested_on = work.text(control.description), LIST_SEPARATOR.join(control.requirements)
+        yield control.code, control.name, description, control.status, assignee, rested_on
+
+
+def _requirements(work: Work, system: AISystem, period: Period) -> Rows:
+    yield "code", "name", "description", "status", "controls"
+    for one in past.then(work, all_requirements(work, system), period.until or work.now):
+        yield one.code, one.name, work.text(one.description), one.status, LIST_SEPARATOR.join(one.controls)
+
+
+def _tests(work: Work, system: AISystem, period: Period) -> Rows:
+    yield "code type name objective pass_criteria controls owner archived latest_verdict latest_run_at".split()
+    for test in past.then(work, all_tests(work, system), moment := period.until or work.now):
+        definition, summary = test.definition, past.summary_of(work, test, moment)
+        words = (definition.objective, definition.pass_criteria, LIST_SEPARATOR.join(definition.controls))
+        standing = (name_of(work, str(test.owner)), "yes" if test.archived else "no")
+        yield test.code, summary.type, test.name, *words, *standing, summary.latest_verdict, summary.latest_run_at
+
+
+def _runs(work: Work, system: AISystem, period: Period) -> Rows:
+    yield "run test name requested_at triggered_by status verdict error_code method seconds dispute".split()
+    name = cache(partial(name_of, work))
+    with work.services.views.reading() as views:
+        rows = runs.newest_in(views, system.id, period, None)
+        found = disputes.of_system(views, system.id, None, Window(limit=10**9)).items
+    disputed = {one.raised.run: one.state for one in work.find_all(Dispute, (row["id"] for row in reversed(found)))}
+    for row in reversed(rows):
+        what = (str(row["id"]), row["test"], row["name"], row["requested_at"], name(str(row["triggered_by"])))
+        outcome = (row[column] for column in ("status", "verdict", "error_code", "method", "duration_seconds"))
+        yield *what, *outcome, disputed.get(row["id"])
+
+
+def _control_history(work: Work, system: AISystem, period: Period) -> Rows:
+    yield "control name status since until days cause reason by seq run review".split()
+    name = cache(partial(name_of, work))
+    for control in all_controls(work, system):
+        for spell in past.status_history(work, control, period).spells:
+            when = (spell.since, spell.until, round(spell.seconds / 86_400, 4))
+            why = (spell.cause, spell.reason, name(spell.actor), spell.seq, _text(spell.run), _text(spell.review))
+            yield control.code, control.name, spell.status, *when, *why
+
+
+def _observations(work: Work, system: AISystem, period: Period) -> Rows:
+    yield "time kind message by person control test run seq".split()
+    name = cache(partial(name_of, work))
+    for one in observations_of(work, system, period):
+        people = (one.actor and name(one.actor), name(str(one.person)) if one.person else None)
+        yield one.time, one.kind, one.message, *people, one.control, one.test, _text(one.run), one.seq
+
+
+SHEETS: dict[str, Callable[[Work, AISystem, Period], Rows]] = {
+    "controls": _controls,
+    "requirements": _requirements,
+    "tests": _tests,
+    "runs": _runs,
+    "control_history": _control_history,
+    "observations": _observations,
+}

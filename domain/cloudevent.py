@@ -1,0 +1,64 @@
+"""An event as one line of CloudEvents JSON: the bytes that are stored, published and signed."""
+
+import json
+from datetime import UTC, datetime
+from uuid import UUID
+
+from pydantic_core import from_json
+
+from domain.catalog import EVENT_TYPES
+from domain.errors import Invalid, TooLarge
+from domain.event import Event, Recorded
+
+MAX_EVENT_BYTES = 256 * 1024
+SOURCE_PREFIX = "/organizations/"
+# Line breaks to some readers, which JSON does not require to be escaped.
+_LINE_BREAKS = str.maketrans({"\x85": "\\u0085", "\u2028": "\\u2028", "\u2029": "\\u2029"})
+
+
+def encode(recorded: Recorded, seq: int) -> bytes:
+    attributes = {
+        "specversion": "1.0",
+        "id": str(recorded.id),
+        "type": recorded.data.event_type,
+        "source": f"{SOURCE_PREFIX}{recorded.organization}",
+        "subject": str(recorded.subject),
+        "time": f"{recorded.time.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%f}Z",
+        "datacontenttype": "application/json",
+        "seq": str(seq),
+        "aggregateversion": recorded.version,
+        **({"aisystem": str(recorded.ai_system)} if recorded.ai_system else {}),
+        "actor": recorded.actor,
+        "correlationid": recorded.correlation_id,
+        "causationid": recorded.causation_id,
+    }
+    text = f'{json.dumps(attributes, separators=(",", ":"))[:-1]},"data":{recorded.data.model_dump_json()}}}'
+    line = (text if text.isascii() else text.translate(_LINE_BREAKS)).encode()
+    if len(line) > MAX_EVENT_BYTES:
+        raise TooLarge(f"This change takes {len(line):,} bytes to record, and the limit is {MAX_EVENT_BYTES:,}.")
+    return line
+
+
+def decode(line: bytes, position: int = 0) -> Recorded:
+    event = from_json(line)
+    if event["type"] not in EVENT_TYPES:
+        raise Invalid(f"The log holds an event of the type {event['type']}, from a later release. Upgrade Tieout.")
+    return Recorded(
+        data=EVENT_TYPES[event["type"]].model_validate(event["data"]),
+        id=UUID(event["id"]),
+        time=datetime.fromisoformat(event["time"]),
+        organization=UUID(event["source"].removeprefix(SOURCE_PREFIX)),
+        ai_system=UUID(event["aisystem"]) if "aisystem" in event else None,
+        subject=UUID(event["subject"]),
+        version=event["aggregateversion"],
+        actor=event["actor"],
+        correlation_id=event["correlationid"],
+        causation_id=event["causationid"],
+        seq=int(event["seq"]),
+        position=position,
+    )
+
+
+def type_mark(kind: type[Event]) -> bytes:
+    """Is in every line of that type, so that most other lines need not be decoded."""
+    return f'"type":"{kind.event_type}"'.encode()

@@ -1,0 +1,151 @@
+from unittest.mock import patch
+
+import pytest
+from sqlalchemy import select
+
+from adapters.stores.schema import CONTENTS, NOTES
+from adapters.stores.vault import SqlVault
+from application.tidying import sweep_orphans
+from domain.event import Reference
+from tests.support.audit import Audit, sql
+from tests.support.scripted_model import finding, submit, use
+from tests.support.world import EVERY_OWNED, OWNED, write_files
+
+PERSONAL = "id,owner,note\nINC-1,Ops,x\nINC-2,,Zebulon\n"
+
+
+def all_that_is_stored(world):
+    """Every content and note in the clear, and the other stores' files as they are."""
+    vault = world.services.vault
+    with vault._database.read() as connection:
+        references = [Reference(row.id, row.sha256) for row in connection.execute(select(CONTENTS))]
+        notes = [vault._unseal(row.key_id, row.sealed, row.name) for row in connection.execute(select(NOTES))]
+    files = [path.read_bytes() for path in world.settings.home.rglob("*") if path.is_file()]
+    return b"".join([*vault.get(references), *notes, *files])
+
+
+def erase(world, expect=200, **order):
+    return world.admin.post("/erasures", {"reason": "Asked for.", **order}, expect=expect)
+
+
+def system_of(world):
+    return world.owner.base.split("/")[-1]
+
+
+def test_a_file_is_erased_with_its_table_and_each_report_and_transcript_that_may_repeat_it(world, model):
+    write_files(world.tickets, {"incidents.csv": PERSONAL, "other.csv": OWNED})
+    other = EVERY_OWNED | {"rows": 'from "tickets/other.csv"'}
+    world.add_test()
+    world.add_test(procedure=[])
+    world.add_test(procedure=[{"criterion": "Owned", "evidence": [other]}])
+    model.play(use("read_file", path="tickets/incidents.csv"), submit(finding("met", other)))
+    covering, exploring, unrelated = (world.run(code)["id"] for code in ("AT-1", "AT-2", "AT-3"))
+    order = {"kind": "file", "ai_system": system_of(world), "path": "tickets/incidents.csv"}
+    sealed = sql(world, "vault", "select id, sealed from vault_chunks")
+
+    preview = erase(world, **order, dry_run=True)
+    assert (preview["id"], preview["runs"]) == (None, [covering, exploring])
+    assert b"Zebulon" in all_that_is_stored(world) and world.events("custody") == []
+    assert erase(world, **order) | {"id": None} == preview
+
+    stored, [event] = all_that_is_stored(world), world.events("erasure")
+    assert b"Zebulon" not in stored
+    assert not any(chunk in stored for id_, chunk in sealed if id_ in event["data"]["ids"]), "nor its ciphertext"
+    report = world.owner.get(f"~/runs/{covering}/report")
+    assert (report["verdict"], report["why"], report["findings"]) == ("failed", "erased", [])
+    assert world.owner.get(f"~/runs/{unrelated}/report")["findings"]
+    for result in (Audit(world).verify(), Audit(world).verify_store()):
+        assert (result.failures, result.runs, result.effects) == ([], 1, 1)
+        assert f"the report of the run {covering}: erased on {world.clock():%Y-%m-%d}" in result.erased
+    assert world.run()["findings"][0]["evidence"][0]["exceptions"] == 1, "the Source itself is not Tieout's to erase"
+
+
+def test_an_erased_upload_is_unread_from_then_on_and_so_cannot_pass(world):
+    world.owner.post("/sources", {"name": "up", "kind": "upload"})
+    world.owner.call("PUT", "/sources/up/files/a.csv", OWNED.encode())
+    world.add_test(procedure=[{"criterion": "Owned", "evidence": [EVERY_OWNED | {"rows": 'from "up/a.csv"'}]}])
+    assert world.run()["verdict"] == "passed"
+    erase(world, kind="file", ai_system=system_of(world), path="up/a.csv")
+    report = world.run()
+    assert report["verdict"] == "error" and "erased" in report["why"]
+    assert Audit(world).verify_store().failures == []
+
+
+def test_a_runs_content_goes_and_a_file_stays_until_the_last_run_that_has_it_is_erased(world):
+    world.write(PERSONAL)
+    world.add_test()
+    runs = [world.run()["id"] for _ in range(3)]
+    assert erase(world, kind="run", run=runs[2])["still_in_use"] > 0
+    report = world.owner.get(f"~/runs/{runs[2]}/report")
+    assert report["erased_at"] and report["findings"] == [] == world.owner.items(f"~/runs/{runs[2]}/snapshot")
+    assert world.owner.get(f"~/runs/{runs[1]}/report")["findings"], "though its report was an equal one"
+    assert erase(world, kind="run", run=runs[2])["id"] is None
+    assert (Audit(world).verify().failures, Audit(world).verify().runs) == ([], 2)
+    for run in runs[:2]:
+        erase(world, kind="run", run=run)
+    assert b"Zebulon" not in all_that_is_stored(world)
+    assert Audit(world).verify_store().verified
+
+
+def test_a_persons_details_go_also_from_a_remembered_answer_and_what_they_did_stays(world):
+    invited = world.admin.post("/people", {"email": "zebulon@example.com"}, headers={"Idempotency-Key": "k"})
+    person = invited["person"]["id"]
+    assert "Deactivate" in erase(world, 409, kind="person", person=person)["detail"]
+    world.admin.post(f"/people/{person}/deactivate")
+    erase(world, kind="person", person=person)
+    assert b"zebulon" not in all_that_is_stored(world)
+    assert world.admin.get(f"/people/{person}")["name"] == "erased"
+    result = Audit(world).verify()
+    assert result.verified and "the details of event" in result.erased[0]
+
+
+def test_a_comment_is_erased_by_its_reference_and_a_credential_is_not(world):
+    world.owner.post("/controls/C-1/reviews", {"status": "archived", "reason": "Zebulon is ill."})
+    erase(world, kind="content", id=world.events("control.review_requested")[0]["data"]["reason"]["id"])
+    assert world.owner.items("/reviews")[0]["reason"] == "erased"
+    token = world.events("token.issued")[-1]["data"]["hashed"]["id"]
+    assert "revoke" in erase(world, 422, kind="content", id=token)["detail"]
+    stranger = world.new_organization()
+    stranger.post("/erasures", {"kind": "content", "id": token, "reason": "Not mine."}, expect=404)
+
+
+@pytest.mark.parametrize("covers", ["everything", "ai_system", "run"])
+def test_a_legal_hold_stops_each_way_to_a_runs_content(world, covers):
+    world.add_test()
+    run = world.run()["id"]
+    covered = {"everything": None, "ai_system": system_of(world), "run": run}[covers]
+    hold = world.admin.post("/holds", {"covers": covered, "reason": "Litigation."})
+    report = world.events("run.completed")[0]["data"]["trials"][0]["report"]["id"]
+    file = {"kind": "file", "ai_system": system_of(world), "path": "tickets/incidents.csv"}
+    for order in (file, {"kind": "run", "run": run}, {"kind": "content", "id": report}):
+        assert hold["id"] in erase(world, 409, **order)["detail"]
+    assert world.admin.items("/holds") == [hold]
+    world.admin.call("DELETE", f"/holds/{hold['id']}")
+    assert erase(world, **file)["runs"] == [run]
+
+
+def test_a_run_under_way_keeps_the_files_that_it_may_have_taken_up(world):
+    world.add_test()
+    world.perform_only(first := world.request())
+    world.request()
+    assert "under way" in erase(world, 409, kind="run", run=first)["detail"]
+
+
+def test_an_erasure_that_a_crash_cut_short_is_finished_by_the_sweep(world):
+    world.write(PERSONAL)
+    world.add_test()
+    world.perform_only(run := world.request())
+    with patch.object(SqlVault, "erase"):
+        erase(world, kind="run", run=run)
+    assert b"Zebulon" in all_that_is_stored(world)
+    sweep_orphans(world.services)
+    assert b"Zebulon" not in all_that_is_stored(world)
+
+
+def test_content_that_goes_without_an_event_is_tampering_and_the_rest_is_still_exported(world):
+    world.add_test()
+    world.run()
+    report = world.events("run.completed")[0]["data"]["trials"][0]["report"]["id"]
+    sql(world, "vault", ("update vault_chunks set sealed = zeroblob(99) where id = ?", [report]))
+    [failure] = Audit(world).verify().failures
+    assert failure.kind == "tampered" and report in failure.where and "no event says" in failure.message

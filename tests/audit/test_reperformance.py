@@ -1,0 +1,193 @@
+"""What a holder of the key can sign and still not get past: a record that its evidence or the rules contradict."""
+
+import json
+from dataclasses import replace
+from datetime import timedelta
+from unittest.mock import patch
+from uuid import UUID
+
+import pytest
+
+from adapters.formats.readers import FileReaders
+from application.examiner.fieldwork import Fieldwork
+from application.examiner.retained_tables import RetainedTables
+from application.work import Actor, execute
+from domain.control import Control, Effect
+from domain.finding import Outcome, State
+from domain.requirement import Requirement
+from domain.verdict import Decision, Verdict
+from tests.support.audit import Audit
+from tests.support.bench import quote, read, search, value
+from tests.support.scripted_model import finding, submit, use
+from tests.support.world import EVERY_OWNED, OWNED, write_files
+
+
+def performed(world, code="AT-1"):
+    world.perform_only(run := world.request(code))
+    return run
+
+
+def lying():
+    honest = Fieldwork.check
+    return patch.object(
+        Fieldwork, "check", lambda *given: honest(*given).model_copy(update={"state": State.HOLDS, "exceptions": 0})
+    )
+
+
+def test_each_kind_of_evidence_is_re_performed_from_the_bundle_and_no_credential_or_other_file_is_in_it(world, model):
+    policy = "tickets/policy.md"
+    files = {
+        "policy.md": "# Policy\n\nThe **owner** signs.\npassword = hunter22 is rotated.\n",
+        "other.md": "Unrelated words.",
+    }
+    write_files(world.tickets, files | {"page.html": "<p>Fine</p><script>x()</script>"})
+    world.owner.post("/sources", {"name": "api", "kind": "http", "url": "https://a.invalid", "token": "s3cr3t-token"})
+    world.add_test(procedure=[], sources=["tickets"])
+    evidence = [
+        quote("The owner signs.", policy),
+        quote("password = hunter22 is rotated", policy),
+        read(policy),
+        search("TODO", "none", "tickets/*.html"),
+        value("select count(*) from files", "eq", 4),
+        value("select date_diff('day', as_of(), as_of()) + count(*) from \"tickets/incidents.csv\"", "eq", 2),
+    ]
+    findings = finding("met", *evidence), finding("not_met", EVERY_OWNED, criterion="Owned")
+    model.play(use("read_file", path=policy), submit(*findings))
+    assert world.run()["verdict"] == "failed"
+    audit = Audit(world)
+    bundle = audit.export()
+    result = audit.verify(bundle)
+    assert (result.failures, result.runs, result.checks, result.effects) == ([], 1, 7, 1)
+    everything = b"".join(bundle.values())
+    assert b"s3cr3t-token" not in everything and b"Unrelated words" not in everything
+    assert not any(name.startswith("evidence/") and name.endswith(".html") for name in bundle)
+
+
+def test_a_result_that_its_evidence_does_not_give_is_tampering_on_the_same_engine_and_unreproducible_on_another(world):
+    world.add_test()
+    with lying():
+        run = performed(world)
+    assert world.owner.get(f"~/runs/{run}")["verdict"] == "passed"
+    audit = Audit(world)
+    [failure] = audit.verify().failures
+    assert failure.kind == "tampered" and run in failure.where and "1 exception in 2 rows" in failure.message
+    assert audit.verify_store().failures == [failure]
+
+    with patch.object(type(audit.engine.sql), "version", "duckdb 99"):
+        [failure] = audit.verify().failures
+    assert failure.kind == "not_reproducible" and "duckdb 99 now" in failure.message
+
+
+def test_a_doctored_table_cannot_stand_in_for_its_file(world):
+    world.add_test()
+    honest = RetainedTables.make
+    doctored = [("tickets/incidents.csv", OWNED.encode())]
+    with patch.object(RetainedTables, "make", lambda self, order: honest(self, replace(order, texts=doctored))):
+        performed(world)
+    assert [failure.kind for failure in Audit(world).verify().failures] == ["tampered"]
+
+
+def test_later_readers_re_perform_on_the_retained_table(world):
+    world.add_test()
+    performed(world)
+    with patch.object(FileReaders, "version", "99"), patch.object(FileReaders, "tabulate", side_effect=AssertionError):
+        result = Audit(world).verify()
+    assert (result.failures, result.checks) == ([], 1)
+
+
+@pytest.mark.parametrize("lie", ["verdict", "outcome", "procedure"])
+def test_a_verdict_that_does_not_follow_from_the_checks_of_the_recorded_procedure_is_caught(world, lie):
+    from domain.finding import perform
+
+    world.add_test()
+    weaker = {"holds": "id is not null"}
+    honest = Fieldwork.check
+    lies = {
+        "verdict": patch("application.examiner.examination.decide", return_value=Decision(Verdict.PASSED, "Trust us.")),
+        "outcome": patch(
+            "application.examiner.examination.perform",
+            lambda *given: perform(*given).model_copy(update={"outcome": Outcome.MET}),
+        ),
+        "procedure": patch.object(
+            Fieldwork, "check", lambda self, check, kinds: honest(self, check.model_copy(update=weaker), kinds)
+        ),
+    }
+    with lies[lie]:
+        assert world.owner.get(f"~/runs/{performed(world)}")["verdict"] == "passed"
+    assert [failure.kind for failure in Audit(world).verify().failures] == ["tampered"]
+
+
+@pytest.mark.parametrize(
+    ("spared", "what"),
+    [
+        (patch.object(Control, "suffer", return_value=(Effect.NOT_APPLICABLE, [])), "Control C-1"),
+        (patch.object(Requirement, "lose", return_value=[]), "Requirement R-1"),
+    ],
+)
+def test_a_failure_that_spared_its_control_or_requirement_is_caught(world, spared, what):
+    world.add_test()
+    with spared:
+        world.enforce(performed(world))
+    [failure] = Audit(world).verify().failures
+    assert failure.kind == "effect_missing" and what in failure.message
+
+
+def test_an_export_applies_a_failure_that_is_still_on_its_way_and_one_that_never_acts_is_caught(world):
+    world.add_test()
+    performed(world)
+    audit = Audit(world)
+    assert "has only just ended" in audit.verify_store().warnings[0]
+    with patch("application.audit.bundling.enforce_pending"):
+        assert [failure.kind for failure in audit.verify().failures] == ["effect_missing"]
+    world.clock.ahead = timedelta(hours=1)
+    assert [failure.kind for failure in audit.verify_store().failures] == ["effect_missing"]
+    assert (audit.verify().effects, world.status()) == (1, "not_executed")
+
+
+def test_a_control_that_returns_without_a_review_is_caught(world):
+    def restore(work):
+        control = work.get(Control, Control.id_of(UUID(world.owner.base.split("/")[-1]), "C-1"))
+        work.record(control, [control._change("executed", "review", "Review approved")])
+
+    world.add_test()
+    world.enforce(performed(world))
+    audit = Audit(world)
+    execute(world.services, Actor(audit.organization), restore)
+    assert "without a Review" in audit.verify().failures[0].message
+
+
+def test_a_late_failure_that_a_review_has_superseded_and_a_stale_review_are_as_due(world):
+    world.add_test()
+    world.add_test()
+    first, second = performed(world), performed(world, "AT-2")
+    world.enforce(first)
+    world.restore()
+    world.enforce(second)
+    world.owner.post("/controls/C-1/reviews", {"status": "archived", "reason": "Old."})
+    world.enforce(performed(world))
+    result = Audit(world).verify()
+    assert (result.failures, result.effects) == ([], 3)
+
+
+def test_a_partial_bundle_has_the_runs_of_its_period_and_nothing_of_other_ai_systems(world):
+    other = world.new_system(world.admin, "Hiring")
+    other.post("/controls", {"name": "A confidential matter", "description": "Confidential too."})
+    world.add_test()
+    runs, start = [], world.clock()
+    for day in range(3):
+        world.clock.ahead = timedelta(days=day)
+        runs.append(performed(world))
+        world.clock.ahead += timedelta(hours=12)  # Its effect comes after the end of the period.
+        world.enforce(runs[-1])
+        world.restore()
+    audit, system = Audit(world), world.owner.base.split("/")[-1]
+    period = {"since": (start + timedelta(hours=20)).isoformat(), "until": (start + timedelta(hours=30)).isoformat()}
+    earlier, bundle = audit.checkpoint(), audit.export(ai_system=system, **period)
+    result = audit.verify(bundle)
+    assert (result.failures, result.runs, result.effects, result.complete) == ([], 1, 1, False)
+    events = [json.loads(json.loads(line)["event"]) for line in bundle["selection.jsonl"].splitlines()]
+    assert {event["subject"] for event in events if ".run." in event["type"]} == {runs[1]}
+    assert b"onfidential" not in b"".join(bundle.values()) and "events.jsonl" not in bundle
+    assert "completeness is not proved" in json.loads(bundle["manifest.json"])["statement"]
+    assert "completeness is not proved" in result.warnings[0]
+    assert [failure.kind for failure in audit.verify(bundle, earlier).failures] == ["unproved"]

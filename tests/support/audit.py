@@ -1,0 +1,63 @@
+"""Bundles, and the ways in which someone might change one or its store."""
+
+import io
+import sqlite3
+import zipfile
+from contextlib import closing
+from uuid import UUID
+
+from application.audit.authenticity import Trust
+from application.audit.reperforming import Engine
+from application.audit.verifying import verify_bundle, verify_store
+from domain.note import Note, VerifierKey
+
+
+def unpack(content):
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def pack(path, files):
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return path
+
+
+class Audit:
+    """An auditor who was given the key apart from any bundle."""
+
+    def __init__(self, world):
+        self.world, self.path = world, world.settings.home.parent / "bundle.zip"
+        self.key = world.admin.get("/audit/key")["key"]
+        self.organization = UUID(world.admin.get("/organization")["id"])
+        self.engine = Engine(world.services.sql, world.services.readers, 60)
+
+    def checkpoint(self):
+        return self.world.admin.get("/audit/checkpoint")
+
+    def export(self, **order):
+        answer = self.world.admin.send("POST", "/audit/bundles", order)
+        assert answer.status_code == 200, answer.text
+        return unpack(answer.content)
+
+    def trust(self, *earlier):
+        return Trust([VerifierKey.parse(self.key)], [Note.parse(one["note"]) for one in earlier])
+
+    def verify(self, files=None, *earlier):
+        return verify_bundle(pack(self.path, files or self.export()), self.trust(*earlier), self.engine)
+
+    def verify_store(self, *earlier):
+        [result] = verify_store(self.world.services, self.trust(*earlier))
+        return result
+
+
+def sql(world, store, *statements):
+    """With full rights on an embedded store. A statement is text, or text and its parameters."""
+    with closing(sqlite3.connect(world.settings.home / f"{store}.sqlite", isolation_level=None)) as connection:
+        each = ((one,) if isinstance(one, str) else one for one in statements)
+        return [connection.execute(*one).fetchall() for one in each][-1]
+
+
+def unlock(world):
+    sql(world, "log", "drop trigger tieout_events_no_update", "drop trigger tieout_events_no_delete")

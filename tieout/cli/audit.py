@@ -1,0 +1,172 @@
+"""`tieout audit`, `export` and `keys`."""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+from pydantic import TypeAdapter
+
+from adapters.formats.decoding import decode
+from adapters.formats.readers import FileReaders
+from adapters.sql.engine import DuckSql
+from adapters.stores.keys import rotate_keys
+from application.ai_systems import id_by_name
+from application.audit import bundling, checkpoints, verifying
+from application.audit.authenticity import Trust
+from application.audit.reperforming import Engine
+from application.audit.verification import Verification
+from application.exports.orders import MEDIA_TYPES, ExportOrder, make_export, order_export
+from application.inputs import validate
+from application.ports import Unreadable
+from application.work import Work, execute
+from domain.errors import Invalid, Tampered, at
+from domain.note import MAX_NOTE_BYTES, Checkpoint, Note, VerifierKey
+from domain.text import count
+from tieout.cli.store import opened, operating
+from tieout.cli.terminal import say, tell
+from tieout.settings import load_settings
+
+_KINDS = {
+    "tampered": "TAMPERED",
+    "not_reproducible": "NOT REPRODUCIBLE on this engine version",
+    "effect_missing": "EFFECT MISSING",
+    "unproved": "NOT PROVED",
+}
+
+
+def print_key() -> None:
+    with operating() as (services, actor):
+        say(execute(services, actor, checkpoints.get_keys).key)
+
+
+def print_checkpoint() -> None:
+    with operating() as (services, actor):
+        # As bytes, since the signature is over them, whatever the terminal's encoding and line ends.
+        os.write(1, execute(services, actor, checkpoints.get_checkpoint).note.encode())
+
+
+def rotate() -> None:
+    path = load_settings().keys_path
+    say(f"Added the key {rotate_keys(path)} to {path}. Back the file up, and give it to every process of this store.")
+    say("`tieout audit key` prints the new verifier key. The earlier ones go on signing too.")
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[IO[bytes]]:
+    """The file appears only once it is whole, and only its owner can read it."""
+    try:
+        if path.is_dir():
+            raise Invalid(f"{path} is a folder. Name a file.")
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            (draft := Path(folder, "draft")).touch(0o600)
+            with draft.open("wb") as file:
+                yield file
+            draft.replace(path)
+    except OSError as error:
+        raise Invalid(f"{path} cannot be written: {error.strerror}.") from None
+
+
+def export_bundle(path: Path, ai_system: str | None, since: str | None, until: str | None, earlier: list[Path]) -> None:
+    sizes = [Checkpoint.parse(_checkpoint(file).text).size for file in earlier]
+    order = validate(TypeAdapter(bundling.BundleOrder), {"since": since, "until": until, "earlier_sizes": sizes})
+    with _writing(path) as file, operating() as (services, actor):
+        services.notary.head(actor.organization)  # Its refusal names the event, and the views' would not.
+        services.views.catch_up()
+        if ai_system:
+            order = order.model_copy(update={"ai_system": id_by_name(Work(services, actor), ai_system)})
+        export = execute(services, actor, bundling.order_bundle, order)
+        bundled = bundling.write_bundle(services, actor, order, export, file)
+    for name in list(bundled.lost.values())[:20]:
+        tell(f"Warning: the vault has lost or altered {name}, so this bundle will not verify.")
+    say(f"Wrote {count(bundled.events, 'event')} and {count(len(bundled.files), 'file')} of evidence to {path}.")
+
+
+def export_file(content: str, path: Path, ai_system: str, **more: str | None) -> None:
+    if (suffix := path.suffix[1:].lower()) not in MEDIA_TYPES:
+        raise Invalid(f"The file's name gives the format, so end it in .{' or .'.join(MEDIA_TYPES)}.")
+    order = validate(TypeAdapter(ExportOrder), {"content": content.replace("-", "_"), "format": suffix, **more})
+    with _writing(path) as file, operating() as (services, actor):
+        services.views.catch_up()
+        system = id_by_name(Work(services, actor), ai_system)
+        execute(services, actor, order_export, system, order)
+        file.write(execute(services, actor, make_export, system, order).content)
+    say(f"Wrote {path}.")
+
+
+def _saved_text(path: Path, member: str) -> str:
+    """As an editor, a shell or a subscriber saved it: in any encoding, and alone or inside the JSON that it came in."""
+    try:
+        with path.open("rb") as file:
+            text = decode(file.read(4 * MAX_NOTE_BYTES))[0].decode()
+    except (OSError, Unreadable) as error:
+        raise Invalid(f"{path} cannot be read: {getattr(error, 'strerror', error)}.") from None
+    with suppress(ValueError, LookupError, AttributeError, TypeError, RecursionError):
+        held = json.loads(text)
+        text = str(held.get("data", held)[member])
+    return "".join(f"{line.strip()}\n" for line in text.strip().split("\n"))
+
+
+def _checkpoint(path: Path) -> Note:
+    with at("--checkpoint"):
+        note = Note.parse(_saved_text(path, "note"))
+        Checkpoint.parse(note.text)
+    return note
+
+
+def _key(given: str) -> VerifierKey:
+    with at("--key"):
+        return VerifierKey.parse((_saved_text(Path(given), "key") if os.path.exists(given) else given).strip())  # noqa: PTH110
+
+
+def verify(bundle: Path | None, keys: list[str], earlier: list[Path], as_json: bool) -> int:
+    trust = Trust(list(map(_key, keys)), list(map(_checkpoint, earlier)))
+    results = [_verify_bundle(bundle, trust)] if bundle else _verify_store(trust)
+    verified = all(result.verified for result in results)
+    if as_json:
+        print(json.dumps({"verified": verified, "logs": [one.model_dump(mode="json") for one in results]}, indent=2))
+    for result in results:
+        for warning in result.warnings:
+            tell(f"Warning: {warning}")
+        if not as_json:
+            _print(result)
+    return int(not verified)
+
+
+def _verify_bundle(bundle: Path, trust: Trust) -> Verification:
+    with tempfile.TemporaryDirectory() as scratch, closing(DuckSql(Path(scratch), 1)) as sql:
+        engine = Engine(sql, FileReaders(Path(scratch)), load_settings().query_timeout_seconds)
+        return verifying.verify_bundle(bundle, trust, engine)
+
+
+def _verify_store(trust: Trust) -> list[Verification]:
+    settings = load_settings()
+    if not settings.database_url and not settings.keys_path.exists():
+        raise Invalid(f"There is no store in {settings.folder}. Name a bundle to verify, or set TIEOUT_HOME.")
+    with opened() as services:
+        if not (results := verifying.verify_store(services, trust)):
+            raise Tampered("The store holds no events. If it ever had some, they are gone.")
+        return results
+
+
+def _print(result: Verification) -> None:
+    for erased in result.erased:
+        say(f"  {erased}")
+    for failure in result.failures:
+        say(f"{_KINDS[failure.kind]}: {failure.where}. {failure.message}", "red")
+    if unlisted := result.failure_count + result.erased_count - len(result.failures) - len(result.erased):
+        say(f"  … and {unlisted:,} more")
+    if not result.verified:
+        say(
+            f"Not verified: {count(result.failure_count, 'failure')}" + (result.origin and f" in {result.origin}"),
+            "red",
+        )
+        return
+    say(f"Verified: {result.origin}", "green")
+    say(f"  {result.events:,} of {count(result.size, 'event')}, signed by {result.key}")
+    say(f"  {count(result.files, 'file')} with the digests in the log; {result.erased_count:,} erased")
+    say(f"  {count(result.runs, 'verdict')} derived again; checks and readings re-performed: {result.checks:,}")
+    say(f"  {count(result.effects, 'failed run')} with the due effect on Controls")
