@@ -1,5 +1,7 @@
-"""Webhook requests, signed as Standard Webhooks specifies."""
+"""Requests to webhooks: subscribers', signed as Standard Webhooks specifies, and Slack's."""
 
+import html
+import json
 from datetime import UTC, datetime
 
 import httpx2
@@ -31,6 +33,20 @@ class HttpCourier:
             "webhook-timestamp": str(int(now.timestamp())),
             "webhook-signature": Webhook(secret).sign(message_id, now, body),
         }
+        return self._post(url, body, headers)
+
+    def tell_slack(self, url: str, text: str) -> None:
+        # Slack reads <…> as a link or a mention of a whole channel.
+        message = {
+            "text": html.escape(text, quote=False),
+            "mrkdwn": False,
+            "unfurl_links": False,
+            "unfurl_media": False,
+        }
+        if (status := self._post(url, json.dumps(message).encode(), {"content-type": "application/json"})) != 200:
+            raise Unreadable(f"Slack answered {status}.")
+
+    def _post(self, url: str, body: bytes, headers: dict[str, str]) -> int:
         try:
             with (
                 http_client(self._guard, _TIMEOUT_SECONDS) as client,

@@ -49,6 +49,11 @@ _SAMPLE_TEXT = {
     "objective": "Find the incidents and their owners.",
     "pass_criteria": "Passed if every incident has an owner.",
     "rows": 'select * from "tickets/incidents.csv"',
+    "job": "J-1",
+    "tests": "AT-1",
+    "lookback": "24h",
+    "schedule": "daily",
+    "timezone": "UTC",
     "holds": "owner is not null",
 }
 
@@ -126,7 +131,7 @@ def _sample(schema: Schema, name: str, schemas: dict[str, Schema]) -> Any:
     if alternatives := schema.get("anyOf") or schema.get("oneOf"):
         return (
             None
-            if name in ("error_code", "cause") and {"type": "null"} in alternatives
+            if name in ("error_code", "cause", "condition") and {"type": "null"} in alternatives
             else _sample(alternatives[0], name, schemas)
         )
     if "const" in schema or "enum" in schema:

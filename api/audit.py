@@ -6,7 +6,7 @@ from uuid import UUID
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 
-from api.caller import Caller, During, Paging, Poster
+from api.caller import Caller, During, Paging
 from application import past
 from application.audit import bundling, checkpoints, observations
 from application.audit.checkpoints import CheckpointView, KeysView, Proof
@@ -14,6 +14,7 @@ from application.exports import orders
 from application.paging import Page
 from domain.observation import Observation, ObservationKind
 
+# An export takes no Idempotency-Key: each answer is a new copy, so each is authorized and recorded.
 router = APIRouter(tags=["Audit"])
 
 Number = Annotated[int, Query(ge=1, lt=10**18)]
@@ -53,7 +54,7 @@ def prove_consistency(call: Caller, earlier: Number, size: Size = None) -> Proof
 
 
 @router.post("/audit/bundles", response_class=StreamingResponse, responses={200: {"content": {_ZIP: _BINARY}}})
-def export_bundle(call: Poster, order: bundling.BundleOrder = bundling.BundleOrder()) -> Response:
+def export_bundle(call: Caller, order: bundling.BundleOrder = bundling.BundleOrder()) -> Response:
     """The answer is the zip. It starts only once the whole is written, so a failure is never a cut-off file."""
     export = call(bundling.order_bundle, order)
     file = tempfile.TemporaryFile(dir=call.services.scratch)  # noqa: SIM115 - the stream closes it.
@@ -87,8 +88,8 @@ def list_status_histories(call: Caller, system: UUID, period: During, window: Pa
 
 
 @router.post("/ai-systems/{system}/exports", response_class=Response, responses={200: {"content": _FILES}})
-def export_file(call: Poster, system: UUID, order: orders.ExportOrder) -> Response:
+def export_file(call: Caller, system: UUID, order: orders.ExportOrder) -> Response:
     """The answer is the file."""
     call(orders.order_export, system, order)
-    export = call.again(orders.make_export, system, order)
+    export = call(orders.make_export, system, order)
     return Response(export.content, media_type=export.media_type, headers=_saved_as(export.name))

@@ -49,10 +49,6 @@ class Session:
             self.response.headers["ETag"] = f'"{version}"'
         return result
 
-    def again(self, query: Callable[Concatenate[Work, P], R], *args: P.args, **kwargs: P.kwargs) -> R:
-        """For what follows a POST's command, and is done each time that the request is sent."""
-        return execute(self.services, self.actor, query, *args, **kwargs)
-
 
 async def _services(request: Request) -> Services:
     services: Services = request.app.state.services
@@ -108,6 +104,11 @@ async def _period(since: Since | None = None, until: Until | None = None) -> Per
 _PERIOD = TypeAdapter(Period)
 During = Annotated[Period, Depends(_period)]
 AsOf = Annotated[Until | None, Query(description="As it stood then.")]
+
+
+BINARY_BODY = {
+    "requestBody": {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
+}
 
 
 async def _expected(if_match: Annotated[str | None, Header()] = None) -> frozenset[int] | None:

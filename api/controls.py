@@ -3,10 +3,10 @@ from uuid import UUID
 from fastapi import APIRouter
 
 from api.caller import AsOf, Caller, During, IfMatch, Paging, Poster
-from application import agent_tests, controls, past
-from application.agent_tests import TestSummary
+from application import controls, past, tests
 from application.controls import ControlEdit, ControlSummary, ControlView, LogEntry, NewControl
 from application.paging import Page
+from application.tests import TestSummary
 from domain.control import ControlStatus
 
 router = APIRouter(prefix="/ai-systems/{system}/controls", tags=["Controls"])
@@ -55,16 +55,16 @@ def list_tests_of_control(
 ) -> Page[TestSummary]:
     if as_of:
         return call(past.list_tests_of_control, system, code, window, as_of)
-    return call(agent_tests.list_tests_of_control, system, code, window)
+    return call(tests.list_tests_of_control, system, code, window)
 
 
 @router.put("/{code}/tests/{test}", status_code=204)
 def associate_test(call: Caller, system: UUID, code: str, test: str) -> None:
     """Only while the Control is Not executed."""
-    call(agent_tests.associate, system, code, test, True)
+    call(tests.associate, system, code, test, True)
 
 
 @router.delete("/{code}/tests/{test}", status_code=204)
 def remove_test(call: Caller, system: UUID, code: str, test: str) -> None:
     """Only while the Control is Not executed."""
-    call(agent_tests.associate, system, code, test, False)
+    call(tests.associate, system, code, test, False)

@@ -5,7 +5,7 @@ from fastapi import APIRouter
 from api.caller import Caller, Paging, Poster
 from application import members, people
 from application.paging import Page
-from application.people import Invitation, NewPerson, NewServiceAccount, Notification, PersonView, RightsEdit
+from application.people import Invitation, NewPerson, NewServiceAccount, PersonView, RightsEdit
 
 router = APIRouter(tags=["People"])
 
@@ -13,11 +13,6 @@ router = APIRouter(tags=["People"])
 @router.get("/me")
 def get_me(call: Caller) -> PersonView:
     return call(people.get_me)
-
-
-@router.get("/notifications")
-def list_notifications(call: Caller, window: Paging) -> Page[Notification]:
-    return call(people.list_notifications, window)
 
 
 @router.get("/people")

@@ -70,7 +70,7 @@ def problem(
 
 def refused(refusal: errors.Refusal) -> JSONResponse:
     status, name = next(kind for cls, kind in KINDS.items() if isinstance(refusal, cls))
-    return problem(status, name, str(refusal), [refusal])
+    return problem(status, name, str(refusal), refusal.causes or [refusal])
 
 
 def _malformed(error: RequestValidationError) -> JSONResponse:

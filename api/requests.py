@@ -11,6 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from api.metrics import REQUEST_SECONDS
 from api.problems import refused
 from application.correlation import CORRELATION_ID
+from application.imports import reading
 from domain.errors import TooLarge
 from domain.snapshot import MAX_FILE_BYTES
 
@@ -18,7 +19,10 @@ logger = logging.getLogger(__name__)
 
 MAX_BODY_BYTES = 8 * 2**20
 HEADER = "X-Correlation-Id"
-_UPLOAD = re.compile(r"/api/v1/ai-systems/[^/]+/sources/[^/]+/files(/|$)")
+_LARGER = {
+    re.compile(r"PUT /api/v1/ai-systems/[^/]+/sources/[^/]+/files(/|$)"): MAX_FILE_BYTES,
+    re.compile(r"POST /api/v1/ai-systems/[^/]+/imports$"): reading.MAX_BYTES,
+}
 _PROBES = ("/healthz", "/readyz", "/metrics")
 _USABLE_ID = re.compile(r"[\w.-]{8,64}", re.ASCII)
 
@@ -33,7 +37,8 @@ class RequestFrame:
         headers, started, received, status = Headers(scope=scope), time.monotonic(), 0, 500
         given = headers.get(HEADER, "")
         correlation_id = given if _USABLE_ID.fullmatch(given) else str(uuid4())
-        limit = MAX_FILE_BYTES if scope["method"] == "PUT" and _UPLOAD.match(scope["path"]) else MAX_BODY_BYTES
+        asked = f"{scope['method']} {scope['path']}"
+        limit = next((limit for route, limit in _LARGER.items() if route.match(asked)), MAX_BODY_BYTES)
         too_large = TooLarge(f"The body is larger than the limit of {limit >> 20} MiB.")
 
         async def counting() -> Message:

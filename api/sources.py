@@ -5,8 +5,8 @@ from fastapi import APIRouter, Depends, Request
 from fastapi.concurrency import run_in_threadpool
 from pydantic import JsonValue
 
-from api.caller import Caller, IfMatch, Paging, Poster
-from application import previews, sources, uploads
+from api.caller import BINARY_BODY, Caller, IfMatch, Paging, Poster
+from application import metric_values, previews, sources, uploads
 from application.paging import Page
 from application.sources import SourceEntry, SourceView
 
@@ -45,6 +45,12 @@ def preview_source(call: Caller, system: UUID, name: str) -> previews.Preview:
     return call(previews.preview_source, system, name)
 
 
+@router.post("/{name}/values", status_code=201)
+def push_values(call: Poster, system: UUID, name: str, new: metric_values.NewValues) -> metric_values.Pushed:
+    """To a Source of the kind `push`. A later value for the same metric and time replaces an earlier."""
+    return call(metric_values.push_values, system, name, new)
+
+
 async def _content(call: Caller, request: Request, system: UUID, name: str) -> bytes:
     """The caller's rights come first, so that nobody else can make the server hold so much."""
     await run_in_threadpool(call, uploads.require_upload, system, name)
@@ -52,16 +58,15 @@ async def _content(call: Caller, request: Request, system: UUID, name: str) -> b
 
 
 Content = Annotated[bytes, Depends(_content)]
-_BINARY = {"requestBody": {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}}
 
 
-@router.put("/{name}/files", openapi_extra=_BINARY)
+@router.put("/{name}/files", openapi_extra=BINARY_BODY)
 def upload_zip(call: Caller, system: UUID, name: str, content: Content) -> SourceView:
     """The body is a zip archive, whose files replace all that the Source held."""
     return call(uploads.put_zip, system, name, content)
 
 
-@router.put("/{name}/files/{path:path}", openapi_extra=_BINARY)
+@router.put("/{name}/files/{path:path}", openapi_extra=BINARY_BODY)
 def upload_file(call: Caller, system: UUID, name: str, path: str, content: Content) -> SourceView:
     """The body is the file."""
     return call(uploads.put_file, system, name, path, content)

@@ -7,10 +7,10 @@ from uuid import UUID
 from pydantic import Field, TypeAdapter
 
 from application.access import enter, visible_run
-from application.agent_tests import AgentTestView, existing_test, redefine, show_test
 from application.definitions import confirmed
 from application.inputs import validate
 from application.reports import examination_of
+from application.tests import TestView, existing_test, redefine, show_test
 from application.work import Work
 from domain.ai_system import Role
 from domain.errors import Conflict
@@ -18,6 +18,7 @@ from domain.event import Frozen, Input
 from domain.evidence import Check, Condition, Every, Op, Procedure, Search, Value
 from domain.finding import Finding, Outcome, ReadingResult, SearchResult, check_of
 from domain.masking import is_secret_column, mask
+from domain.metric import MetricCheck
 from domain.report import Examination
 from domain.table import LISTING, Column, Table
 from domain.verdict import Verdict
@@ -48,10 +49,10 @@ def propose_procedure(work: Work, run: UUID) -> Proposal:
     return Proposal(conditions=conditions, guards=tuple(guard for name, guard in proposed.items() if name not in held))
 
 
-def adopt_procedure(work: Work, ai_system: UUID, code: str, adoption: Adoption) -> AgentTestView:
+def adopt_procedure(work: Work, ai_system: UUID, code: str, adoption: Adoption) -> TestView:
     system = enter(work, ai_system, Role.OWNER)
     work.organization.require_agent_tests()
-    test, run = existing_test(work, system, code), visible_run(work, adoption.run)
+    test, run = existing_test(work, system, code, "agent"), visible_run(work, adoption.run)
     if run.ai_system != system.id or run.request.definition.reworded(test.definition):
         raise Conflict(f"That run did not examine the present Test Objective and Pass Criteria of {test.code}.", "run")
     proposal = propose_procedure(work, run.id)
@@ -62,11 +63,11 @@ def adopt_procedure(work: Work, ai_system: UUID, code: str, adoption: Adoption) 
     return show_test(redefine(work, test, definition))
 
 
-def confirm_procedure(work: Work, ai_system: UUID, code: str) -> AgentTestView:
+def confirm_procedure(work: Work, ai_system: UUID, code: str) -> TestView:
     """Say again that the procedure carries out the Pass Criteria, after they or the data's types have changed."""
     system = enter(work, ai_system, Role.OWNER)
     work.organization.require_agent_tests()
-    test = existing_test(work, system, code)
+    test = existing_test(work, system, code, "agent")
     if not test.definition.procedure:
         raise Conflict(f"{test.code} has no procedure to confirm.")
     return show_test(redefine(work, test, confirmed(work, system, test.definition)))
@@ -77,7 +78,8 @@ def _condition(finding: Finding) -> Condition:
     for result in finding.evidence:
         if isinstance(result, ReadingResult):
             raise Conflict(f'The finding "{finding.criterion}" rests on a reading, which takes judgement each time.')
-        check = check_of(result)
+        if isinstance(check := check_of(result), MetricCheck):
+            raise Conflict("A Metric Test uses no model, so it has no procedure.")
         kinds = {} if isinstance(result, SearchResult) else {"columns": result.columns_found}
         checks.append(check.model_copy(update=kinds))
     if finding.outcome is Outcome.UNDETERMINED:

@@ -2,7 +2,10 @@
 
 from uuid import UUID
 
+from pydantic import TypeAdapter
+
 from application.access import enter, require_admin
+from application.inputs import validate
 from application.paging import Page, page_of_rows
 from application.people import identify
 from application.work import Work
@@ -34,6 +37,14 @@ def create_ai_system(work: Work, new: NewAISystem) -> AISystemView:
         owner = identify(work, new.owner) if new.owner else work.me
     work.start(AISystem, system, AISystemCreated(name=new.name, owner=owner.id), ai_system=system)
     return get_ai_system(work, system)
+
+
+def ensure_ai_system(work: Work, name: str) -> UUID:
+    """The AI System of that name, made if there is none."""
+    system = AISystem.id_of(work.actor.organization, name)
+    if work.find(AISystem, system) is None:
+        create_ai_system(work, validate(TypeAdapter(NewAISystem), {"name": name}))
+    return system
 
 
 def get_ai_system(work: Work, ai_system: UUID) -> AISystemView:

@@ -36,12 +36,14 @@ class ControlSummary(Frozen):
     name: str
     status: ControlStatus
     assignee: UUID
+    stale: bool = Field(False, description="A scheduled test of it has given no verdict in time.")
 
 
 class ControlView(ControlSummary):
     description: str | None
     requirements: tuple[str, ...]
     open_review: UUID | None
+    silent_tests: tuple[str, ...]
     version: int
 
 
@@ -83,7 +85,7 @@ def all_controls(work: Work, system: AISystem) -> list[Control]:
     with work.services.views.reading() as views:
         known = work.find_all(Control, controls.all_ids(views, system.id))
     just_made = numbered(work, Control, lambda number: Control.id_of(system.id, f"C-{number}"))
-    return list({control.id: control for control in known + just_made}.values())
+    return list({control.id: control for control in known + just_made + work.started(Control, system.id)}.values())
 
 
 def show_control(work: Work, control: Control) -> ControlView:
@@ -95,6 +97,8 @@ def show_control(work: Work, control: Control) -> ControlView:
         description=work.text(control.description),
         requirements=control.requirements,
         open_review=control.review.id if control.review else None,
+        stale=bool(control.silent_tests),
+        silent_tests=control.silent_tests,
         version=control.version,
     )
 

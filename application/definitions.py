@@ -7,13 +7,13 @@ from pydantic import Field
 from application.controls import named_controls
 from application.sources import selected_sources
 from application.work import Work
-from domain.agent_test import Confirmation, Definition
 from domain.ai_system import AISystem, Role
 from domain.errors import at
 from domain.event import Input
 from domain.evidence import Condition, Every, Procedure, Search
 from domain.glob import matcher
 from domain.normal_form import compile_pattern
+from domain.test import Confirmation, Definition
 from domain.text import Code, Name, Prose, SourceName
 
 

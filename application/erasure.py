@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Annotated, Literal
 from uuid import UUID, uuid4
 
@@ -16,15 +16,17 @@ from application.ports import USE_NOTED_WITHIN
 from application.work import Work
 from domain.custody import IDS_AN_EVENT, ContentErased, Erased, ErasureKind, ErasureOrdered, RetentionPeriods, RunErased
 from domain.errors import Conflict, Invalid, NotFound, at
-from domain.event import Frozen, Input
+from domain.event import SYSTEM, Frozen, Input
 from domain.evidence import Path
+from domain.metric import ValuesPushed
+from domain.notification import Preferences
 from domain.organization import PersonAdded
-from domain.references import disclosed
+from domain.references import disclosed, references_in
 from domain.snapshot import File
 from domain.text import Prose
-from projections import ai_systems, runs
 
 _RUNS_AT_ONCE = 5000
+_LOOKS_EVERY = timedelta(hours=23)
 
 
 class Order(Input):
@@ -107,12 +109,9 @@ def apply_retention(work: Work) -> bool:
     def expired(since: datetime | None, system: UUID, run: UUID | None = None) -> bool:
         return bool(since and custody.periods.has_expired(system, since, work.now) and not custody.hold_on(system, run))
 
-    if custody.periods == RetentionPeriods():
+    looked = f"retention {custody.id} {custody.version}"
+    if custody.periods == RetentionPeriods() or work.services.vault.recall(looked):
         return False
-    with work.services.views.reading() as views:
-        systems = ai_systems.all_ids(views, work.actor.organization)
-        if not any(expired(runs.oldest_retained(views, system), system) for system in systems):
-            return False
     plan = _Plan("retention")
     _release(
         work,
@@ -120,7 +119,9 @@ def apply_retention(work: Work) -> bool:
         lambda run: len(plan.whole_runs) < _RUNS_AT_ONCE and expired(run.ended_at, run.ai_system, run.id),
         lambda upload: expired(upload.replaced_at, upload.ai_system),
     )
-    return _carry_out(work, plan, None)
+    if not (erased := _carry_out(work, plan, None)):
+        work.services.vault.remember(looked, b"nothing", work.now + _LOOKS_EVERY)
+    return erased
 
 
 def _carry_out(work: Work, plan: _Plan, reason: str | None) -> bool:
@@ -156,7 +157,9 @@ def _of_person(work: Work, person: UUID) -> _Plan:
         if found.active:
             raise Conflict("Deactivate this person first.")
     _require_no_hold(work, person)
-    return _Plan("person", person, {found.details.id})
+    chosen = work.services.log.history(Preferences.of(work.actor.organization, person).id)
+    webhooks = references_in([recorded.data for recorded in chosen])
+    return _Plan("person", person, {found.details.id, *(webhook.id for webhook in webhooks)})
 
 
 def _of_run(work: Work, run_id: UUID) -> _Plan:
@@ -197,16 +200,16 @@ def _release(
 def _of_file(work: Work, order: FileOrder) -> _Plan:
     with at("ai_system"):
         system = enter(work, order.ai_system).id
-    path, forms = tidy(order.path), set[str]()
+    path, originals = tidy(order.path), set[str]()
     for user in inventory(work):
         if isinstance(user, RunContent) and user.ai_system == system:
             named = (file for file in user.files if file.path == path and order.sha256 in (None, file.sha256))
-            forms |= {form.id for file in named for form in file.references}
+            originals |= {file.original.id for file in named if file.original and file.size}
         elif isinstance(user, Upload) and user.ai_system == system and path in user.files and not order.sha256:
-            forms.add(user.files[path])
-    if not forms:
-        raise NotFound(f"No run or upload of this AI System retains {'that version of ' * bool(order.sha256)}{path}.")
-    return _with_all_copies(work, _Plan("file", system, forms))
+            originals.add(user.files[path])
+    if not originals:
+        raise NotFound(f"This AI System retains no content of {'that version of ' * bool(order.sha256)}{path}.")
+    return _with_all_copies(work, _Plan("file", system, originals))
 
 
 def _with_all_copies(work: Work, plan: _Plan) -> _Plan:
@@ -233,6 +236,7 @@ def _with_all_copies(work: Work, plan: _Plan) -> _Plan:
             if user.snapshot and user.snapshot.id in named:
                 raise Invalid(f"This lists the files of the run {user.id}. Erase the run.", "id")
             plan.ids |= {form.id for file in files for form in file.references}
+            spared |= {form.id for file in user.files if not is_named(file) for form in file.references}
             if named & user.derived or user.may_have_read({file.path for file in files}):
                 plan.ids |= user.derived
                 plan.reports_of.append(user.id)
@@ -248,6 +252,7 @@ def _require_erasable(work: Work, user: Other, named: frozenset[str]) -> None:
     event = user.recorded.data
     if isinstance(event, PersonAdded):
         raise Invalid("These are a person's details. Erase the person.", "id")
-    if named.isdisjoint(found.id for _, found in disclosed(event)):
+    if not isinstance(event, ValuesPushed) and named.isdisjoint(found.id for _, found in disclosed(event)):
         raise Invalid("This is a setting or a credential, which is no evidence. Change or revoke it instead.", "id")
-    _require_no_hold(work, user.recorded.ai_system)
+    actor = None if user.recorded.actor == SYSTEM else UUID(user.recorded.actor)
+    _require_no_hold(work, user.recorded.ai_system, actor, getattr(event, "run", None))

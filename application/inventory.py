@@ -107,7 +107,7 @@ def inventory(work: Work) -> Iterator[RunContent | Upload | Other]:
                 yield Upload(system, before.files, recorded.time)
             if event.kind == "upload" and (content := work.content(event.settings)):
                 files = UploadedFiles.model_validate_json(content).files
-                paths = {f"{event.source}/{path}": file.content.id for path, file in files.items()}
+                paths = {f"{event.source}/{path}": file.content.id for path, file in files.items() if file.size}
                 uploads[recorded.subject] = Upload(system, paths)
     yield from map(opened, runs.values())
     yield from uploads.values()

@@ -4,26 +4,44 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, TypeVar
 from uuid import UUID
 
-from pydantic import Field, field_validator
+from pydantic import Base64Bytes, Field, field_validator
 
-from application import agent_tests, controls, requirements
+from application import agent_tests, controls, jobs, metric_tests, requirements
 from application.access import enter
-from application.ai_systems import NewAISystem, create_ai_system
+from application.ai_systems import ensure_ai_system
 from application.codes import Coded, by_name
 from application.controls import NewControl
+from application.imports.importing import ImportOptions, import_file
+from application.jobs import JobView
+from application.notifications import PreferencesEdit, change_preferences
 from application.organizations import ensure_local
 from application.requirements import NewRequirement
 from application.sources import SourceEntry, put_source
+from application.tests import next_code, tests_of_kind
 from application.work import Work
 from domain.agent_test import AgentTest
 from domain.ai_system import AISystem, Role
 from domain.errors import Invalid, at
 from domain.event import Frozen, Input
+from domain.metric_test import MetricTest
+from domain.test import Test
 from domain.text import Code, Name, fold
 
 
 class AgentTestEntry(agent_tests.NewAgentTest):
     code: Code | None = None
+
+
+class MetricTestEntry(metric_tests.NewMetricTest):
+    code: Code | None = None
+
+
+class JobEntry(jobs.NewJob):
+    code: Code | None = None
+
+
+class ImportEntry(ImportOptions):
+    data: Base64Bytes = Field(b"", description="The file, in base64. The command line reads it from `file`.")
 
 
 class Manifest(Input):
@@ -33,13 +51,19 @@ class Manifest(Input):
     controls: tuple[NewControl, ...] = Field((), max_length=5000)
     requirements: tuple[NewRequirement, ...] = Field((), max_length=5000)
     agent_tests: tuple[AgentTestEntry, ...] = Field((), max_length=2000)
+    metric_tests: tuple[MetricTestEntry, ...] = Field((), max_length=2000)
+    jobs: tuple[JobEntry, ...] = Field((), max_length=jobs.MAX_JOBS)
+    imports: tuple[ImportEntry, ...] = Field((), max_length=10)
+    notifications: PreferencesEdit | None = Field(None, description="Of the person who applies the file.")
 
     @field_validator("version", mode="before")
     @classmethod
     def _as_number(cls, value: object) -> object:
         return 1 if value == "1" else value
 
-    @field_validator("sources", "controls", "requirements", "agent_tests", mode="before")
+    @field_validator(
+        "sources", "controls", "requirements", "agent_tests", "metric_tests", "jobs", "imports", mode="before"
+    )
     @classmethod
     def _none_is_empty(cls, value: object) -> object:
         return () if value is None else value
@@ -57,33 +81,42 @@ class Applied(Frozen):
     name: str
     changes: int = Field(description="How many events were stored.")
     tests: tuple[AppliedTest, ...] = Field(description="The tests that the file names, in its order.")
+    jobs: tuple[JobView, ...] = ()
+    notes: tuple[str, ...] = Field((), description="What its imports left out.")
 
 
 C = TypeVar("C", bound=Coded)
-E = TypeVar("E", NewControl, NewRequirement, AgentTestEntry)
+E = TypeVar("E", NewControl, NewRequirement, AgentTestEntry, MetricTestEntry, JobEntry)
+T = TypeVar("T", AgentTestEntry, MetricTestEntry)
 
 
 def apply(work: Work, manifest: Manifest) -> Applied:
     ensure_local(work)
     before = len(work.events)
-    system_id = AISystem.id_of(work.actor.organization, manifest.ai_system)
     with at("ai_system"):
-        if work.find(AISystem, system_id) is None:
-            create_ai_system(work, NewAISystem(name=manifest.ai_system))
-        enter(work, system_id, Role.EDITOR)
+        system_id = enter(work, ensure_ai_system(work, manifest.ai_system), Role.EDITOR).id
     names = [fold(source.name) for source in manifest.sources]
-    for index, source in enumerate(manifest.sources):
+    # A Source of queries comes after the one that it reads.
+    for index, source in sorted(enumerate(manifest.sources), key=lambda pair: pair[1].kind == "query"):
         with at("sources", index):
             if names.index(names[index]) != index:
                 raise Invalid(f"The file names the Source {source.name} twice.", "name")
             put_source(work, system_id, source)
     system = enter(work, system_id)
+    notes = list(_apply_imports(work, system, manifest.imports, "controls"))
     _apply_controls(work, system, manifest.controls)
+    notes += _apply_imports(work, system, manifest.imports, "requirements")
     _apply_requirements(work, system, manifest.requirements)
-    tests = _apply_tests(work, system, manifest.agent_tests)
+    tests = _apply_all_tests(work, system, manifest)
+    scheduled = tuple(_apply_jobs(work, system, manifest.jobs))
+    if manifest.notifications:
+        with at("notifications"):
+            change_preferences(work, manifest.notifications)
     return Applied(
         ai_system=system.id,
         name=system.name,
+        jobs=scheduled,
+        notes=tuple(notes),
         changes=len(work.events) - before,
         tests=tuple(
             AppliedTest(code=test.code, name=test.name, archived=test.archived, awaits_approval=bool(test.pending))
@@ -107,6 +140,14 @@ def _matched(section: str, entries: Sequence[E], existing: Callable[[], list[C]]
         yield index, entry, found
 
 
+def _apply_imports(work: Work, system: AISystem, entries: Sequence[ImportEntry], content: str) -> Iterator[str]:
+    for index, entry in enumerate(entries):
+        if entry.content == content:
+            with at("imports", index):
+                imported = import_file(work, system.id, entry, entry.data, dry_run=False)
+            yield from (f"{entry.file}: {note}" for note in imported.notes)
+
+
 def _apply_controls(work: Work, system: AISystem, entries: Sequence[NewControl]) -> None:
     for index, entry, found in _matched("controls", entries, lambda: controls.all_controls(work, system)):
         with at("controls", index):
@@ -125,29 +166,55 @@ def _apply_requirements(work: Work, system: AISystem, entries: Sequence[NewRequi
                 requirements.create_requirement(work, system.id, entry)
 
 
-def _apply_tests(work: Work, system: AISystem, entries: Sequence[AgentTestEntry]) -> list[AgentTest]:
-    tests: dict[int, AgentTest] = {}
-    new: list[tuple[int, AgentTestEntry]] = []
-    for index, entry, found in _matched("agent_tests", entries, lambda: agent_tests.all_tests(work, system)):
-        # No selection means all Sources, also for a test that had one: a narrower scope could hide a failure.
-        entry = entry.model_copy(update={"sources": entry.sources or ()})
-        with at("agent_tests", index):
+def _apply_tests(
+    work: Work,
+    system: AISystem,
+    kind: type[Test],
+    entries: Sequence[T],
+    start: Callable[[Work, AISystem, T], Test],
+    change: Callable[[Work, AISystem, Test, T], Test],
+) -> list[Test]:
+    section, tests = f"{kind.TYPE}_tests", dict[int, Test]()
+    new: list[tuple[int, T]] = []
+    for index, entry, found in _matched(section, entries, lambda: tests_of_kind(work, system, kind)):
+        with at(section, index):
             if found is None:
                 new.append((index, entry))
             else:
-                tests[index] = found if found.archived else agent_tests.change_test(work, system, found, entry)
+                tests[index] = found if found.archived else change(work, system, found, entry)
     while new:
-        code = agent_tests.next_code(work, system)
+        code = next_code(work, system, kind)
         wanting = [pair for pair in new if fold(pair[1].code or "") == fold(code)]
         index, entry = next(iter(wanting or [pair for pair in new if not pair[1].code] or new))
         new.remove((index, entry))
-        with at("agent_tests", index):
+        with at(section, index):
             if entry.code and not wanting:
                 raise Invalid(
                     f"There is no test {entry.code}, and a new test would be {code}. Leave the code out.", "code"
                 )
-            tests[index] = agent_tests.start_test(work, system, entry)
-    for index, test in tests.items():
+            tests[index] = start(work, system, entry)
+    return [tests[index] for index in sorted(tests)]
+
+
+def _apply_all_tests(work: Work, system: AISystem, manifest: Manifest) -> list[Test]:
+    # No selection means all Sources, also for a test that had one: a narrower scope could hide a failure.
+    entries = [entry.model_copy(update={"sources": entry.sources or ()}) for entry in manifest.agent_tests]
+    of_agent = _apply_tests(work, system, AgentTest, entries, agent_tests.start_test, agent_tests.change_test)
+    of_metrics = _apply_tests(
+        work, system, MetricTest, manifest.metric_tests, metric_tests.start_test, metric_tests.change_test
+    )
+    for index, test in enumerate(of_agent):
         with at("agent_tests", index):
             agent_tests.require_mentions(work, system, test)
-    return [tests[index] for index in sorted(tests)]
+    return of_agent + of_metrics
+
+
+def _apply_jobs(work: Work, system: AISystem, entries: Sequence[JobEntry]) -> Iterator[jobs.JobView]:
+    for index, entry, found in _matched("jobs", entries, lambda: jobs.present_jobs(work, system)):
+        with at("jobs", index):
+            job = (
+                jobs.edit_job(work, system.id, found.code, entry) if found else jobs.create_job(work, system.id, entry)
+            )
+            if entry.code and fold(entry.code) != fold(job.code):
+                raise Invalid(f"There is no Job {entry.code}, and a new Job would be {job.code}. Leave it out.", "code")
+        yield job

@@ -6,9 +6,9 @@ from pydantic import Field
 
 from application import people
 from application.access import enter, require_admin
-from application.agent_tests import all_tests
 from application.controls import all_controls
 from application.paging import Page, page_of_list
+from application.tests import all_tests
 from application.tokens import revoke_all
 from application.work import Work
 from domain.ai_system import AISystem, Role

@@ -6,17 +6,17 @@ from application.controls import find_control
 from application.requirements import find_requirement
 from application.sources import find_source
 from application.work import Work
-from domain.agent_test import AgentTest, Definition
 from domain.ai_system import AISystem
 from domain.errors import Invalid
 from domain.event import Frozen
 from domain.mention import mentions_in
+from domain.test import Definition, Test
 
 MAX_MENTIONS = 100
 
 
 class Mentioned(Frozen):
-    kind: Literal["Control", "Requirement", "Source", "Agent Test"]
+    kind: Literal["Control", "Requirement", "Source", "Agent Test", "Metric Test"]
     code: str
     content: dict[str, str | None]
 
@@ -48,9 +48,11 @@ def _called(work: Work, system: AISystem, name: str) -> list[Mentioned]:
         content = {"name": needed.name, "status": needed.status, "description": work.text(needed.description)}
         content["controls"] = ", ".join(needed.controls)
         things.append(Mentioned(kind="Requirement", code=needed.code, content=content))
-    if source := find_source(work, system, name):
+    if (source := find_source(work, system, name)) and not source.gives_metrics:
         things.append(Mentioned(kind="Source", code=source.name, content={"files": f"under {source.name}/"}))
-    if test := work.find(AgentTest, AgentTest.id_of(system.id, name)):
+    if test := work.find(Test, Test.id_of(system.id, name)):
         content = test.definition.model_dump(include={"name", "objective", "pass_criteria"})
-        things.append(Mentioned(kind="Agent Test", code=test.code, content=content))
+        things.append(
+            Mentioned(kind="Agent Test" if test.TYPE == "agent" else "Metric Test", code=test.code, content=content)
+        )
     return things

@@ -1,6 +1,5 @@
-"""Organizations, their settings, their usage and their log."""
+"""Organizations, their settings and their log."""
 
-from datetime import UTC, datetime
 from uuid import UUID
 
 from pydantic import Field
@@ -11,7 +10,6 @@ from application.ports import Services
 from application.work import Actor, Work
 from domain.event import Frozen, Input, Recorded, derived_id
 from domain.organization import Grant, Organization, OrganizationCreated, OrganizationSettings
-from domain.run import Usage
 from domain.text import Email, Name
 
 
@@ -31,12 +29,6 @@ class OrganizationView(OrganizationSettings):
     id: UUID
     name: str
     version: int
-
-
-class UsageView(Usage):
-    month: str
-    total_tokens: int
-    monthly_token_limit: int | None
 
 
 def local_operator(services: Services) -> Actor:
@@ -80,18 +72,6 @@ def all_organizations(services: Services) -> list[UUID]:
     while more := services.log.read(found[-1].position if found else 0, 1000, [OrganizationCreated.event_type]):
         found += more
     return [recorded.organization for recorded in found]
-
-
-def month_of(moment: datetime) -> str:
-    return f"{moment.astimezone(UTC):%Y-%m}"
-
-
-def get_usage(work: Work, month: str | None = None) -> UsageView:
-    require_admin(work)
-    month = month or month_of(work.now)
-    used = work.services.meter.used(work.actor.organization, month)
-    limit = work.organization.settings.monthly_token_limit
-    return UsageView(month=month, total_tokens=used.tokens, monthly_token_limit=limit, **dict(used))
 
 
 class StoredEvents(Frozen):

@@ -7,24 +7,24 @@ from uuid import UUID
 
 from pydantic import Field
 
-from application import agent_tests, controls, requirements
+from application import controls, requirements, tests
 from application.access import enter
-from application.agent_tests import AgentTestView, TestSummary, TestType
 from application.controls import ControlSummary, ControlView
 from application.paging import Page, page_of_list
 from application.requirements import RequirementSummary, RequirementView
+from application.tests import TestSummary, TestView
 from application.work import Work
-from domain.agent_test import AgentTest
 from domain.control import Control, ControlStatus
 from domain.errors import NotFound
 from domain.event import Frozen
 from domain.period import Period
 from domain.requirement import Requirement
 from domain.status_history import Spell, spells_of
+from domain.test import Test, TestType
 from projections import runs
 from projections.projection import Window
 
-T = TypeVar("T", AgentTest, Control, Requirement)
+T = TypeVar("T", Test, Control, Requirement)
 
 
 class StatusHistory(Frozen):
@@ -45,8 +45,8 @@ def _one(work: Work, thing: T, moment: datetime) -> T:
     return found[0]
 
 
-def get_test(work: Work, ai_system: UUID, code: str, moment: datetime) -> AgentTestView:
-    return agent_tests.show_test(_one(work, agent_tests.existing_test(work, enter(work, ai_system), code), moment))
+def get_test(work: Work, ai_system: UUID, code: str, kind: TestType, moment: datetime) -> TestView:
+    return tests.show_test(_one(work, tests.existing_test(work, enter(work, ai_system), code, kind), moment))
 
 
 def get_control(work: Work, ai_system: UUID, code: str, moment: datetime) -> ControlView:
@@ -59,13 +59,13 @@ def get_requirement(work: Work, ai_system: UUID, code: str, moment: datetime) ->
     return requirements.show_requirement(work, _one(work, requirement, moment))
 
 
-def summary_of(work: Work, test: AgentTest, moment: datetime) -> TestSummary:
+def summary_of(work: Work, test: Test, moment: datetime) -> TestSummary:
     with work.services.views.reading() as views:
         newest = runs.newest_by(views, test.id, moment)
     ended = next((run for run in newest if run["ended_at"] and run["ended_at"] <= moment), None)
     return TestSummary(
         code=test.code,
-        type="agent",
+        type=test.TYPE,
         name=test.name,
         owner=test.owner,
         archived=test.archived,
@@ -79,8 +79,8 @@ def summary_of(work: Work, test: AgentTest, moment: datetime) -> TestSummary:
 def list_tests(
     work: Work, ai_system: UUID, kind: TestType | None, archived: bool, window: Window, moment: datetime
 ) -> Page[TestSummary]:
-    tests = then(work, agent_tests.all_tests(work, enter(work, ai_system)), moment)
-    wanted = [test for test in tests if test.archived == archived and kind in (None, "agent")]
+    found = then(work, tests.all_tests(work, enter(work, ai_system)), moment)
+    wanted = [test for test in found if test.archived == archived and kind in (None, test.TYPE)]
     return page_of_list(wanted, window, lambda test: summary_of(work, test, moment))
 
 
@@ -89,8 +89,8 @@ def list_tests_of_control(
 ) -> Page[TestSummary]:
     system = enter(work, ai_system)
     control = _one(work, controls.existing_control(work, system, code), moment)
-    tests = then(work, agent_tests.all_tests(work, system), moment)
-    wanted = [test for test in tests if control.code in test.definition.controls and not test.archived]
+    found = then(work, tests.all_tests(work, system), moment)
+    wanted = [test for test in found if control.code in test.definition.controls and not test.archived]
     return page_of_list(wanted, window, lambda test: summary_of(work, test, moment))
 
 
@@ -99,7 +99,11 @@ def list_controls(
 ) -> Page[ControlSummary]:
     found = then(work, controls.all_controls(work, enter(work, ai_system)), moment)
     wanted = [control for control in found if status in (None, control.status)]
-    return page_of_list(wanted, window, lambda control: ControlSummary.model_validate(vars(control)))
+    return page_of_list(
+        wanted,
+        window,
+        lambda control: ControlSummary.model_validate(vars(control) | {"stale": bool(control.silent_tests)}),
+    )
 
 
 def list_requirements(work: Work, ai_system: UUID, window: Window, moment: datetime) -> Page[RequirementSummary]:

@@ -6,7 +6,7 @@ from uuid import UUID, uuid4
 from pydantic import Field
 
 from application.access import require_admin
-from application.paging import Page, page_of_list, page_of_rows
+from application.paging import Page, page_of_list
 from application.tokens import issue
 from application.work import ERASED, Work
 from domain.ai_system import AISystem
@@ -16,7 +16,6 @@ from domain.organization import AUDITORS_ONLY_READ, Grant, Person, PersonAdded, 
 from domain.period import Until
 from domain.text import Email, Name, fold
 from domain.token import Purpose
-from projections import notifications
 from projections.projection import Window
 
 INVITATION_LASTS = timedelta(days=7)
@@ -62,15 +61,6 @@ class Invitation(Frozen):
     person: PersonView
     link: str = Field(description="Shown once. A POST to it gives the person their first API token.")
     expires_at: datetime
-
-
-class Notification(Frozen):
-    time: datetime
-    kind: str
-    message: str
-    ai_system: UUID | None
-    control: str | None
-    run: UUID | None
 
 
 def add_person(
@@ -184,8 +174,3 @@ def name_of(work: Work, actor: str) -> str:
 
 def list_people(work: Work, window: Window) -> Page[PersonView]:
     return page_of_list(list(work.organization.people.values()), window, lambda person: show(work, person))
-
-
-def list_notifications(work: Work, window: Window) -> Page[Notification]:
-    with work.services.views.reading() as views:
-        return page_of_rows(notifications.of_person(views, work.me.id, window), Notification.model_validate)

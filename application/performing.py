@@ -5,20 +5,22 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import partial
 from uuid import UUID
 
 from application.correlation import CORRELATION_ID
 from application.examiner.budget import Budget, Deadline
 from application.examiner.examination import Examiner
+from application.examiner.metric_pinning import pin_metric
 from application.examiner.pinning import pin_snapshot
-from application.organizations import month_of
-from application.ports import Services, Spending
+from application.ports import Services
 from application.reports import snapshot_of
+from application.usage import require_allowance, spend
 from application.work import Actor, Work, execute
 from domain.errors import Unavailable
 from domain.event import Reference
 from domain.report import Examination
-from domain.run import MAX_CLAIMS, ClaimLost, Run, RunStatus, Trial, Usage
+from domain.run import MAX_CLAIMS, ClaimLost, Run, RunStatus, Trial
 from domain.snapshot import Snapshot
 from domain.text import clean
 from domain.verdict import ErrorCode, RunStopped, Verdict
@@ -105,23 +107,21 @@ def _snapshot(
         if (pinned := snapshot_of(work, run)) is None:
             raise RunStopped(ErrorCode.SOURCE_UNREADABLE, "The run's snapshot has been erased.")
         return pinned
-    snapshot = pin_snapshot(work, run.ai_system, run.request.sources, deadline, progress)
+    system, scope = run.ai_system, run.request.sources
+    if condition := run.request.definition.condition:
+        snapshot = pin_metric(work, system, scope, condition, run.requested_at, deadline, progress)
+    else:
+        snapshot = pin_snapshot(work, system, scope, deadline, progress)
     execute(services, actor, pin, work.keep(snapshot.model_dump_json()), len(snapshot.files))
     return snapshot
 
 
 def _budget(services: Services, actor: Actor, run: Run, deadline: Deadline) -> Budget:
     def admit() -> None:
-        work = Work(services, actor)
-        work.get(Run, run.id).require_claim(run.claims)
-        limit, month = work.organization.settings.monthly_token_limit, month_of(work.now)
-        if limit is not None and (used := services.meter.used(run.organization, month).tokens) >= limit:
-            raise RunStopped(ErrorCode.USAGE_LIMIT_REACHED, f"{used:,} of {limit:,} tokens are used for {month} (UTC).")
+        Work(services, actor).get(Run, run.id).require_claim(run.claims)
+        require_allowance(services, actor)
 
-    def meter(model: str, usage: Usage) -> None:
-        month = month_of(services.clock())
-        services.meter.add(Spending(run.organization, month, run.ai_system, run.request.test or "", model), usage)
-
+    meter = partial(spend, services, actor, run.ai_system, run.request.test or "")
     return Budget(services.policy, deadline, admit, meter)
 
 

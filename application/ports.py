@@ -13,11 +13,13 @@ from sqlalchemy import Connection
 
 from domain.event import Aggregate, Recorded, Reference
 from domain.merkle import HashOf
+from domain.metric import Sample
 from domain.note import Checkpoint, Note, VerifierKey
 from domain.run import Usage
 from domain.snapshot import Form, Place
-from domain.source_settings import CommonSettings, TableOptions
+from domain.source_settings import CommonSettings, PrometheusSettings, TableOptions
 from domain.table import Statement, Table
+from domain.usage import Price
 from domain.webhook import Attempt, Progress
 from projections.projection import Rows, Window
 
@@ -171,6 +173,9 @@ class Meter(Protocol):
 
     def used(self, organization: UUID, month: str) -> Usage: ...
 
+    def lines(self, organization: UUID, month: str | None, ai_system: UUID | None) -> list[tuple[Spending, Usage]]:
+        """Newest month first."""
+
 
 class Positions(Protocol):
     def get(self, follower: str) -> int: ...
@@ -256,6 +261,14 @@ class Courier(Protocol):
     def post(self, url: str, secret: str, message_id: str, body: bytes) -> int:
         """Sign and send, and give the status of the answer. Raises Unreadable where there is none."""
 
+    def tell_slack(self, url: str, text: str) -> None:
+        """Raises Unreadable unless it was taken."""
+
+
+class Mailer(Protocol):
+    def send(self, to: str, subject: str, text: str, message_id: str) -> None:
+        """Raises Unreadable unless the server took it."""
+
 
 @dataclass(frozen=True, slots=True)
 class Entry:
@@ -284,6 +297,11 @@ class Sources(Protocol):
     def open(self, settings: CommonSettings, trusted: bool, timeout: float) -> AbstractContextManager[Tree]:
         """Raises Unreadable, also in mid-listing: a Source is read whole or not at all."""
 
+    def samples(
+        self, settings: PrometheusSettings, trusted: bool, query: str, window: tuple[datetime, datetime], timeout: float
+    ) -> list[Sample]:
+        """The latest of each series. Raises Unreadable."""
+
 
 @dataclass(frozen=True, slots=True)
 class Extracted:
@@ -296,6 +314,15 @@ class Extracted:
     markup: bytes | None = None
 
 
+@dataclass(frozen=True)
+class Cells:
+    """Each row has its number as a spreadsheet shows it. `notes` are complete once the rows have been gone through."""
+
+    rows: Iterable[tuple[int, dict[str, Any]]]
+    header: list[str] | None
+    notes: list[str]
+
+
 class Readers(Protocol):
     version: str
 
@@ -303,6 +330,9 @@ class Readers(Protocol):
 
     def tabulate(self, texts: Iterable[tuple[str, bytes]], part: str, options: TableOptions) -> tuple[Table, bytes]:
         """One table, and its data, from the extracted text of these paths. Raises Unreadable."""
+
+    def cells(self, path: str, text: bytes, part: str) -> Cells:
+        """The same table before any column is typed. Raises Unreadable."""
 
 
 @dataclass(frozen=True)
@@ -329,6 +359,8 @@ class Tally:
 
 class SqlSession(Protocol):
     """Each call raises QueryFailed where the query gives no result within `timeout`."""
+
+    as_of: datetime
 
     def add(self, name: str, table: Table, data: bytes) -> None: ...
 
@@ -376,6 +408,8 @@ class Policy:
     agent_tests_default: bool
     public_url: str
     checkpoint_seconds: float
+    prices: Mapping[str, Price]
+    currency: str
 
 
 @dataclass(frozen=True)
@@ -396,6 +430,7 @@ class Services:
     parking: Parking
     deliveries: Deliveries
     courier: Courier
+    mailer: Mailer | None
     sources: Sources
     readers: Readers
     sql: Sql

@@ -8,21 +8,32 @@ from pydantic import Field
 from application.access import enter
 from application.examiner.budget import Deadline
 from application.examiner.coverage import coverage_of
+from application.examiner.files import Files
+from application.examiner.metric_checks import run_metric_check
+from application.examiner.metric_pinning import metric_check, pin_metric
 from application.examiner.pinning import open_tree, read_source
+from application.examiner.retained_tables import RetainedTables
+from application.examiner.tables import Tables
 from application.ports import Unreadable
+from application.runs import metric_scope
 from application.sources import existing_source, settings_of
 from application.work import Work
 from domain.ai_system import Role
 from domain.event import Frozen
+from domain.evidence import Op
+from domain.metric import MetricCondition, written
 from domain.report import Listing
 from domain.run import ScopedSource
 from domain.snapshot import File, Form, Snapshot
-from domain.source_settings import TableOptions
+from domain.source import Source
+from domain.source_settings import QueriedMetrics, TableOptions
 from domain.text import clean
 from domain.verdict import RunStopped
+from projections import metric_values
 
 _SECONDS = 120
 _TABLES = 20
+_METRICS = 20
 
 
 class Connection(Frozen):
@@ -44,16 +55,41 @@ class Preview(Connection):
     skipped: Listing = Listing()
     left_out: tuple[str, ...] = ()
     tables: tuple[TablePreview, ...] = Field((), description="The first files that are tables.")
+    metrics: dict[str, str] = Field({}, description="Each metric's latest value within 7 days, or why it has none.")
 
 
-def _scoped(work: Work, ai_system: UUID, name: str) -> ScopedSource:
-    source = existing_source(work, enter(work, ai_system, Role.EDITOR), name)
-    return ScopedSource(name=source.name, settings=source.settings, trusted=source.trusted, enabled=True, selected=True)
+def _source(work: Work, ai_system: UUID, name: str) -> Source:
+    return existing_source(work, enter(work, ai_system, Role.EDITOR), name)
+
+
+def _latest_values(work: Work, source: Source) -> Preview:
+    settings, deadline = settings_of(work, source.settings), Deadline(_SECONDS)
+    with work.services.views.reading() as views:
+        pushed = metric_values.metrics_of(views, source.id, _METRICS)
+    scope = [
+        ScopedSource.of(source, selected=False),
+        *metric_scope(work, enter(work, source.ai_system), source.name)[1:],
+    ]
+    found = {}
+    try:
+        for metric in list(settings.queries)[:_METRICS] if isinstance(settings, QueriedMetrics) else pushed:
+            condition = MetricCondition(source=source.name, metric=metric, op=Op.EQ, threshold=0, lookback="7d")
+            snapshot = pin_metric(work, source.ai_system, scope, condition, work.now, deadline, lambda text: None)
+            files, check = Files(snapshot, work.services.vault, deadline), metric_check(work, scope, condition)
+            with work.services.sql.session(work.now) as session:
+                tables = Tables(files, session, RetainedTables(work).make)
+                result, _ = run_metric_check(work.services.sql, files, tables, check, deadline.remaining())
+            found[metric] = result.detail if result.value is None else written(result.value)
+    except RunStopped as error:
+        return Preview(readable=False, error=error.cause)
+    return Preview(readable=True, metrics=found)
 
 
 def test_connection(work: Work, ai_system: UUID, name: str) -> Connection:
     """Goes as far as the Source's first file."""
-    source = _scoped(work, ai_system, name)
+    source = _source(work, ai_system, name)
+    if source.gives_metrics:
+        return Connection.model_validate(dict(_latest_values(work, source)))
     try:
         with open_tree(work, settings_of(work, source.settings), source.trusted, _SECONDS) as tree:
             next(iter(tree.entries), None)
@@ -64,9 +100,11 @@ def test_connection(work: Work, ai_system: UUID, name: str) -> Connection:
 
 def preview_source(work: Work, ai_system: UUID, name: str) -> Preview:
     """Reads it as a run would."""
-    source, deadline = _scoped(work, ai_system, name), Deadline(_SECONDS)
+    source = _source(work, ai_system, name)
+    if source.gives_metrics:
+        return _latest_values(work, source)
     try:
-        pinned, files = read_source(work, ai_system, source, deadline)
+        pinned, files = read_source(work, ai_system, ScopedSource.of(source, selected=True), Deadline(_SECONDS))
     except (Unreadable, RunStopped) as error:
         said = (
             str(error) if isinstance(error, Unreadable) else f"It takes more than the {_SECONDS} seconds of a preview."

@@ -7,12 +7,11 @@ from uuid import UUID
 from pydantic import Field, JsonValue
 
 from application.access import enter, visible_run
-from application.agent_tests import existing_test
 from application.disputes import DisputeView, disputes_of, show_dispute
 from application.paging import Page, page_of_list, page_of_rows
 from application.people import get_person
+from application.tests import existing_test
 from application.work import ERASED, Work
-from domain.agent_test import Definition
 from domain.control import Effect
 from domain.custody import Erased
 from domain.enforcement import Enforcement
@@ -21,6 +20,7 @@ from domain.event import Frozen, Reference
 from domain.report import Examination, ExaminationBody
 from domain.run import Run, RunStatus, Trigger
 from domain.snapshot import Form, Snapshot
+from domain.test import Definition
 from domain.verdict import ErrorCode, Method, Verdict
 from projections import runs
 from projections.projection import Window
@@ -36,6 +36,8 @@ class RunSummary(Frozen):
     error_code: ErrorCode | None
     method: Method
     triggered_by: UUID
+    trigger_label: str = Field("Run manually", description='Or "Job · " and its name.')
+    job: str | None = Field(None, description="The code of the Job that requested it.")
     requested_at: datetime
     ended_at: datetime | None
     duration_seconds: float | None
@@ -116,6 +118,8 @@ def show_run(work: Work, run: Run) -> RunView:
         sources=tuple(source.name for source in request.sources if source.enabled or source.selected),
         trigger=request.trigger,
         triggered_by=request.trigger.person,
+        trigger_label=request.trigger.label,
+        job=request.trigger.job,
         status=run.status,
         method=end.method if end else request.method,
         verdict=end.verdict if end else None,
@@ -146,6 +150,8 @@ def get_report(work: Work, run: UUID) -> Report:
 
 def _performed(work: Work, run: RunView, body: ExaminationBody) -> str:
     confirmation = run.definition.procedure_confirmed
+    if run.method is Method.METRIC:
+        return "By comparing the metric with its threshold, no model."
     if run.method is Method.PROCEDURE and confirmation:
         who, when = get_person(work, confirmation.by).name, f"{confirmation.at:%Y-%m-%d %H:%M} UTC"
         return f"By its procedure: re-performed, no model. Confirmed by {who} on {when}."

@@ -50,7 +50,7 @@ def all_requirements(work: Work, system: AISystem) -> list[Requirement]:
     with work.services.views.reading() as views:
         known = work.find_all(Requirement, requirements.all_ids(views, system.id))
     just_made = numbered(work, Requirement, lambda number: Requirement.id_of(system.id, f"R-{number}"))
-    return list({requirement.id: requirement for requirement in known + just_made}.values())
+    return list({one.id: one for one in known + just_made + work.started(Requirement, system.id)}.values())
 
 
 def existing_requirement(work: Work, system: AISystem, code: str) -> Requirement:

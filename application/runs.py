@@ -1,21 +1,26 @@
 """Requesting runs. Everything that a run will go by is fixed here."""
 
+from functools import partial
 from uuid import UUID, uuid4
 
 from pydantic import Field, TypeAdapter
 
 from application.access import enter
-from application.agent_tests import AgentTestView, NewAgentTest, create_agent_test, existing_test
+from application.agent_tests import NewAgentTest, create_agent_test
 from application.codes import next_number
 from application.definitions import BLANK, DefinitionEdit, NewDefinition, revise
 from application.mentions import Mentioned, resolve_mentions
+from application.metric_tests import NewMetricTest, create_metric_test
 from application.reports import RunView, show_run
+from application.sources import existing_source, settings_of
+from application.tests import TestView, existing_test
 from application.work import Work
-from domain.agent_test import AgentTest, Definition
 from domain.ai_system import AISystem, Role
 from domain.event import Input
 from domain.run import Run, RunRequested, ScopedSource, Trigger
 from domain.source import Source
+from domain.source_settings import QuerySettings
+from domain.test import Definition, Test
 from domain.verdict import Method
 from projections import tests
 
@@ -26,11 +31,11 @@ class RunOptions(Input):
     agent: bool = Field(False, description="Have the agent do the test, even if it has a procedure.")
 
 
-class CreatedAgentTest(AgentTestView):
+class CreatedTest(TestView):
     run: RunView | None
 
 
-def latest_run(work: Work, test: AgentTest) -> Run | None:
+def latest_run(work: Work, test: Test) -> Run | None:
     with work.services.views.reading(fresh=False) as views:
         known = tests.run_count(views, test.id)
     number = next_number(work, Run, lambda number: Run.id_of(test.id, number), known) - 1
@@ -39,67 +44,85 @@ def latest_run(work: Work, test: AgentTest) -> Run | None:
 
 def request_run(work: Work, ai_system: UUID, code: str, options: RunOptions) -> RunView:
     system = enter(work, ai_system, Role.EDITOR)
-    test = existing_test(work, system, code)
+    return show_run(work, start_run(work, system, existing_test(work, system, code), _by_hand(work), options))
+
+
+def _by_hand(work: Work) -> Trigger:
+    return Trigger(person=work.me.id)
+
+
+def start_run(work: Work, system: AISystem, test: Test, trigger: Trigger, options: RunOptions) -> Run:
+    """If it is refused, it has recorded nothing."""
     test.require_active()
     latest = latest_run(work, test)
     if latest:
         latest.require_ended()
     number = (latest.request.number or 0) + 1 if latest else 1
-    request = _request(work, system, test.code, test.definition, options).model_copy(
+    request = _request(work, system, test.code, test.definition, trigger, options).model_copy(
         update={
             "draft": False,
             "number": number,
+            "owner": test.owner,
             "definition_version": test.definition_version,
             "previous": latest.latest_settled if latest else None,
         }
     )
-    return show_run(work, work.start(Run, Run.id_of(test.id, number), request, system.id))
+    return work.start(Run, Run.id_of(test.id, number), request, system.id)
 
 
-def create_and_run(work: Work, ai_system: UUID, new: NewAgentTest, run: bool) -> CreatedAgentTest:
-    test = create_agent_test(work, ai_system, new)
-    return CreatedAgentTest(**dict(test), run=request_run(work, ai_system, test.code, RunOptions()) if run else None)
+def create_and_run(work: Work, ai_system: UUID, new: NewAgentTest | NewMetricTest, run: bool) -> CreatedTest:
+    if isinstance(new, NewAgentTest):
+        test = create_agent_test(work, ai_system, new)
+    else:
+        test = create_metric_test(work, ai_system, new)
+    return CreatedTest(**dict(test), run=request_run(work, ai_system, test.code, RunOptions()) if run else None)
 
 
 def request_draft(work: Work, ai_system: UUID, new: NewDefinition, options: RunOptions) -> RunView:
     system = enter(work, ai_system, Role.EDITOR)
-    request = _request(work, system, None, revise(work, system, BLANK, new), options)
+    request = _request(work, system, None, revise(work, system, BLANK, new), _by_hand(work), options)
     return show_run(work, work.start(Run, uuid4(), request, system.id))
 
 
 def request_draft_of_test(work: Work, ai_system: UUID, code: str, edit: DefinitionEdit, options: RunOptions) -> RunView:
     """Try a test as it would be after an edit, without saving the edit."""
     system = enter(work, ai_system, Role.EDITOR)
-    test = existing_test(work, system, code)
+    test = existing_test(work, system, code, "agent")
     definition = revise(work, system, test.definition, edit).succeeding(test.definition)
-    return show_run(work, work.start(Run, uuid4(), _request(work, system, test.code, definition, options), system.id))
+    request = _request(work, system, test.code, definition, _by_hand(work), options)
+    return show_run(work, work.start(Run, uuid4(), request, system.id))
+
+
+def metric_scope(work: Work, system: AISystem, name: str) -> tuple[ScopedSource, ...]:
+    source = existing_source(work, system, name)
+    settings = settings_of(work, source.settings)
+    read = [existing_source(work, system, settings.source)] if isinstance(settings, QuerySettings) else []
+    return tuple(ScopedSource.of(one, selected=True) for one in (source, *read))
 
 
 def _request(
-    work: Work, system: AISystem, code: str | None, definition: Definition, options: RunOptions
+    work: Work, system: AISystem, code: str | None, definition: Definition, trigger: Trigger, options: RunOptions
 ) -> RunRequested:
     """A request for a draft run."""
+    draft = partial(
+        RunRequested,
+        test=code,
+        draft=True,
+        number=None,
+        trigger=trigger,
+        definition=definition,
+        definition_version=None,
+    )
+    if definition.condition:
+        scope = metric_scope(work, system, definition.condition.source)
+        return draft(kind="metric_test", method=Method.METRIC, sources=scope, mentions=None)
     work.organization.require_agent_tests()
     mentions = resolve_mentions(work, system, definition)
     selected = {*definition.sources, *(thing.code for thing in mentions if thing.kind == "Source")}
     names = [name for name in system.sources if name in selected or not definition.sources]
-    return RunRequested(
-        test=code,
-        draft=True,
-        number=None,
-        trigger=Trigger(person=work.me.id),
+    sources = work.find_all(Source, (Source.id_of(system.id, name) for name in names))
+    return draft(
         method=Method.PROCEDURE if definition.procedure_in_force and not options.agent else Method.AGENT,
-        definition=definition,
-        definition_version=None,
-        sources=tuple(
-            ScopedSource(
-                name=source.name,
-                settings=source.settings,
-                trusted=source.trusted,
-                enabled=source.enabled,
-                selected=source.name in selected,
-            )
-            for source in work.find_all(Source, (Source.id_of(system.id, name) for name in names))
-        ),
+        sources=tuple(ScopedSource.of(one, one.name in selected) for one in sources if not one.gives_metrics),
         mentions=work.keep(MENTIONS.dump_json(mentions).decode()) if mentions else None,
     )

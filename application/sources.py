@@ -59,8 +59,30 @@ class HttpEntry(kinds.HttpSettings, Named):
     pass
 
 
+class PushEntry(kinds.PushSettings, Named):
+    pass
+
+
+class PrometheusEntry(kinds.PrometheusSettings, Named):
+    pass
+
+
+class QueryEntry(kinds.QuerySettings, Named):
+    pass
+
+
 SourceEntry = Annotated[
-    FolderEntry | UploadEntry | GitEntry | GitHubEntry | JiraEntry | S3Entry | SqlEntry | HttpEntry,
+    FolderEntry
+    | UploadEntry
+    | GitEntry
+    | GitHubEntry
+    | JiraEntry
+    | S3Entry
+    | SqlEntry
+    | HttpEntry
+    | PushEntry
+    | PrometheusEntry
+    | QueryEntry,
     Field(discriminator="kind"),
 ]
 _ENTRY: TypeAdapter[SourceEntry] = TypeAdapter(SourceEntry)
@@ -87,6 +109,8 @@ def selected_sources(work: Work, system: AISystem, names: tuple[str, ...]) -> tu
         if source is None:
             has = f"It has: {', '.join(system.sources)}." if system.sources else "It has none yet."
             raise Invalid(f"The AI System {system.name} has no Source named {name}. {has}", index)
+        if source.gives_metrics:
+            raise Invalid(f"The Source {source.name} gives metrics, and has no files to read.", index)
         found.append(source.name)
     return tuple(dict.fromkeys(found))
 
@@ -125,12 +149,25 @@ def show_source(work: Work, source: Source) -> SourceView:
     )
 
 
+def _require_sound_queries(work: Work, system: AISystem, settings: kinds.QuerySettings) -> None:
+    source = find_source(work, system, settings.source)
+    if source is None or source.gives_metrics:
+        raise Invalid(f"The AI System {system.name} has no Source of files named {settings.source}.", "source")
+    for metric, sql in settings.queries.items():
+        with at("queries", metric):
+            work.services.sql.parse(sql, check=True)
+
+
 def put_source(work: Work, ai_system: UUID, entry: SourceEntry) -> Source:
     """Add the Source, or bring it in line with the entry."""
     system = enter(work, ai_system, Role.EDITOR)
     settings = SETTINGS.validate_python(entry.model_dump(exclude={"name", "enabled"}))
     source, trusted = find_source(work, system, entry.name), work.actor.local
     before = settings_of(work, source.settings) if source else None
+    if source and source.gives_metrics != (entry.kind in kinds.METRIC_KINDS):
+        raise Invalid(
+            "A Source of files stays one, and so does a metric Source. Give the new one another name.", "kind"
+        )
     if isinstance(before, UploadedFiles) and isinstance(settings, UploadedFiles):
         settings = settings.model_copy(update={"files": before.files})
     if source is None or before != settings or trusted > source.trusted:
@@ -138,6 +175,8 @@ def put_source(work: Work, ai_system: UUID, entry: SourceEntry) -> Source:
             with at(field):
                 matcher(getattr(settings, field))
         work.services.sources.admit(settings, trusted)
+        if isinstance(settings, kinds.QuerySettings):
+            _require_sound_queries(work, system, settings)
         kept = work.keep(settings.model_dump_json())
         if source is None:
             work.record(system, system.attach_source(entry.name))

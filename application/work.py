@@ -12,9 +12,10 @@ from uuid import UUID, uuid4
 
 from application.correlation import CORRELATION_ID
 from application.ports import Services, VersionConflict
+from domain.ai_system import AISystem, Role
 from domain.errors import Unauthenticated, Unavailable
-from domain.event import SYSTEM, Aggregate, Event, Owned, Recorded, Reference, fold_event
-from domain.organization import Organization, Person
+from domain.event import SYSTEM, Aggregate, AwaitsDecision, Event, Owned, Recorded, Reference, fold_event
+from domain.organization import Organization, Person, PersonKind
 
 A = TypeVar("A", bound=Aggregate)
 P = ParamSpec("P")
@@ -80,6 +81,12 @@ class Work:
         assert found, "nothing is ever deleted"
         return found
 
+    def started(self, kind: type[A], ai_system: UUID) -> list[A]:
+        """Those that this attempt has made, which no view knows yet."""
+        return self.find_all(
+            kind, (one.subject for one in self.events if (one.version, one.ai_system) == (1, ai_system))
+        )
+
     def find_all(self, kind: type[A], ids: Iterable[UUID]) -> list[A]:
         return [found for aggregate in ids if (found := self.find(kind, aggregate))]
 
@@ -111,7 +118,13 @@ class Work:
         content = self.content(reference)
         return ERASED if content is None else content.decode()
 
+    def _deciders(self, system: AISystem) -> tuple[UUID, ...]:
+        people = (self.organization.people[one] for one, role in system.members.items() if role.covers(Role.EDITOR))
+        return tuple(one.id for one in people if one.kind is PersonKind.PERSON and one.id != self.actor.person)
+
     def _stage(self, state: Aggregate | None, subject: UUID, ai_system: UUID | None, event: Event) -> Aggregate:
+        if isinstance(event, AwaitsDecision) and ai_system:
+            event = event.model_copy(update={"deciders": self._deciders(self.get(AISystem, ai_system))})
         recorded = Recorded(
             data=event,
             id=uuid4(),

@@ -1,6 +1,7 @@
 """A Control, and the Reviews through which its status changes."""
 
 from dataclasses import dataclass, replace
+from datetime import datetime
 from enum import StrEnum
 from typing import Literal, Self
 from uuid import UUID
@@ -8,7 +9,7 @@ from uuid import UUID
 from pydantic import Field
 
 from domain.errors import Conflict, Forbidden, Invalid, NotFound
-from domain.event import Event, Owned, Recorded, Reference, derived_id
+from domain.event import AwaitsDecision, Event, Owned, Recorded, Reference, derived_id
 
 
 class ControlStatus(StrEnum):
@@ -80,7 +81,7 @@ class RequirementsChanged(Event, name="control.requirements_changed"):
     requirements: tuple[str, ...]
 
 
-class ReviewRequested(Event, name="control.review_requested"):
+class ReviewRequested(AwaitsDecision, name="control.review_requested"):
     """Someone asks for a Control to be given a status."""
 
     control: str
@@ -115,6 +116,22 @@ class ControlStatusChanged(Event, name="control.status_changed"):
     comment: Reference | None = None
 
 
+class ControlWentStale(Event, name="control.went_stale"):
+    """These tests of a Control have given no verdict within their schedule. Its status is as it was."""
+
+    control: str
+    name: str
+    assignee: UUID
+    tests: tuple[str, ...]
+
+
+class ControlRefreshed(Event, name="control.refreshed"):
+    """Tests of a stale Control gave a verdict, or are no longer due. It stays stale only if `tests` names some."""
+
+    control: str
+    tests: tuple[str, ...]
+
+
 @dataclass(frozen=True)
 class Review:
     id: UUID
@@ -144,6 +161,8 @@ class Control(Owned, started_by=ControlCreated):
     requirements: tuple[str, ...] = ()
     review: Review | None = None
     approved: Review | None = None
+    silent_tests: tuple[str, ...] = ()
+    silent_since: datetime | None = None
 
     @staticmethod
     def id_of(ai_system: UUID, code: str) -> UUID:
@@ -177,10 +196,29 @@ class Control(Owned, started_by=ControlCreated):
                 return replace(self, review=None)
             case ControlStatusChanged():
                 return replace(self, status=event.to)
+            case ControlWentStale():
+                return replace(self, silent_tests=event.tests, silent_since=recorded.time)
+            case ControlRefreshed():
+                return replace(self, silent_tests=event.tests)
         return self
 
+    @property
+    def is_in_scope(self) -> bool:
+        return self.status in (ControlStatus.EXECUTED, ControlStatus.NOT_EXECUTED)
+
+    def still_awaits(self, test: str, last_verdict: datetime | None) -> bool:
+        """Only a verdict ends a test's silence. A new schedule does not."""
+        answered = last_verdict and self.silent_since and last_verdict > self.silent_since
+        return test in self.silent_tests and not answered
+
+    def note_silence(self, tests: tuple[str, ...]) -> list[Event]:
+        tests = tests if self.is_in_scope else ()
+        if set(tests) - set(self.silent_tests):
+            return [ControlWentStale(control=self.code, name=self.name, assignee=self.assignee, tests=tests)]
+        return [] if set(tests) == set(self.silent_tests) else [ControlRefreshed(control=self.code, tests=tests)]
+
     def require_mappable(self) -> None:
-        if self.status in (ControlStatus.OUT_OF_SCOPE, ControlStatus.ARCHIVED):
+        if not self.is_in_scope:
             raise Invalid(f"Control {self.code} is {self.status.label}, so no test can be mapped to it.")
 
     def require_not_executed(self) -> None:

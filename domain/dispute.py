@@ -7,7 +7,7 @@ from typing import Self
 from uuid import UUID
 
 from domain.errors import Conflict, Forbidden, Invalid
-from domain.event import Event, Owned, Recorded, Reference, derived_id
+from domain.event import AwaitsDecision, Event, Owned, Recorded, Reference, derived_id
 from domain.run import Run
 from domain.verdict import Verdict
 
@@ -19,7 +19,7 @@ class DisputeState(StrEnum):
     WITHDRAWN = "withdrawn"
 
 
-class DisputeRaised(Event, name="dispute.raised"):
+class DisputeRaised(AwaitsDecision, name="dispute.raised"):
     """A member holds that a run's `verdict` is wrong, and says what it `should_be`."""
 
     run: UUID

@@ -1,6 +1,6 @@
 """The ways in which a command is refused. A refused command has written nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 FieldPath = tuple[str | int, ...]
@@ -9,10 +9,11 @@ FieldPath = tuple[str | int, ...]
 class Refusal(Exception):
     """Says what is wrong and what to do next; `field` says where in the input."""
 
-    def __init__(self, message: str, *field: str | int) -> None:
+    def __init__(self, message: str, *field: str | int, causes: Sequence["Refusal"] = ()) -> None:
         super().__init__(message)
         self.message = message
         self.field: FieldPath = field
+        self.causes = causes
 
     def __str__(self) -> str:
         return f"{spell(self.field)}: {self.message}" if self.field else self.message

@@ -54,6 +54,11 @@ class Event(Frozen):
                 raise TypeError(f"Two classes claim the event type {cls.event_type}")
 
 
+class AwaitsDecision(Event):
+    deciders: tuple[UUID, ...] = ()
+    """Who could decide it when it was recorded, other than its actor."""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Recorded:
     """An event with its circumstances. `seq` and `position` are 0 until it is in the log."""

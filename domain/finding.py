@@ -1,13 +1,15 @@
 """Evidence as code found it, and the outcomes that it can bear."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, Any
 
 from pydantic import Field, JsonValue
 
 from domain.event import Frozen
-from domain.evidence import Check, ColumnKind, Condition, Every, Quote, Read, Search, Value
+from domain.evidence import Check, ColumnKind, Every, Quote, Read, Search, Value
+from domain.metric import MetricCheck
 
 
 class Outcome(StrEnum):
@@ -53,6 +55,11 @@ class ValueResult(SqlResult, Value):
     value: float | None = None
 
 
+class MetricResult(SqlResult, MetricCheck):
+    value: float | str | None = None
+    time: datetime | None = None
+
+
 class Match(Frozen):
     path: str
     place: str
@@ -80,7 +87,8 @@ class ReadResult(ReadingResult, Read):
     pass
 
 
-Tested = Annotated[EveryResult | ValueResult | SearchResult | QuoteResult | ReadResult, Field(discriminator="kind")]
+Checked = EveryResult | ValueResult | SearchResult | MetricResult
+Tested = Annotated[Checked | QuoteResult | ReadResult, Field(discriminator="kind")]
 
 
 class Finding(Frozen):
@@ -93,10 +101,10 @@ class Finding(Frozen):
     replaced: tuple[Tested, ...] = Field((), description="Checks that did not hold, which the agent then replaced.")
 
 
-def check_of(result: EveryResult | ValueResult | SearchResult) -> Check:
+def check_of(result: Checked) -> Check | MetricCheck:
     """The check alone, without what it found."""
-    spec: Any = next(kind for kind in (Every, Value, Search) if isinstance(result, kind))
-    check: Check = spec(**{name: getattr(result, name) for name in spec.model_fields})
+    spec: Any = next(kind for kind in (Every, Value, Search, MetricCheck) if isinstance(result, kind))
+    check: Check | MetricCheck = spec(**{name: getattr(result, name) for name in spec.model_fields})
     return check
 
 
@@ -133,8 +141,8 @@ def objection(outcome: Outcome, evidence: Sequence[Result], *, once_failed: bool
     return None
 
 
-def perform(condition: Condition, results: Sequence[EveryResult | ValueResult | SearchResult]) -> Finding:
-    """The finding that a procedure's condition comes to. A missing file means that the procedure no longer fits."""
+def perform(criterion: str, results: Sequence[Checked], guard: bool = False) -> Finding:
+    """The finding that a condition comes to. A missing file means that its checks no longer fit."""
     states = {State.UNDETERMINED if result.missing and is_against(result) else result.state for result in results}
     if State.FAILS in states:
         outcome = Outcome.NOT_MET
@@ -142,4 +150,4 @@ def perform(condition: Condition, results: Sequence[EveryResult | ValueResult | 
         outcome = Outcome.NO_DATA
     else:
         outcome = Outcome.MET if states == {State.HOLDS} else Outcome.UNDETERMINED
-    return Finding(criterion=condition.criterion, outcome=outcome, evidence=tuple(results), guard=condition.guard)
+    return Finding(criterion=criterion, outcome=outcome, evidence=tuple(results), guard=guard)

@@ -8,15 +8,16 @@ from itertools import chain
 from typing import Any
 from uuid import UUID
 
-from domain.agent_test import DECIDING, AgentTestArchived, AgentTestCreated, AgentTestEdited, Definition
 from domain.ai_system import RoleChanged
-from domain.control import ControlCreated, ControlStatus, ReviewClosed, ReviewRequested, ReviewState
-from domain.custody import ErasureOrdered
+from domain.control import ControlCreated, ControlStatus, ControlWentStale, ReviewClosed, ReviewRequested, ReviewState
+from domain.custody import ErasureOrdered, HoldReleased, RetentionSet
 from domain.dispute import DisputeClosed, DisputeState
 from domain.event import Frozen, Recorded
+from domain.job import JobChanged, JobFired, JobRemoved
 from domain.organization import AuditorTermChanged, PersonAdded, PersonDeactivated, RightsChanged, SettingsChanged
 from domain.requirement import RequirementCreated, RequirementStatus, RequirementStatusChanged
 from domain.source import SourceConfigured, SourceSwitched
+from domain.test import DECIDING, Definition, TestArchived, TestCreated, TestEdited
 from domain.text import count
 from domain.verdict import Verdict
 
@@ -102,11 +103,34 @@ def _by_itself(recorded: Recorded) -> tuple[ObservationKind, str] | None:
             switches = ("four_eyes", "approve_test_changes", "agent_tests")
             lifted = [name for name in switches if getattr(event.before, name) > getattr(event.settings, name)]
             return (kind.SAFEGUARD_LIFTED, f"Switched off: {', '.join(lifted)}.") if lifted else None
+        case JobChanged() if "paused" in event.changed and event.plan.paused:
+            return kind.SAFEGUARD_LIFTED, f"The Job {event.job} ({event.plan.name}) was paused."
+        case RetentionSet():
+            days = [days for days in (event.periods.days, *event.periods.ai_systems.values()) if days]
+            return (
+                (kind.ERASURE, f"Evidence now expires, at the soonest after {count(min(days), 'day')}.")
+                if days
+                else None
+            )
+        case HoldReleased():
+            return kind.SAFEGUARD_LIFTED, f"The legal hold {event.hold} was released."
+        case JobRemoved():
+            return kind.SAFEGUARD_LIFTED, f"The Job {event.job} was removed."
+        case JobFired():
+            return kind.MISSED_SCHEDULE, _amiss(event)
+        case ControlWentStale():
+            return kind.MISSED_SCHEDULE, f"Control {event.control} had no verdict of {', '.join(event.tests)} in time."
         case DisputeClosed(state=DisputeState.UPHELD):
             return kind.DISPUTE_UPHELD, f"A dispute of a verdict of {event.test or 'a draft'} was upheld."
         case ErasureOrdered() if event.kind != "retention":
             return kind.ERASURE, f"An Admin erased a {event.kind}, which touched {count(event.runs, 'run')}."
     return None
+
+
+def _amiss(fired: JobFired) -> str:
+    missed = f" It missed {count(fired.missed, 'slot')} before." if fired.missed else ""
+    skipped = "".join(f" {test} was skipped: {why}" for test, why in fired.skipped.items())
+    return f"The Job {fired.job} ({fired.name}) served its slot of {fired.slot:%Y-%m-%d %H:%M} UTC.{missed}{skipped}"
 
 
 def after_failures(
@@ -142,22 +166,22 @@ def _changes(
     before: Definition | None = None
     for recorded in sorted((*history, *sources), key=lambda one: one.seq):
         event, noted = recorded.data, []
-        if isinstance(event, AgentTestEdited) and before:
+        if isinstance(event, TestEdited) and before:
             if fields := [name for name in event.changed if name in DECIDING - {"controls", "procedure_confirmed"}]:
                 noted.append((changed, f"its definition changed ({', '.join(fields)}).{_criteria(before, event)}"))
             if dropped := [code for code in before.controls if code not in event.definition.controls]:
                 noted.append((unmapped, f"it was unmapped from {', '.join(dropped)}."))
-        elif isinstance(event, AgentTestArchived):
+        elif isinstance(event, TestArchived):
             noted.append((unmapped, "it was archived."))
         elif before and (source := _narrowed(recorded)) and (source in before.sources or not before.sources):
             noted.append((changed, f"the settings of the Source {source} changed."))
-        if isinstance(event, AgentTestCreated | AgentTestEdited):
+        if isinstance(event, TestCreated | TestEdited):
             before = event.definition
         if since < recorded.time and (until is None or recorded.time <= until):
             yield from (_at(recorded, kind, f"After {test} failed, {said}", test=test, run=run) for kind, said in noted)
 
 
-def _criteria(before: Definition, edit: AgentTestEdited) -> str:
+def _criteria(before: Definition, edit: TestEdited) -> str:
     """No code can tell whether words were loosened, so the reader gets both."""
     then, now = before.pass_criteria, edit.definition.pass_criteria
     return f' The Pass Criteria were "{then}" and are "{now}"' if then != now else ""

@@ -15,6 +15,7 @@ AUDITORS_ONLY_READ = "An Auditor reads and exports, and holds no other role or r
 
 class Grant(StrEnum):
     READ_LOG = "read_log"
+    SEE_COST = "see_cost"
 
 
 class PersonKind(StrEnum):

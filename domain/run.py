@@ -6,10 +6,11 @@ from enum import StrEnum
 from typing import Any, Literal, Self
 from uuid import UUID
 
-from domain.agent_test import Definition
 from domain.control import Failure
 from domain.errors import Conflict, RunInProgress
 from domain.event import Event, Frozen, Owned, Recorded, Reference, derived_id
+from domain.source import Source
+from domain.test import Definition
 from domain.verdict import ErrorCode, Method, Verdict
 
 MAX_CLAIMS = 3
@@ -27,8 +28,16 @@ class ClaimLost(Conflict):
 
 
 class Trigger(Frozen):
-    kind: Literal["manual"] = "manual"
+    """For a Job's slot, `person` is whoever last changed the Job."""
+
+    kind: Literal["manual", "job"] = "manual"
     person: UUID
+    job: str | None = None
+    job_name: str | None = None
+
+    @property
+    def label(self) -> str:
+        return f"Job · {self.job_name}" if self.job else "Run manually"
 
 
 class ScopedSource(Frozen):
@@ -39,6 +48,10 @@ class ScopedSource(Frozen):
     trusted: bool
     enabled: bool
     selected: bool
+
+    @classmethod
+    def of(cls, source: Source, selected: bool) -> Self:
+        return cls.model_validate(vars(source) | {"selected": selected})
 
 
 class Usage(Frozen):
@@ -76,7 +89,7 @@ class RunEvent(Event):
 class RunRequested(RunEvent, name="run.requested"):
     """A run waits for a worker. The definition, its mentions and the Sources' settings are fixed here."""
 
-    kind: Literal["agent_test"] = "agent_test"
+    kind: Literal["agent_test", "metric_test"] = "agent_test"
     number: int | None
     trigger: Trigger
     method: Method
@@ -85,6 +98,7 @@ class RunRequested(RunEvent, name="run.requested"):
     sources: tuple[ScopedSource, ...]
     mentions: Reference | None
     previous: UUID | None = None
+    owner: UUID | None = None
 
 
 class RunClaimed(RunEvent, name="run.claimed"):
@@ -114,6 +128,7 @@ class RunEnded(RunEvent):
     controls: tuple[str, ...]
     trials: tuple[Trial, ...]
     duration_seconds: float
+    owner: UUID | None = None
 
 
 class RunCompleted(RunEnded, name="run.completed"):
@@ -173,7 +188,7 @@ class Run(Owned, started_by=RunRequested):
 
     def require_ended(self) -> None:
         if self.end is None:
-            raise RunInProgress("A run of this agent test is already in progress")
+            raise RunInProgress(f"A run of this {self.request.kind.replace('_', ' ')} is already in progress")
 
     def require_claim(self, claim: int) -> None:
         if self.status is not RunStatus.RUNNING or self.claims != claim:
@@ -216,6 +231,7 @@ class Run(Owned, started_by=RunRequested):
             "method": method,
             "error_code": code,
             "cause": cause,
+            "owner": self.request.owner,
             "controls": self.request.definition.controls,
             "duration_seconds": max(0.0, round((now - (self.started_at or now)).total_seconds(), 3)),
         }

@@ -5,6 +5,7 @@ from typing import Self
 from uuid import UUID
 
 from domain.event import Event, Owned, Recorded, Reference, derived_id
+from domain.source_settings import METRIC_KINDS
 
 
 class SourceAdded(Event, name="source.added"):
@@ -63,6 +64,10 @@ class Source(Owned, started_by=SourceAdded):
             case SourceSwitched():
                 return replace(self, enabled=event.enabled)
         return self
+
+    @property
+    def gives_metrics(self) -> bool:
+        return self.kind in METRIC_KINDS
 
     def configure(self, kind: str, settings: Reference, trusted: bool) -> list[Event]:
         return [SourceConfigured(source=self.name, kind=kind, settings=settings, trusted=trusted)]

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from domain.event import Frozen, Input, Reference
 from domain.masking import is_secret_column
-from domain.text import CLEANED, Prose, SourceName
+from domain.text import CLEANED, Name, Prose, SourceName
 
 Setting = Annotated[str, StringConstraints(min_length=1, max_length=4096), CLEANED]
 CellText = Annotated[str, StringConstraints(max_length=200), CLEANED]
@@ -185,6 +185,31 @@ class HttpSettings(CommonSettings):
     first_page: int = Field(1, ge=0, le=1)
 
 
+METRIC_KINDS = ("push", "prometheus", "query")
+"""These give values to Metric Tests, and no files to the agent."""
+
+
+class PushSettings(CommonSettings):
+    kind: Literal["push"]
+
+
+class QueriedMetrics(CommonSettings):
+    queries: dict[Name, Prose] = Field(min_length=1, max_length=100, description="The query of each metric.")
+
+
+class PrometheusSettings(QueriedMetrics):
+    kind: Literal["prometheus"]
+    url: Url
+    token: Credential | None = Field(None, description="A bearer token; with `username`, a password.")
+    username: Credential | None = None
+    headers: dict[HeaderName, Credential] = Field({}, max_length=20, description="Kept secret, as credentials are.")
+
+
+class QuerySettings(QueriedMetrics):
+    kind: Literal["query"]
+    source: SourceName = Field(description="The Source of files that the queries read.")
+
+
 SourceSettings = Annotated[
     FolderSettings
     | UploadedFiles
@@ -193,6 +218,9 @@ SourceSettings = Annotated[
     | JiraSettings
     | S3Settings
     | SqlSettings
-    | HttpSettings,
+    | HttpSettings
+    | PushSettings
+    | PrometheusSettings
+    | QuerySettings,
     Field(discriminator="kind"),
 ]

@@ -16,6 +16,7 @@ class Verdict(StrEnum):
 class Method(StrEnum):
     AGENT = "agent"
     PROCEDURE = "procedure"
+    METRIC = "metric"
 
 
 class ErrorCode(StrEnum):

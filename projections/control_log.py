@@ -6,17 +6,19 @@ from uuid import UUID
 
 from sqlalchemy import BigInteger, Column, Connection, String, Table, Uuid, select
 
-from domain.agent_test import AgentTestArchived, AgentTestCreated, AgentTestEdited
 from domain.control import (
     Control,
     ControlAssigned,
     ControlCreated,
     ControlEdited,
+    ControlRefreshed,
     ControlStatusChanged,
+    ControlWentStale,
     ReviewClosed,
     ReviewRequested,
 )
 from domain.event import Event, Recorded
+from domain.test import TestArchived, TestCreated, TestEdited
 from projections.projection import METADATA, Change, Insert, Instant, Projection, Referred, Rows, Window, page
 
 LOG = Table(
@@ -58,6 +60,10 @@ def _entries(event: Event) -> Iterator[Entry]:
             yield event.control, "edited", "Name or description edited", {}
         case ControlAssigned():
             yield event.control, "assigned", "Assignee changed", {}
+        case ControlWentStale():
+            yield event.control, "went_stale", f"Stale: no verdict of {', '.join(event.tests)} on schedule", {}
+        case ControlRefreshed(tests=()):
+            yield event.control, "refreshed", "No longer stale", {}
         case ReviewRequested():
             asked = {"review": event.review, "comment": event.reason}
             yield event.control, "review_requested", f"Review requested, for {event.status.label}", asked
@@ -68,12 +74,12 @@ def _entries(event: Event) -> Iterator[Entry]:
         case ControlStatusChanged():
             links = {"test": event.test, "run": event.run, "review": event.review, "comment": event.comment}
             yield event.control, "status_changed", event.reason, {"from": event.before, "to": event.to, **links}
-        case AgentTestCreated():
+        case TestCreated():
             yield from _of_test(event.test, event.definition.name, (), event.definition.controls, ())
-        case AgentTestEdited():
+        case TestEdited():
             definition = event.definition
             yield from _of_test(event.test, definition.name, event.controls_before, definition.controls, event.changed)
-        case AgentTestArchived():
+        case TestArchived():
             for code in event.controls:
                 yield code, "test_archived", f"Test {event.test} archived: {event.name}", {"test": event.test}
 

@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from uuid import UUID
 
-from sqlalchemy import Column, Connection, Index, String, Table, Uuid, select
+from sqlalchemy import Boolean, Column, Connection, Index, String, Table, Uuid, select
 
 from domain.control import (
     ControlAssigned,
     ControlCreated,
     ControlEdited,
+    ControlRefreshed,
     ControlStatus,
     ControlStatusChanged,
+    ControlWentStale,
     ReviewClosed,
     ReviewRequested,
     ReviewState,
@@ -38,6 +40,7 @@ CONTROLS = Table(
     Column("code", String, nullable=False),
     Column("name", String, nullable=False),
     Column("status", String, nullable=False),
+    Column("stale", Boolean, nullable=False, default=False),
     Column("assignee", Uuid, nullable=False),
     seq_column(),
     Index("view_controls_in_order", "ai_system", "seq"),
@@ -75,6 +78,8 @@ def project(recorded: Recorded) -> Iterator[Change]:
             yield Update(CONTROLS, this, {"assignee": event.assignee})
         case ControlStatusChanged():
             yield Update(CONTROLS, this, {"status": event.to})
+        case ControlWentStale() | ControlRefreshed():
+            yield Update(CONTROLS, this, {"stale": bool(event.tests)})
         case ReviewRequested():
             review = {"id": event.review, "control_id": recorded.subject, "control": event.control}
             asked = {"status": event.status, "reason": event.reason, "state": ReviewState.OPEN}
@@ -86,7 +91,7 @@ def project(recorded: Recorded) -> Iterator[Change]:
             yield Update(REVIEWS, {"id": event.review}, {**closed, "closed_at": recorded.time})
 
 
-PROJECTION = Projection("controls", 1, (CONTROLS, REVIEWS), project)
+PROJECTION = Projection("controls", 2, (CONTROLS, REVIEWS), project)
 
 
 def of_system(connection: Connection, ai_system: UUID, status: ControlStatus | None, window: Window) -> Rows:
@@ -97,6 +102,10 @@ def of_system(connection: Connection, ai_system: UUID, status: ControlStatus | N
 def all_ids(connection: Connection, ai_system: UUID) -> list[UUID]:
     query = select(CONTROLS.c.id).where(CONTROLS.c.ai_system == ai_system).order_by(CONTROLS.c.seq)
     return list(connection.scalars(query))
+
+
+def stale_ids(connection: Connection, ai_system: UUID) -> list[UUID]:
+    return list(connection.scalars(select(CONTROLS.c.id).where(CONTROLS.c.ai_system == ai_system, CONTROLS.c.stale)))
 
 
 def reviews(

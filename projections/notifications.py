@@ -1,12 +1,12 @@
-"""Each person's notifications."""
+"""Each person's notifications. E-mail and Slack are sent from here too, and note their progress in the vault."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from uuid import UUID
 
-from sqlalchemy import BigInteger, Column, Connection, String, Table, Uuid, select
+from sqlalchemy import BigInteger, Column, Connection, RowMapping, String, Table, Uuid, select
 
-from domain.control import ControlStatusChanged
 from domain.event import Recorded
+from domain.notification import NoticeKind, notice_of
 from projections.projection import METADATA, Change, Insert, Instant, Projection, Rows, Window, page
 
 NOTIFICATIONS = Table(
@@ -14,6 +14,8 @@ NOTIFICATIONS = Table(
     METADATA,
     Column("person", Uuid, primary_key=True),
     Column("seq", BigInteger, primary_key=True),
+    Column("position", BigInteger, nullable=False, index=True),
+    Column("organization", Uuid, nullable=False),
     Column("time", Instant, nullable=False),
     Column("kind", String, nullable=False),
     Column("message", String, nullable=False),
@@ -24,19 +26,26 @@ NOTIFICATIONS = Table(
 
 
 def project(recorded: Recorded) -> Iterator[Change]:
-    match event := recorded.data:
-        case ControlStatusChanged(cause="failed_run"):
-            message = (
-                f'Control {event.control} ({event.name}) is Not executed, because the test "{event.reason}" failed.'
-            )
-            links = {"ai_system": recorded.ai_system, "control": event.control, "run": event.run}
-            what = {"kind": "control_not_executed", "message": message, **links}
-            yield Insert(NOTIFICATIONS, {"person": event.assignee, "seq": recorded.seq, "time": recorded.time, **what})
+    if notice := notice_of(recorded):
+        where = {name: getattr(recorded, name) for name in ("seq", "position", "organization", "time", "ai_system")}
+        what = {"kind": notice.kind, "message": notice.message, "control": notice.control, "run": notice.run}
+        yield from (Insert(NOTIFICATIONS, {"person": person, **where, **what}) for person in notice.people)
 
 
-PROJECTION = Projection("notifications", 1, (NOTIFICATIONS,), project)
+PROJECTION = Projection("notifications", 2, (NOTIFICATIONS,), project)
 
 
-def of_person(connection: Connection, person: UUID, window: Window) -> Rows:
-    query = select(NOTIFICATIONS).where(NOTIFICATIONS.c.person == person)
+def of_person(connection: Connection, person: UUID, kinds: Sequence[NoticeKind], window: Window) -> Rows:
+    query = select(NOTIFICATIONS).where(NOTIFICATIONS.c.person == person, NOTIFICATIONS.c.kind.in_(kinds))
     return page(connection, query, window, newest_first=True)
+
+
+def after(connection: Connection, person: UUID, seq: int, limit: int) -> list[RowMapping]:
+    query = select(NOTIFICATIONS).where(NOTIFICATIONS.c.person == person)
+    return page(connection, query, Window(seq, limit)).items
+
+
+def people_told_since(connection: Connection, position: int) -> set[tuple[UUID, UUID]]:
+    """Each with their organization first."""
+    query = select(NOTIFICATIONS.c.organization, NOTIFICATIONS.c.person).where(NOTIFICATIONS.c.position > position)
+    return {(organization, person) for organization, person in connection.execute(query.distinct())}

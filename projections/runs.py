@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from datetime import datetime
 from uuid import UUID
 
-from sqlalchemy import Boolean, Column, Connection, Double, Index, RowMapping, String, Table, Uuid, func, select
+from sqlalchemy import Boolean, Column, Connection, Double, Index, RowMapping, String, Table, Uuid, select
 
-from domain.agent_test import AgentTest
-from domain.custody import RunErased
 from domain.enforcement import EnforcementApplied
 from domain.event import Recorded
 from domain.period import Period
 from domain.run import RunClaimed, RunEnded, RunRequested, RunRequeued, RunStatus, changes_controls, status_after
+from domain.test import Test
 from projections.projection import (
     METADATA,
     Change,
@@ -35,18 +34,19 @@ RUNS = Table(
     Column("name", String, nullable=False),
     Column("ai_system", Uuid, nullable=False),
     Column("draft", Boolean, nullable=False),
-    Column("erased", Boolean, nullable=False, default=False),
     Column("status", String, nullable=False),
     Column("verdict", String),
     Column("error_code", String),
     Column("method", String, nullable=False),
     Column("triggered_by", Uuid, nullable=False),
+    Column("trigger_label", String, nullable=False),
+    Column("job", String),
     Column("requested_at", Instant, nullable=False),
     Column("ended_at", Instant),
     Column("duration_seconds", Double),
     seq_column(),
     Index("view_runs_in_order", "test_id", "draft", "seq"),
-    Index("view_runs_retained", "ai_system", "erased", "ended_at"),
+    Index("view_runs_in_time", "ai_system", "requested_at"),
 )
 # A run is here until it has ended and, if it failed, has had its effect.
 OPEN = Table(
@@ -64,9 +64,14 @@ def project(recorded: Recorded) -> Iterator[Change]:
     match event := recorded.data:
         case RunRequested():
             assert recorded.ai_system
-            test = AgentTest.id_of(recorded.ai_system, event.test) if event.test else None
+            test = Test.id_of(recorded.ai_system, event.test) if event.test else None
             what = {"test_id": test, "test": event.test, "name": event.definition.name, "draft": event.draft}
-            how = {"status": RunStatus.PENDING, "method": event.method, "triggered_by": event.trigger.person}
+            how: dict[str, object] = {
+                "status": RunStatus.PENDING,
+                "method": event.method,
+                "triggered_by": event.trigger.person,
+            }
+            how |= {"trigger_label": event.trigger.label, "job": event.trigger.job}
             when = {"requested_at": recorded.time, "seq": recorded.seq}
             yield Insert(RUNS, {**this, **what, **how, **when, "ai_system": recorded.ai_system})
             where = {"organization": recorded.organization, "ai_system": recorded.ai_system}
@@ -79,8 +84,6 @@ def project(recorded: Recorded) -> Iterator[Change]:
             end = event.model_dump(include={"verdict", "error_code", "method", "duration_seconds"})
             yield Update(RUNS, this, {**end, "status": status_after(event), "ended_at": recorded.time})
             yield Update(OPEN, this, {"since": recorded.time}) if changes_controls(event) else Delete(OPEN, this)
-        case RunErased():
-            yield Update(RUNS, {"id": event.run}, {"erased": True})
         case EnforcementApplied():
             yield Delete(OPEN, {"id": event.run})
 
@@ -105,18 +108,12 @@ def newest_by(connection: Connection, test: UUID, moment: datetime) -> list[RowM
     return list(connection.execute(query.order_by(RUNS.c.seq.desc()).limit(2)).mappings())
 
 
-def newest_in(connection: Connection, ai_system: UUID, period: Period, limit: int | None) -> list[RowMapping]:
+def in_period(connection: Connection, ai_system: UUID, period: Period) -> list[RowMapping]:
     """Those requested in the period, without drafts."""
     query = select(RUNS).where(RUNS.c.ai_system == ai_system, ~RUNS.c.draft)
     query = query.where(RUNS.c.requested_at >= period.since) if period.since else query
     query = query.where(RUNS.c.requested_at <= period.until) if period.until else query
-    return list(connection.execute(query.order_by(RUNS.c.seq.desc()).limit(limit)).mappings())
-
-
-def oldest_retained(connection: Connection, ai_system: UUID) -> datetime | None:
-    query = select(func.min(RUNS.c.ended_at)).where(RUNS.c.ai_system == ai_system, ~RUNS.c.erased)
-    oldest: datetime | None = connection.scalar(query)
-    return oldest
+    return list(connection.execute(query.order_by(RUNS.c.seq)).mappings())
 
 
 def still_open(connection: Connection) -> list[RowMapping]:

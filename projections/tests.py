@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from uuid import UUID
 
-from sqlalchemy import BigInteger, Boolean, Column, Connection, Index, String, Table, Uuid, select
+from sqlalchemy import BigInteger, Boolean, Column, Connection, Index, RowMapping, String, Table, Uuid, select
 
-from domain.agent_test import AgentTest, AgentTestArchived, AgentTestCreated, AgentTestEdited, OwnerChanged
+from domain.agent_test import AgentTest
 from domain.control import Control
 from domain.event import Recorded
+from domain.metric_test import MetricTest, MetricTestCreated
 from domain.run import RunEnded, RunRequested
+from domain.test import Test, TestArchived, TestCreated, TestEdited, TestOwnerChanged
 from projections.projection import (
     METADATA,
     Change,
@@ -38,6 +40,7 @@ TESTS = Table(
     Column("latest_run", Uuid),
     Column("latest_verdict", String),
     Column("latest_run_at", Instant),
+    Column("settled_at", Instant),
     seq_column(),
     Index("view_tests_in_order", "ai_system", "seq"),
 )
@@ -54,32 +57,34 @@ def project(recorded: Recorded) -> Iterator[Change]:
     if system is None:
         return
     match event := recorded.data:
-        case AgentTestCreated():
-            facts = {"code": event.test, "type": "agent", "name": event.definition.name, "owner": event.owner}
+        case TestCreated():
+            kind = MetricTest if isinstance(event, MetricTestCreated) else AgentTest
+            facts = {"code": event.test, "type": kind.TYPE, "name": event.definition.name, "owner": event.owner}
             yield Insert(TESTS, {**this, **facts, "ai_system": system, "archived": False, "seq": recorded.seq})
             yield from _map(system, recorded.subject, event.definition.controls)
-        case AgentTestEdited():
+        case TestEdited():
             yield Update(TESTS, this, {"name": event.definition.name})
             yield Delete(MAPPINGS, {"test": recorded.subject})
             yield from _map(system, recorded.subject, event.definition.controls)
-        case OwnerChanged():
+        case TestOwnerChanged():
             yield Update(TESTS, this, {"owner": event.owner})
-        case AgentTestArchived():
+        case TestArchived():
             yield Update(TESTS, this, {"archived": True})
         case RunRequested(draft=False, test=str(code)):
             yield Update(
-                TESTS, {"id": AgentTest.id_of(system, code)}, {"runs": event.number, "active_run": recorded.subject}
+                TESTS, {"id": Test.id_of(system, code)}, {"runs": event.number, "active_run": recorded.subject}
             )
         case RunEnded(draft=False, test=str(code)):
             latest = {"latest_run": recorded.subject, "latest_verdict": event.verdict, "latest_run_at": recorded.time}
-            yield Update(TESTS, {"id": AgentTest.id_of(system, code)}, {**latest, "active_run": None})
+            settled = {} if event.error_code else {"settled_at": recorded.time}
+            yield Update(TESTS, {"id": Test.id_of(system, code)}, {**latest, **settled, "active_run": None})
 
 
 def _map(system: UUID, test: UUID, controls: tuple[str, ...]) -> Iterator[Change]:
     return (Insert(MAPPINGS, {"control": Control.id_of(system, code), "test": test}) for code in controls)
 
 
-PROJECTION = Projection("tests", 1, (TESTS, MAPPINGS), project)
+PROJECTION = Projection("tests", 2, (TESTS, MAPPINGS), project)
 
 
 def of_system(connection: Connection, ai_system: UUID, kind: str | None, archived: bool, window: Window) -> Rows:
@@ -90,6 +95,12 @@ def of_system(connection: Connection, ai_system: UUID, kind: str | None, archive
 def of_control(connection: Connection, control: UUID, window: Window) -> Rows:
     query = select(TESTS).join(MAPPINGS, MAPPINGS.c.test == TESTS.c.id)
     return page(connection, query.where(MAPPINGS.c.control == control, ~TESTS.c.archived), window)
+
+
+def guards_in(connection: Connection, ai_system: UUID) -> list[RowMapping]:
+    """Each test once for each Control that it guards."""
+    query = select(TESTS, MAPPINGS.c.control).join(MAPPINGS, MAPPINGS.c.test == TESTS.c.id).order_by(TESTS.c.seq)
+    return list(connection.execute(query.where(TESTS.c.ai_system == ai_system, ~TESTS.c.archived)).mappings())
 
 
 def newest_number(connection: Connection, ai_system: UUID, kind: str) -> int:

@@ -12,11 +12,12 @@ import yaml
 from pydantic import TypeAdapter
 
 from adapters.formats.decoding import decode
+from application.imports import reading
 from application.inputs import validate
 from application.manifest import Manifest
 from application.ports import Unreadable
 from application.sources import SourceEntry
-from domain.errors import FieldPath, Invalid, Refusal
+from domain.errors import FieldPath, Invalid, Refusal, at
 
 NAME = "tieout.yaml"
 MAX_BYTES = 4 * 2**20
@@ -57,7 +58,22 @@ def read_manifest(folder: Path) -> ManifestFile:
             raise Invalid(f"{path}, line 1: The file needs keys such as `ai_system` and `agent_tests`.")
         manifest = validate(_MANIFEST, content)
     sources = tuple(_anchored(source, path.parent) for source in manifest.sources)
-    return ManifestFile(path, manifest.model_copy(update={"sources": sources}), builder.lines)
+    imports = []
+    for index, entry in enumerate(manifest.imports):
+        with naming_lines(path, builder.lines), at("imports", index, "file"):
+            imports.append(entry.model_copy(update={"data": read_import(path.parent / entry.file)}))
+    return ManifestFile(
+        path, manifest.model_copy(update={"sources": sources, "imports": tuple(imports)}), builder.lines
+    )
+
+
+def read_import(path: Path) -> bytes:
+    """No more of it than shows that it is past the limit."""
+    try:
+        with path.open("rb") as file:
+            return file.read(reading.MAX_BYTES + 1)
+    except OSError as error:
+        raise Invalid(f"{path} cannot be read: {error.strerror}.") from None
 
 
 def _anchored(source: SourceEntry, folder: Path) -> SourceEntry:
@@ -67,14 +83,14 @@ def _anchored(source: SourceEntry, folder: Path) -> SourceEntry:
 
 
 def _from_environment(text: str, field: FieldPath) -> str:
-    """In a Source, ${NAME} is an environment variable, so that no credential need be in the file."""
+    """Where credentials go, ${NAME} is an environment variable, so that none need be in the file."""
 
     def value(found: re.Match[str]) -> str:
         if not os.environ.get(found[1]):
             raise Invalid(f"The environment variable {found[1]} is not set.", *field)
         return os.environ[found[1]]
 
-    return re.sub(r"\$\{(\w+)\}", value, text) if field[:1] == ("sources",) else text
+    return re.sub(r"\$\{(\w+)\}", value, text) if field[:1] in (("sources",), ("notifications",)) else text
 
 
 def _compose(path: Path) -> yaml.Node | None:
@@ -86,7 +102,7 @@ def _compose(path: Path) -> yaml.Node | None:
             raise Unreadable(problem)
         documents = [node for node in yaml.compose_all(text.decode(), yaml.SafeLoader) if node.value]
     except FileNotFoundError:
-        raise Invalid(f"There is no {path}. `tieout demo` writes an example to start from.") from None
+        raise Invalid(f"There is no {path}. `tieout init` writes one, and `tieout demo` an example.") from None
     except (OSError, Unreadable) as error:
         raise Invalid(f"{path} cannot be read: {getattr(error, 'strerror', error)}") from None
     except yaml.MarkedYAMLError as error:

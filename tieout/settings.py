@@ -1,5 +1,6 @@
 """Every setting, read from the environment."""
 
+import json
 import os
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -10,6 +11,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from application.inputs import explain
 from domain.errors import Invalid
+from domain.usage import Price
 
 DEFAULT_MODEL = "claude-sonnet-5-6"
 
@@ -20,6 +22,13 @@ def _split(separator: str) -> BeforeValidator:
             [part.strip() for part in value.split(separator) if part.strip()] if isinstance(value, str) else value
         )
     )
+
+
+def _from_json(value: Any) -> Any:
+    try:
+        return json.loads(value, parse_float=str) if isinstance(value, str) else value
+    except ValueError:
+        raise ValueError('give JSON, such as {"MODEL": {"input": 3, "output": 15}}') from None
 
 
 class Settings(BaseSettings):
@@ -50,6 +59,16 @@ class Settings(BaseSettings):
     public_url: str = "http://127.0.0.1:8000"
     folder_roots: Annotated[list[Path], NoDecode, _split(os.pathsep)] = []
     agent_tests_default: bool = True
+
+    smtp_host: str | None = None
+    smtp_port: int = Field(587, ge=1, le=65_535)
+    smtp_security: Literal["starttls", "tls", "none"] = "starttls"
+    smtp_from: str | None = Field(None, pattern=r"^[^\r\n]*[^@\s]@[^@\s]+$")
+    smtp_username: str | None = None
+    smtp_password: SecretStr | None = None
+
+    prices: Annotated[dict[str, Price], NoDecode, BeforeValidator(_from_json)] = {}
+    currency: str = Field("USD", pattern=r"^[A-Z]{3}$")
 
     model: str | None = None
     model_provider: Literal["anthropic", "bedrock", "vertex", "foundry"] = "anthropic"
@@ -96,4 +115,8 @@ def load_settings(**overrides: Any) -> Settings:
         return Settings(**overrides)
     except ValidationError as error:
         first = explain(error.errors(), {})[0]
-        raise Invalid(first.message, *(f"TIEOUT_{part}".upper() for part in first.field[:1])) from None
+        raise Invalid(
+            first.message,
+            *(f"TIEOUT_{part}".upper() for part in first.field[:1]),
+            *first.field[1:] if first.field[:1] == ("prices",) else (),
+        ) from None

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from adapters.courier import HttpCourier
 from adapters.formats.readers import FileReaders
+from adapters.mail import SmtpMailer
 from adapters.network import AddressGuard
 from adapters.press import FilePress
 from adapters.sources.catalog import SourceCatalog
@@ -14,7 +15,8 @@ from adapters.stores.counters import SqlMeter, SqlPositions
 from adapters.stores.mailroom import SqlDeliveries, SqlParking
 from adapters.stores.notary import FileNotary
 from adapters.stores.vault import SqlVault
-from application.ports import Bus, Model, Policy, Services
+from application.ports import Bus, Mailer, Model, Policy, Services
+from domain.errors import Invalid
 from tieout.settings import Settings
 from tieout.stores import Stores, open_stores
 from workers.crew import Crew, Role
@@ -42,6 +44,8 @@ def wire(settings: Settings, stores: Stores, stack: ExitStack, clock: Callable[[
             agent_tests_default=settings.agent_tests_default,
             public_url=settings.public_url.rstrip("/"),
             checkpoint_seconds=settings.checkpoint_seconds,
+            prices=settings.prices,
+            currency=settings.currency,
         ),
         clock=clock,
         log=stores.log,
@@ -57,6 +61,7 @@ def wire(settings: Settings, stores: Stores, stack: ExitStack, clock: Callable[[
         parking=SqlParking(stores.vault),
         deliveries=SqlDeliveries(stores.vault),
         courier=HttpCourier(guard),
+        mailer=_mailer(settings),
         sources=SourceCatalog(settings.folder_roots, [settings.folder, settings.keys_path], guard, stores.scratch),
         readers=FileReaders(stores.scratch),
         sql=stack.enter_context(closing(DuckSql(stores.scratch, settings.query_processes))),
@@ -76,6 +81,16 @@ def _bus(settings: Settings, stack: ExitStack) -> Bus | None:
     options = {name.removeprefix("kafka_"): value for name, value in settings if name.startswith("kafka_")}
     options["sasl_password"] = settings.kafka_sasl_password.get_secret_value() if settings.kafka_sasl_password else None
     return stack.enter_context(closing(KafkaBus(KafkaOptions(**options))))
+
+
+def _mailer(settings: Settings) -> Mailer | None:
+    if not settings.smtp_host:
+        return None
+    if not settings.smtp_from:
+        raise Invalid("Set this to the address that e-mail comes from.", "TIEOUT_SMTP_FROM")
+    password = settings.smtp_password.get_secret_value() if settings.smtp_password else None
+    server = (settings.smtp_host, settings.smtp_port, settings.smtp_security)
+    return SmtpMailer(*server, settings.smtp_from, settings.smtp_username, password)
 
 
 def _model(settings: Settings, stack: ExitStack) -> Model | None:

@@ -13,13 +13,16 @@ from workers.controls import control_handler
 from workers.follower import WAIT_SECONDS, Follower, Handler, SoleHolder
 from workers.loop import keep_going
 from workers.notary import NotaryWorker
+from workers.notifier import Notifier
 from workers.relay import Relay
 from workers.runs import Runner
+from workers.scheduler import fire_due_jobs, look_for_silence
 from workers.sweeper import sweep
 from workers.tidier import tidy
 from workers.webhooks import WebhookSender
 
 _SWEEP_SECONDS = 2.0
+_SILENCE_SECONDS = 60.0
 _TIDY_SECONDS = 3600.0
 _STOP_SECONDS = 8.0
 
@@ -32,6 +35,8 @@ class Role(StrEnum):
     PROJECTIONS = "projections"
     SWEEPER = "sweeper"
     NOTARY = "notary"
+    SCHEDULER = "scheduler"
+    NOTIFIER = "notifier"
 
 
 class Worker(Protocol):
@@ -61,6 +66,11 @@ class Crew:
             self._employ("webhooks", WebhookSender(services, self._stopping))
         if Role.NOTARY in roles:
             self._employ("notary", NotaryWorker(services, self._stopping))
+        if Role.SCHEDULER in roles:
+            self._repeat("scheduler", lambda: fire_due_jobs(services), _SWEEP_SECONDS)
+            self._repeat("silence", lambda: look_for_silence(services), _SILENCE_SECONDS)
+        if Role.NOTIFIER in roles:
+            self._employ("notifier", Notifier(services, self._stopping))
         if Role.PROJECTIONS in roles:
             self._repeat("projections", lambda: services.log.wait(services.views.catch_up(), WAIT_SECONDS))
         if self._runner or Role.SWEEPER in roles:

@@ -15,7 +15,7 @@ from adapters.formats.markup import xml_documents, yaml_documents
 from adapters.formats.records import Records, blanks, lines_of
 from adapters.formats.structured import read_documents, read_json, read_json_lines
 from adapters.formats.tabulation import tabulate
-from application.ports import Extracted, Unreadable
+from application.ports import Cells, Extracted, Unreadable
 from domain.snapshot import MAX_FILE_BYTES, Form
 from domain.source_settings import TableOptions
 from domain.table import Table
@@ -76,6 +76,15 @@ class FileReaders:
             return tabulate(((path, _records(path, text, part, blank)) for path, text in texts), options, self._scratch)
         except RecursionError:
             raise Unreadable("A file is nested too deeply to be read as a table.") from None
+
+    def cells(self, path: str, text: bytes, part: str) -> Cells:
+        records = _records(path, text, part, blanks(()))
+        rows = (
+            (number, {name: values[index] for name, values in batch.columns.items()})
+            for batch in records.batches
+            for index, number in enumerate(batch.rows)
+        )
+        return Cells(rows, records.header, records.notes)
 
 
 def _unzipped(path: str) -> str:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from datetime import datetime
 from pathlib import Path
 
 import httpx2
@@ -14,9 +15,11 @@ from adapters.sources.folder import open_folder
 from adapters.sources.git import open_repository
 from adapters.sources.github import github_files
 from adapters.sources.jira import jira_files
+from adapters.sources.prometheus import latest_samples
 from application.ports import Entry, Tree, Unreadable
 from domain.errors import Invalid, at
 from domain.masking import MARKER, mask
+from domain.metric import Sample
 from domain.snapshot import HISTORY
 from domain.source_selection import Selection
 from domain.source_settings import (
@@ -26,6 +29,7 @@ from domain.source_settings import (
     GitSettings,
     HttpSettings,
     JiraSettings,
+    PrometheusSettings,
     S3Settings,
     SqlSettings,
 )
@@ -50,12 +54,22 @@ class SourceCatalog:
 
     @contextmanager
     def open(self, settings: CommonSettings, trusted: bool, timeout: float) -> Iterator[Tree]:
+        with self._reaching(settings, trusted) as guard, self._open(settings, guard, timeout) as tree:
+            if not isinstance(settings, FolderSettings):
+                tree.entries = _selected(tree.entries, Selection(settings), tree.left_out)
+            yield tree
+
+    def samples(
+        self, settings: PrometheusSettings, trusted: bool, query: str, window: tuple[datetime, datetime], timeout: float
+    ) -> list[Sample]:
+        with self._reaching(settings, trusted) as guard, _as_documented():
+            return latest_samples(settings, query, window, guard, timeout)
+
+    @contextmanager
+    def _reaching(self, settings: CommonSettings, trusted: bool) -> Iterator[AddressGuard | None]:
         try:
             self.admit(settings, trusted)  # Again, since a link or the operator's list may have changed.
-            with self._open(settings, None if trusted else self._guard, timeout) as tree:
-                if not isinstance(settings, FolderSettings):
-                    tree.entries = _selected(tree.entries, Selection(settings), tree.left_out)
-                yield tree
+            yield None if trusted else self._guard
         except (Unreadable, Invalid, httpx2.InvalidURL) as error:
             said = str(error)
             for secret in sorted(settings.secret_values(), key=len, reverse=True):
@@ -110,12 +124,18 @@ class SourceCatalog:
             self._guard.admit(host)
 
 
+@contextmanager
+def _as_documented() -> Iterator[None]:
+    try:
+        yield
+    except (LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError) as error:
+        raise Unreadable(f"The answer is not of the form that this service documents ({error!r:.100}).") from None
+
+
 def _of_an_api(entries: Iterator[Entry]) -> AbstractContextManager[Tree]:
     def whole() -> Iterator[Entry]:
-        try:
+        with _as_documented():
             yield from entries
-        except (KeyError, TypeError, AttributeError, ValueError, RecursionError) as error:
-            raise Unreadable(f"The answer is not of the form that this service documents ({error!r:.100}).") from None
 
     return nullcontext(Tree(whole()))
 

@@ -24,7 +24,7 @@ class DuckSession:
     def __init__(self, pool: Pool, folder: Path, as_of: datetime) -> None:
         self._pool = pool
         self._folder = folder
-        self._as_of = as_of
+        self.as_of = as_of
         self._tables: dict[str, tuple[Table, Path]] = {}
 
     def add(self, name: str, table: Table, data: bytes) -> None:
@@ -49,7 +49,7 @@ class DuckSession:
     def _ask(self, action: str, statement: Statement, timeout: float, **more: object) -> Any:
         if len({name.lower() for name in statement.tables}) < len(statement.tables):
             raise QueryFailed("Two of the query's tables differ only in case, which SQL cannot tell apart. Use a glob.")
-        request = {"action": action, "sql": statement.sql, "as_of": self._as_of.isoformat(), **more}
+        request = {"action": action, "sql": statement.sql, "as_of": self.as_of.isoformat(), **more}
         failures: list[QueryFailed] = []
         # A column that is empty throughout has no type. Where the query needs one, any that fits gives the same NULLs.
         for nothing in ("NULL", "NULL::TIMESTAMPTZ", "NULL::DOUBLE", "NULL::VARCHAR"):

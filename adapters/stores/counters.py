@@ -27,6 +27,13 @@ class SqlMeter:
             sums = connection.execute(query.where(USAGE.c.organization == organization, USAGE.c.month == month))
             return Usage.model_validate(dict(sums.mappings().one()))
 
+    def lines(self, organization: UUID, month: str | None, ai_system: UUID | None) -> list[tuple[Spending, Usage]]:
+        wanted = {"organization": organization, "month": month, "ai_system": ai_system}
+        query = select(USAGE).filter_by(**{name: value for name, value in wanted.items() if value})
+        with self._database.read() as connection:
+            rows = connection.execute(query.order_by(USAGE.c.month.desc(), USAGE.c.ai_system, USAGE.c.test))
+            return [(Spending(*row[:5]), Usage.model_validate(row, from_attributes=True)) for row in rows]
+
 
 class SqlPositions:
     def __init__(self, database: Database) -> None:

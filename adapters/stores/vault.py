@@ -207,9 +207,11 @@ class SqlVault:
         return nonce + self._cipher(key_id).encrypt(nonce, value, label.encode())
 
     def _unseal(self, key_id: str, sealed: bytes, label: str) -> bytes:
+        if not self._keys.holds(key_id):
+            raise Tampered(f"The vault's entry {label.split()[0]} names a key that the keys file does not hold.")
         try:
             return self._cipher(key_id).decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], label.encode())
-        except (InvalidTag, ValueError):
+        except (InvalidTag, ValueError, TypeError):
             raise Tampered(f"The vault's entry {label.split()[0]} has been altered.") from None
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import lzma
+import re
 import zipfile
 import zlib
 from collections import Counter
@@ -14,14 +15,14 @@ from application.audit import layout
 from application.audit.verification import Broken
 from domain.errors import Invalid
 
-_BY_THE_SYSTEM = ("__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini")
+_BY_THE_SYSTEM = re.compile(r"(?:.*/)?(?:\.DS_Store|Thumbs\.db|desktop\.ini)|__MACOSX/(?:.*/)?\._[^/]*")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, ValueError)
 _LINE_BYTES = 2 * 2**20
 
 
 class BundleFiles:
     def __init__(self, names: list[str], open_: Callable[[str], IO[bytes]]) -> None:
-        names = [name for name in names if not any(part in _BY_THE_SYSTEM for part in name.split("/"))]
+        names = [name for name in names if not _BY_THE_SYSTEM.fullmatch(name)]
         if twice := [name for name, number in Counter(names).items() if number > 1]:
             raise Broken(twice[0], "It is in the bundle twice.")
         # Zipping an unpacked bundle again tends to put it in a folder.

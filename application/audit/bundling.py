@@ -3,6 +3,7 @@
 import hashlib
 import tempfile
 import zipfile
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -16,7 +17,7 @@ from application.access import enter, require_reader_of_all
 from application.audit import layout
 from application.audit.checkpoints import signed_head
 from application.audit.holdings import Holding, Holdings
-from application.audit.overview import pages_of_bundle
+from application.audit.overview import RUNS_SHOWN, pages_of_bundle
 from application.audit.selection import select
 from application.custody import custody_of
 from application.enforcement import enforce_pending
@@ -31,6 +32,7 @@ from domain.merkle import GrowingTree, consistency_proof, inclusion_proof, leaf_
 from domain.note import Checkpoint, to_base64
 from domain.period import Period
 from domain.references import HAS_A_REFERENCE
+from domain.run import RunEnded
 
 _COMPLETE = "It holds every event of the organization up to its checkpoint."
 _PARTIAL = "It holds a selection. Each event is proved to be in the log, but its completeness is not proved."
@@ -60,6 +62,9 @@ class Bundled:
     """The name in the bundle of each content, by its id."""
     lost: dict[str, str] = field(default_factory=dict)
     """What the vault should hold and does not. Verification will name it."""
+    newest_runs: dict[UUID | None, deque[UUID]] = field(
+        default_factory=lambda: defaultdict(lambda: deque(maxlen=RUNS_SHOWN))
+    )
 
 
 def order_bundle(work: Work, order: BundleOrder) -> UUID:
@@ -90,7 +95,9 @@ def write_bundle(services: Services, actor: Actor, order: BundleOrder, export: U
         if writer.bundled.lost and custody_of(Work(services, actor)).version != custody:
             raise Unavailable("Content was erased while the bundle was being written. Export again.")
         statement = _COMPLETE if order.is_complete else _PARTIAL
-        for name, page in pages_of_bundle(work, order.ai_system, order, head, statement, writer.bundled.files):
+        for name, page in pages_of_bundle(
+            work, order.ai_system, order, head, statement, writer.bundled.files, writer.bundled.newest_runs
+        ):
             writer.add(name, [page])
         recorded, hashes = services.log.history(export)[0], services.notary.hashes(actor.organization)
         manifest = layout.Manifest(
@@ -177,6 +184,8 @@ class _Writer:
         for recorded in map(decode, lines):
             if isinstance(recorded.data, ContentErased):
                 erased.update(recorded.data.ids)
+            elif isinstance(recorded.data, RunEnded) and not recorded.data.draft:
+                bundled.newest_runs[recorded.ai_system].appendleft(recorded.subject)
             for holding in holdings.of(recorded):
                 if holding.reference.id not in bundled.files and (exhibit := self._add_exhibit(holding)):
                     yield exhibit.model_dump_json().encode() + b"\n"

@@ -3,11 +3,17 @@
 from uuid import UUID
 
 from application.audit.verification import Verification
-from domain.control import Control, ControlStatusChanged, Effect, ReviewClosed
+from domain.control import Control, ControlStatus, ControlStatusChanged, Effect, ReviewClosed, ReviewState
 from domain.enforcement import EnforcementApplied
 from domain.event import AGGREGATE_TYPES, Aggregate, Recorded, fold_event
 from domain.requirement import Requirement, RequirementStatus, RequirementStatusChanged
 from domain.run import Run
+
+
+def _is_a_fall(claimed: Recorded, mapped: set[UUID]) -> bool:
+    if isinstance(claimed.data, RequirementStatusChanged):
+        return claimed.data.to is RequirementStatus.NOT_FULFILLED
+    return claimed.subject in mapped
 
 
 class Effects:
@@ -17,7 +23,7 @@ class Effects:
         self.owed: dict[UUID, Run] = {}
         self._result = result
         self._states: dict[UUID, Aggregate] = {}
-        self._set_at: dict[UUID, int] = {}
+        self._last: dict[UUID, Recorded] = {}
         self._claimed: dict[UUID, list[Recorded]] = {}
         """What says that it comes of a failed run. One save holds it and, last, the run's Enforcement."""
 
@@ -36,14 +42,17 @@ class Effects:
 
     def _fold(self, recorded: Recorded) -> None:
         self._states[recorded.subject] = fold_event(self._states.get(recorded.subject), recorded)
-        self._set_at[recorded.subject] = recorded.seq
+        self._last[recorded.subject] = recorded
 
     def _require_grounds(self, recorded: Recorded, change: ControlStatusChanged) -> None:
         control = self._states[recorded.subject]
         assert isinstance(control, Control)
-        approved = control.approved and (control.approved.id, control.approved.status)
+        before = self._last[control.id].data
+        just_approved = isinstance(before, ReviewClosed) and before.state is ReviewState.APPROVED and control.approved
+        reviewed = just_approved and (just_approved.id, just_approved.status) == (change.review, change.to)
         # A partial bundle shows what runs outside its period did, without those runs.
-        if approved != (change.review, change.to) and (self._result.complete or change.run is None):
+        fell = not self._result.complete and change.run and change.to is ControlStatus.NOT_EXECUTED
+        if not (reviewed or fell):
             self._result.fail(
                 "tampered", f"event {recorded.seq}", f"Control {control.code} changed without a Review or a failed run."
             )
@@ -64,11 +73,12 @@ class Effects:
             for control in controls
             if due[control.code][1] != [one.data for one in claimed if one.subject == control.id]
         ]
+        wrong += [f"event {one.seq}" for one in claimed if not _is_a_fall(one, {control.id for control in controls})]
         fallen = [control for control in controls if due[control.code][0] is Effect.CHANGED]
         for code in {code: None for control in fallen for code in control.requirements}:
             requirement = self._states[Requirement.id_of(run.ai_system, code)]
             # An Owner's change may be stored between an Enforcement's reading and its save.
-            untouched = self._set_at[requirement.id] < run.ended_seq
+            untouched = self._last[requirement.id].seq < run.ended_seq
             if untouched and isinstance(requirement, Requirement) and requirement.status is RequirementStatus.FULFILLED:
                 wrong.append(f"Requirement {code}")
         if wrong:

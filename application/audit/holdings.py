@@ -11,7 +11,7 @@ from application.examiner.files import Files
 from application.examiner.tables import path_and_part
 from application.ports import Contents
 from domain.event import Recorded, Reference
-from domain.finding import SqlResult, State, Tested
+from domain.finding import EveryResult, MetricResult, State, Tested, ValueResult
 from domain.references import disclosed
 from domain.report import Examination
 from domain.run import RunEnded, RunEvent, SnapshotPinned
@@ -33,7 +33,7 @@ def settled_results(examination: Examination) -> list[Tested]:
 
 
 def files_under(files: Files, result: Tested) -> list[File]:
-    if isinstance(result, SqlResult):
+    if isinstance(result, EveryResult | ValueResult) or (isinstance(result, MetricResult) and result.sql):
         paths = [path_and_part(files, name)[0] for name in result.table_rows if name.lower() != LISTING]
     else:
         paths = [result.path]
@@ -78,9 +78,6 @@ class Holdings:
             for form in file.references:
                 is_original = form == file.original
                 yield Holding(form, file.path if is_original else f"the text of {file.path}", is_original)
-        for name in {name: None for result in results if isinstance(result, SqlResult) for name in result.table_rows}:
-            table = examination.tables[name]
-            yield from (Holding(part, f"the table {name} of the run {run}") for part in (table.shape, table.data))
 
     def _files_of(self, snapshot: Reference) -> Files | None:
         content = next(self._contents.get([snapshot]))

@@ -4,22 +4,23 @@ from collections.abc import Iterator
 from uuid import UUID
 
 from application.access import enter
-from application.agent_tests import all_tests
 from application.controls import all_controls
 from application.custody import custody_of
+from application.jobs import all_jobs
 from application.paging import Page, page_of_list
 from application.past import then
 from application.reports import examination_of
 from application.requirements import all_requirements
+from application.tests import all_tests
 from application.work import Work
 from domain import observation
-from domain.agent_test import AgentTest
 from domain.ai_system import AISystem
 from domain.observation import Observation, ObservationKind, Outcomes, RunFact
 from domain.period import Period
 from domain.run import Run
 from domain.source import Source
-from projections import disputes, runs
+from domain.test import Test
+from projections import disputes, jobs, runs
 from projections.projection import Window
 
 _BATCH = 2000
@@ -29,9 +30,11 @@ def observations_of(work: Work, system: AISystem, period: Period) -> list[Observ
     """Oldest first."""
     history = work.services.log.history
     tests, controls = all_tests(work, system), all_controls(work, system)
+    scheduling = [job.id for job in all_jobs(work, system)]
     with work.services.views.reading() as views:
         disputed = [row["id"] for row in disputes.of_system(views, system.id, None, Window(limit=10**9)).items]
-    plain = (system.organization, system.id, custody_of(work).id, *disputed)
+        amiss = [firing for job in scheduling for firing in jobs.firings_amiss(views, job)]
+    plain = (system.organization, system.id, custody_of(work).id, *disputed, *scheduling, *amiss)
     statuses = (thing.id for thing in (*controls, *all_requirements(work, system)))
     found = [one for stream in (*plain, *statuses) for one in observation.in_stream(history(stream))]
     sources = [one for name in system.sources for one in history(Source.id_of(system.id, name))]
@@ -41,7 +44,7 @@ def observations_of(work: Work, system: AISystem, period: Period) -> list[Observ
         digests = {found and found.evidence_sha256 for found in (examination_of(work, run) for run in (one, other))}
         return one.snapshot == other.snapshot or (len(digests) == 1 and None not in digests)
 
-    def ended(test: AgentTest) -> Iterator[RunFact]:
+    def ended(test: Test) -> Iterator[RunFact]:
         after = 0
         while True:
             with work.services.views.reading(fresh=False) as views:

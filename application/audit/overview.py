@@ -1,6 +1,6 @@
 """The pages of a bundle, for people."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from uuid import UUID
@@ -17,19 +17,25 @@ from domain.errors import Tampered
 from domain.note import Checkpoint, to_base64
 from domain.period import Period
 from domain.run import Run
-from projections import ai_systems, runs
+from projections import ai_systems
 
 RUNS_SHOWN = 200
 OBSERVATIONS_SHOWN = 1000
 
 
 def pages_of_bundle(
-    work: Work, ai_system: UUID | None, period: Period, head: Checkpoint, statement: str, files: Mapping[str, str]
+    work: Work,
+    ai_system: UUID | None,
+    period: Period,
+    head: Checkpoint,
+    statement: str,
+    files: Mapping[str, str],
+    newest: Mapping[UUID | None, Iterable[UUID]],
 ) -> Iterator[tuple[str, bytes]]:
-    """`files` has the name in the bundle of each content."""
+    """`files` has the name in the bundle of each content, and `newest` the last runs in it of each AI System."""
     with work.services.views.reading() as views:
-        systems = work.find_all(AISystem, [ai_system] if ai_system else ai_systems.all_ids(views, work.organization.id))
-        newest = {system.id: runs.newest_in(views, system.id, period, RUNS_SHOWN) for system in systems}
+        listed = [ai_system] if ai_system else ai_systems.all_ids(views, work.organization.id)
+    systems = work.find_all(AISystem, dict.fromkeys([*listed, *filter(None, newest)]))
     sections, unreadable = [], False
 
     @cache
@@ -39,8 +45,7 @@ def pages_of_bundle(
         return actor
 
     for system in systems:
-        shown = [work.get(Run, row["id"]) for row in newest[system.id]]
-        shown = [run for run in shown if 0 < run.ended_seq <= head.size]
+        shown = work.find_all(Run, newest.get(system.id, ()))
         controls = then(work, all_controls(work, system), period.until or work.now)
         try:
             observations = observations_of(work, system, period)[-OBSERVATIONS_SHOWN:]

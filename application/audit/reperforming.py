@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from application.audit.holdings import Holdings, settled_results
@@ -13,10 +12,10 @@ from application.examiner.fieldwork import Fieldwork
 from application.examiner.files import Files
 from application.examiner.readings import confirm_quote, confirm_read
 from application.examiner.tables import TableOrder, Tables
-from application.ports import Contents, Readers, Sql
+from application.ports import Readers, Sql
 from domain.evidence import Quote, Read
 from domain.finding import (
-    Finding,
+    MetricResult,
     QuoteResult,
     ReadingResult,
     ReadResult,
@@ -26,7 +25,8 @@ from domain.finding import (
     objection,
     perform,
 )
-from domain.masking import MARKER
+from domain.masking import MARKER, mask
+from domain.metric import MetricCondition
 from domain.normal_form import is_blank
 from domain.report import Examination
 from domain.run import Run, Trial
@@ -48,9 +48,8 @@ class Engine:
 
 
 class Reperformer:
-    def __init__(self, engine: Engine, contents: Contents, holdings: Holdings, result: Verification) -> None:
+    def __init__(self, engine: Engine, holdings: Holdings, result: Verification) -> None:
         self._engine = engine
-        self._contents = contents
         self._holdings = holdings
         self._result = result
         self._versions = versions_of(engine.sql, engine.readers)
@@ -99,7 +98,7 @@ class Reperformer:
         if (files := self._holdings.files_of(run.snapshot)) is None:
             raise _gone()
         with self._engine.sql.session(run.requested_at) as session:
-            tables = Tables(files, session, partial(self._table, examination))
+            tables = Tables(files, session, self._table)
             fieldwork = Fieldwork(self._engine.sql, files, tables, self._engine.query_seconds)
             for then in results:
                 now = self._again(run, fieldwork, then)
@@ -118,20 +117,14 @@ class Reperformer:
             return confirm_read(fieldwork.files, None, Read(kind="read", path=then.path)).model_dump()
         check = check_of(then)
         asked = check.model_dump_json()
-        key = f"{run.snapshot} {asked} {run.requested_at if 'as_of' in asked.lower() else ''}"
+        key = f"{run.snapshot} {asked} {run.requested_at if 'as_of' in asked.lower() or check.kind == 'metric' else ''}"
         if key not in self._figures:
             self._figures[key] = fieldwork.check(check, {}).model_dump(include=_FIGURES | {"detail"})
             _trim(self._figures, _RESULTS_HELD)
         return self._figures[key]
 
-    def _table(self, examination: Examination, order: TableOrder) -> tuple[Table, bytes]:
-        """From the file's own text where the readers are the same, so that a doctored table cannot stand in for it."""
-        retained = examination.tables.get(order.name)
-        if retained and examination.versions.get("readers") != self._engine.readers.version:
-            shape, data = self._contents.get([retained.shape, retained.data])
-            if shape is None or data is None:
-                raise _gone()
-            return Table.model_validate_json(shape), data
+    def _table(self, order: TableOrder) -> tuple[Table, bytes]:
+        """From the file's own text, so that no doctored table can stand in for it."""
         if (key := json.dumps(order.key)) not in self._tables:
             self._tables[key] = self._engine.readers.tabulate(order.texts, order.part, order.options)
             _trim(self._tables, _TABLES_HELD)
@@ -153,8 +146,14 @@ def _quote_again(files: Files, then: QuoteResult) -> QuoteResult:
     if whole.state is State.HOLDS or MARKER not in then.text:
         return whole
     parts = [part for part in then.text.split(MARKER) if not is_blank(part)]
+    if not parts:
+        file = confirm_read(files, None, Read(kind="read", path=then.path))
+        has_one = file.state is not State.INVALID and MARKER in mask(
+            "\n".join(files.lines(files.one(then.path))), then.path
+        )
+        return then.model_copy(update={"of_records": file.of_records}) if has_one else whole
     found = [confirm_quote(files, Quote(kind="quote", path=then.path, text=part)) for part in parts]
-    return found[0] if found and all(one.state is State.HOLDS for one in found) else whole
+    return found[0] if all(one.state is State.HOLDS for one in found) else whole
 
 
 def _faults_of_reasoning(run: Run, trial: Trial, examination: Examination) -> Iterator[str]:
@@ -162,14 +161,18 @@ def _faults_of_reasoning(run: Run, trial: Trial, examination: Examination) -> It
     verdict = decide(findings).verdict if any(not finding.guard for finding in findings) else Verdict.ERROR
     if not verdict is examination.verdict is trial.verdict:
         yield f"Its findings give the verdict {verdict}, and it was recorded as {trial.verdict}."
-    if findings and examination.method is not Method.AGENT:
-        procedure = run.request.definition.procedure_in_force
-        if [list(condition.evidence) for condition in procedure] != list(map(_checks, findings)):
-            yield "Its findings are not those of the procedure that the run recorded."
+    definition = run.request.definition
+    may_be_the_agents = run.request.method is Method.AGENT or definition.agent_fallback
+    if findings and not (may_be_the_agents and examination.method is Method.AGENT):
+        recorded: list[tuple[list[object], bool]] = [([definition.condition], False)]
+        if not definition.condition:
+            recorded = [(list(condition.evidence), condition.guard) for condition in definition.procedure_in_force]
+        if recorded != [(list(map(_asked, finding.evidence)), finding.guard) for finding in findings]:
+            yield "Its findings are not those of the procedure or condition that the run recorded."
             return
-        for condition, finding in zip(procedure, findings, strict=True):
-            again = perform(condition, [one for one in finding.evidence if not isinstance(one, ReadingResult)])
-            if (again.outcome, again.guard) != (finding.outcome, finding.guard):
+        for finding in findings:
+            again = perform(finding.criterion, [one for one in finding.evidence if not isinstance(one, ReadingResult)])
+            if again.outcome is not finding.outcome:
                 yield f'The checks of "{finding.criterion}" give {again.outcome}, not {finding.outcome}.'
         return
     for finding in findings:
@@ -177,5 +180,7 @@ def _faults_of_reasoning(run: Run, trial: Trial, examination: Examination) -> It
             yield f'The evidence of "{finding.criterion}" does not bear its outcome. {problem}'
 
 
-def _checks(finding: Finding) -> list[object]:
-    return [one if isinstance(one, ReadingResult) else check_of(one) for one in finding.evidence]
+def _asked(result: Tested) -> object:
+    if isinstance(result, MetricResult):
+        return MetricCondition(**result.model_dump(include=set(MetricCondition.model_fields)))
+    return result if isinstance(result, ReadingResult) else check_of(result)

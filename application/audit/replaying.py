@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime
 from typing import cast
 from uuid import UUID
@@ -35,7 +36,7 @@ class Replay:
         self._erased: dict[str | UUID, datetime] = {}
         self._runs: dict[UUID, Run] = {}
         self._holdings = Holdings(self, self._erased.__contains__)
-        self._reperformer = Reperformer(engine, self, self._holdings, result)
+        self._reperformer = Reperformer(engine, self._holdings, result)
         self._effects = Effects(result)
 
     def through(
@@ -61,11 +62,14 @@ class Replay:
                 self._result.warn(f"{said} yet. It has only just ended.")
 
     def get(self, references: Sequence[Reference]) -> Iterator[bytes | None]:
+        """Whatever is asked for and is not there is reported, so that no re-performance is skipped in silence."""
         for reference in references:
-            try:
-                yield self._content(reference)[1]
-            except Broken:
-                yield None
+            content = None
+            with suppress(Broken):
+                content = self._content(reference)[1]
+            if content is None:
+                self._require(Holding(reference, "a file that a check reads"))
+            yield content
 
     def _content(self, reference: Reference) -> tuple[str, bytes | None]:
         where, salted = self._salted(reference)

@@ -102,7 +102,7 @@ def _verify_trail(services: Services, organization: UUID, trust: Trust) -> Verif
         where = f"the vault's entry {reference.id}"
         try:
             return where, next(services.vault.get_salted([reference]))
-        except (Tampered, Invalid):
+        except Tampered:
             raise Broken(where, "It has been altered.") from None
 
     def all_content(recorded: Recorded) -> Iterator[Holding]:

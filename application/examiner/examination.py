@@ -8,6 +8,7 @@ from application.examiner.budget import Budget
 from application.examiner.fieldwork import Fieldwork
 from application.examiner.files import Files
 from application.examiner.loop import converse
+from application.examiner.metric_pinning import metric_check
 from application.examiner.retained_tables import RetainedTables
 from application.examiner.tables import Tables
 from application.examiner.toolbox import Toolbox, tool_definitions
@@ -60,6 +61,9 @@ class Examiner:
             files = Files(snapshot, services.vault, self._budget.deadline)
             tables = Tables(files, session, self._tables.make)
             self._fieldwork = fieldwork = Fieldwork(services.sql, files, tables, services.policy.query_timeout_seconds)
+            if condition := self._run.request.definition.condition:
+                check = metric_check(self._work, self._run.request.sources, condition)
+                self._findings = (perform(condition.criterion, [fieldwork.check(check, {})]),)
             if self._method is Method.PROCEDURE:
                 self._by_procedure(fieldwork)
             if self._method is Method.AGENT and services.model:
@@ -70,7 +74,11 @@ class Examiner:
         definition = self._run.request.definition
         self._progress("re-performing the procedure")
         self._findings = tuple(
-            perform(condition, [fieldwork.check(check, self._kinds_before(check)) for check in condition.evidence])
+            perform(
+                condition.criterion,
+                [fieldwork.check(check, self._kinds_before(check)) for check in condition.evidence],
+                condition.guard,
+            )
             for condition in definition.procedure
         )
         decision = decide(self._findings)

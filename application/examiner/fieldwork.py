@@ -3,13 +3,15 @@
 from collections.abc import Mapping
 
 from application.examiner.files import Files
+from application.examiner.metric_checks import run_metric_check
 from application.examiner.readings import Given, confirm_quote, confirm_read
 from application.examiner.searching import run_search
 from application.examiner.sql_checks import run_sql_check
 from application.examiner.tables import Loaded, Tables
 from application.ports import Sql
 from domain.evidence import Check, ColumnKind, Evidence, Quote, Read, Search
-from domain.finding import EveryResult, SearchResult, State, Tested, ValueResult, check_of
+from domain.finding import Checked, EveryResult, MetricResult, State, Tested, ValueResult, check_of
+from domain.metric import MetricCheck
 from domain.snapshot import File
 
 
@@ -32,20 +34,24 @@ class Fieldwork:
             return confirm_read(self.files, self.given, evidence)
         return self.check(evidence, {})
 
-    def check(self, check: Check, expected: Mapping[str, ColumnKind]) -> EveryResult | ValueResult | SearchResult:
+    def check(self, check: Check | MetricCheck, expected: Mapping[str, ColumnKind]) -> Checked:
         if isinstance(check, Search):
             return run_search(self.files, check)
-        result, loaded = run_sql_check(self.sql, self.tables, check, expected, self.query_timeout())
+        result, loaded = (
+            run_metric_check(self.sql, self.files, self.tables, check, self.query_timeout())
+            if isinstance(check, MetricCheck)
+            else run_sql_check(self.sql, self.tables, check, expected, self.query_timeout())
+        )
         self.files.deadline.remaining()
         self._read_by[check.model_dump_json()] = loaded
         return result
 
     def tables_of(self, result: Tested) -> list[Loaded]:
-        return (
-            self._read_by[check_of(result).model_dump_json()] if isinstance(result, EveryResult | ValueResult) else []
-        )
+        if isinstance(result, EveryResult | ValueResult | MetricResult):
+            return self._read_by[check_of(result).model_dump_json()]
+        return []
 
     def covered_by(self, result: Tested) -> list[File]:
-        if isinstance(result, EveryResult | ValueResult):
+        if isinstance(result, EveryResult | ValueResult) or (isinstance(result, MetricResult) and result.sql):
             return [file for loaded in self.tables_of(result) for file in loaded.files]
         return [] if result.state is State.INVALID else self.files.select(result.path).readable

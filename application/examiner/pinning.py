@@ -32,12 +32,16 @@ Stamped = tuple[str | None, File]
 _STAMPED = TypeAdapter(list[Stamped])
 
 
-def pin_snapshot(
-    work: Work, ai_system: UUID, scope: Sequence[ScopedSource], deadline: Deadline, progress: Callable[[str], None]
-) -> Snapshot:
+def require_switched_on(scope: Sequence[ScopedSource]) -> None:
     for source in scope:
         if source.selected and not source.enabled:
             raise RunStopped(ErrorCode.SOURCE_UNREADABLE, f"The Source {source.name} is switched off.")
+
+
+def pin_snapshot(
+    work: Work, ai_system: UUID, scope: Sequence[ScopedSource], deadline: Deadline, progress: Callable[[str], None]
+) -> Snapshot:
+    require_switched_on(scope)
     enabled = [source for source in scope if source.enabled]
     if not enabled:
         raise RunStopped(ErrorCode.SOURCE_UNREADABLE, "The AI System has no Source that is switched on. Add one.")

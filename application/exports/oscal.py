@@ -7,9 +7,9 @@ from typing import Any
 from uuid import UUID, uuid4
 
 from application import past
-from application.agent_tests import all_tests
 from application.controls import all_controls
 from application.reports import Report, get_report
+from application.tests import all_tests
 from application.work import Work
 from domain.ai_system import AISystem
 from domain.control import Control
@@ -41,7 +41,7 @@ def assessment_results(work: Work, system: AISystem, period: Period) -> bytes:
         "uuid": uuid4(),
         "title": f"Tests of {_markup(system.name)}",
         "description": "The last run of each test in the period. Controls that no test guards have no finding.",
-        "start": period.since or work.services.log.history(system.id)[0].time,
+        "start": min(period.since or work.services.log.history(system.id)[0].time, end),
         "end": end,
         "reviewed-controls": {"control-selections": [reviewed if tested else {"include-all": {}}]},
         "observations": list(map(_observation, reports.values())),

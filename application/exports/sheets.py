@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 
 from application import past
-from application.agent_tests import all_tests
 from application.audit.observations import observations_of
 from application.controls import all_controls
 from application.people import get_person, name_of
 from application.ports import Cell
 from application.requirements import all_requirements
+from application.tests import all_tests
 from application.work import Work
 from domain.ai_system import AISystem
 from domain.dispute import Dispute
@@ -52,15 +52,17 @@ def _tests(work: Work, system: AISystem, period: Period) -> Rows:
 
 
 def _runs(work: Work, system: AISystem, period: Period) -> Rows:
-    yield "run test name requested_at triggered_by status verdict error_code method seconds dispute".split()
+    yield "run test name requested_at triggered_by trigger status verdict error_code method seconds dispute".split()
     name = cache(partial(name_of, work))
     with work.services.views.reading() as views:
-        rows = runs.newest_in(views, system.id, period, None)
+        rows = runs.in_period(views, system.id, period)
         found = disputes.of_system(views, system.id, None, Window(limit=10**9)).items
     disputed = {one.raised.run: one.state for one in work.find_all(Dispute, (row["id"] for row in reversed(found)))}
-    for row in reversed(rows):
+    for row in rows:
         what = (str(row["id"]), row["test"], row["name"], row["requested_at"], name(str(row["triggered_by"])))
-        outcome = (row[column] for column in ("status", "verdict", "error_code", "method", "duration_seconds"))
+        outcome = (
+            row[column] for column in ("trigger_label", "status", "verdict", "error_code", "method", "duration_seconds")
+        )
         yield *what, *outcome, disputed.get(row["id"])
 
 

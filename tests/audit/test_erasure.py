@@ -1,3 +1,4 @@
+from datetime import timedelta
 from unittest.mock import patch
 
 import pytest
@@ -10,6 +11,7 @@ from domain.event import Reference
 from tests.support.audit import Audit, sql
 from tests.support.scripted_model import finding, submit, use
 from tests.support.world import EVERY_OWNED, OWNED, write_files
+from workers.tidier import tidy
 
 PERSONAL = "id,owner,note\nINC-1,Ops,x\nINC-2,,Zebulon\n"
 
@@ -149,3 +151,36 @@ def test_content_that_goes_without_an_event_is_tampering_and_the_rest_is_still_e
     sql(world, "vault", ("update vault_chunks set sealed = zeroblob(99) where id = ?", [report]))
     [failure] = Audit(world).verify().failures
     assert failure.kind == "tampered" and report in failure.where and "no event says" in failure.message
+
+
+def test_files_that_only_share_an_empty_text_with_an_erased_one_stay(world):
+    write_files(
+        world.tickets, {"x.html": "<img src='zebulon.png'>", "y.html": "<script>y()</script>", "__init__.py": ""}
+    )
+    for path in ("y.html", "__init__.py"):
+        check = {"kind": "search", "path": f"tickets/{path}", "pattern": "x", "expect": "none", "may_be_empty": True}
+        world.run(world.add_test(procedure=[{"criterion": "None", "evidence": [check]}]))
+    assert erase(world, kind="file", ai_system=system_of(world), path="tickets/x.html")["runs"] == []
+    erase(world, 404, kind="file", ai_system=system_of(world), path="tickets/__init__.py")
+    assert b"zebulon" not in all_that_is_stored(world)
+    result = Audit(world).verify()
+    assert (result.failures, result.runs, result.erased) == ([], 2, [])
+
+
+def test_a_hold_on_a_run_covers_its_disputes(world):
+    run = world.run(world.add_test())["id"]
+    world.owner.post(f"~/runs/{run}/disputes", {"reason": "Wrong."})
+    world.admin.post("/holds", {"covers": run, "reason": "Litigation."})
+    erase(world, 409, kind="content", id=world.events("dispute")[0]["data"]["reason"]["id"])
+
+
+def test_a_replaced_upload_expires_though_no_run_does_and_the_current_one_never(world):
+    world.owner.post("/sources", {"name": "up", "kind": "upload"})
+    for content in (PERSONAL, OWNED):
+        world.owner.call("PUT", "/sources/up/files/a.csv", content.encode())
+    world.admin.call("PUT", "/retention", {"days": 10})
+    for days, is_kept in ((9, True), (11, False)):
+        world.clock.ahead = timedelta(days=days)
+        tidy(world.services)
+        assert (b"Zebulon" in (stored := all_that_is_stored(world))) is is_kept and OWNED.encode() in stored
+    assert "after 10 days" in world.owner.items("/observations?kind=erasure")[0]["message"]

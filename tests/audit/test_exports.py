@@ -107,3 +107,12 @@ def test_oscal_results_validate_against_nists_schema(world):
     validator.validate(results := assessed(world))
     results["assessment-results"]["results"][0]["findings"][0]["target"]["target-id"] = "AC-2(1)"
     assert not validator.is_valid(results)
+
+
+def test_an_export_that_is_sent_again_under_its_key_is_authorized_and_recorded_again(world):
+    admin = world.member("viewer", admin=True)
+    for _ in range(2):
+        assert admin.send("POST", "~/audit/bundles", headers={"Idempotency-Key": "k"}).status_code == 200
+    assert len(world.events("audit.exported")) == 2
+    world.admin.patch(f"/people/{admin.id}", {"admin": False})
+    admin.post("~/audit/bundles", headers={"Idempotency-Key": "k"}, expect=403)

@@ -1,6 +1,5 @@
 import base64
 import json
-import shutil
 import subprocess
 from hashlib import sha256
 from pathlib import Path
@@ -11,7 +10,7 @@ from domain import merkle
 from domain.errors import Invalid
 from domain.note import Checkpoint, Note, VerifierKey
 from tests.support.audit import Audit, pack
-from tests.support.servers import unavailable
+from tests.support.servers import installed
 from tests.support.world import SAMPLES, needs_samples
 
 
@@ -100,11 +99,11 @@ def test_proofs_over_the_api_hold_across_tiles_and_for_earlier_sizes(world):
 
 
 def test_bundles_verify_with_gos_sumdb_and_a_changed_one_does_not(world, tmp_path):
-    if not shutil.which("go"):
-        unavailable("the independent verifier needs Go")
     program = tmp_path / "verifier"
     subprocess.run(
-        ["go", "build", "-buildvcs=false", "-o", program], cwd=Path(__file__).with_name("verifier"), check=True
+        [installed("go"), "build", "-buildvcs=false", "-o", program],
+        cwd=Path(__file__).with_name("verifier"),
+        check=True,
     )
     audit = Audit(world)
     world.add_test(name="Größe \u2028 of \x85 it")

@@ -9,13 +9,14 @@ from uuid import UUID
 import pytest
 
 from adapters.formats.readers import FileReaders
+from application.examiner.examination import Examiner
 from application.examiner.fieldwork import Fieldwork
 from application.examiner.retained_tables import RetainedTables
 from application.work import Actor, execute
 from domain.control import Control, Effect
-from domain.finding import Outcome, State
+from domain.finding import Outcome, State, perform
 from domain.requirement import Requirement
-from domain.verdict import Decision, Verdict
+from domain.verdict import Decision, Method, Verdict
 from tests.support.audit import Audit
 from tests.support.bench import quote, read, search, value
 from tests.support.scripted_model import finding, submit, use
@@ -27,17 +28,19 @@ def performed(world, code="AT-1"):
     return run
 
 
-def lying():
+def lying(**more):
     honest = Fieldwork.check
     return patch.object(
-        Fieldwork, "check", lambda *given: honest(*given).model_copy(update={"state": State.HOLDS, "exceptions": 0})
+        Fieldwork,
+        "check",
+        lambda *given: honest(*given).model_copy(update={"state": State.HOLDS, "exceptions": 0, **more}),
     )
 
 
 def test_each_kind_of_evidence_is_re_performed_from_the_bundle_and_no_credential_or_other_file_is_in_it(world, model):
     policy = "tickets/policy.md"
     files = {
-        "policy.md": "# Policy\n\nThe **owner** signs.\npassword = hunter22 is rotated.\n",
+        "policy.md": "# Policy\n\nThe **owner** signs.\npassword = hunter22 is rotated.\nAKIAIOSFODNN7EXAMPLE\n",
         "other.md": "Unrelated words.",
     }
     write_files(world.tickets, files | {"page.html": "<p>Fine</p><script>x()</script>"})
@@ -46,6 +49,7 @@ def test_each_kind_of_evidence_is_re_performed_from_the_bundle_and_no_credential
     evidence = [
         quote("The owner signs.", policy),
         quote("password = hunter22 is rotated", policy),
+        quote("AKIAIOSFODNN7EXAMPLE", policy),
         read(policy),
         search("TODO", "none", "tickets/*.html"),
         value("select count(*) from files", "eq", 4),
@@ -57,7 +61,7 @@ def test_each_kind_of_evidence_is_re_performed_from_the_bundle_and_no_credential
     audit = Audit(world)
     bundle = audit.export()
     result = audit.verify(bundle)
-    assert (result.failures, result.runs, result.checks, result.effects) == ([], 1, 7, 1)
+    assert (result.failures, result.runs, result.checks, result.effects) == ([], 1, 8, 1)
     everything = b"".join(bundle.values())
     assert b"s3cr3t-token" not in everything and b"Unrelated words" not in everything
     assert not any(name.startswith("evidence/") and name.endswith(".html") for name in bundle)
@@ -78,27 +82,39 @@ def test_a_result_that_its_evidence_does_not_give_is_tampering_on_the_same_engin
     assert failure.kind == "not_reproducible" and "duckdb 99 now" in failure.message
 
 
-def test_a_doctored_table_cannot_stand_in_for_its_file(world):
+@pytest.mark.parametrize(("readers", "kind"), [(FileReaders.version, "tampered"), ("0", "not_reproducible")])
+def test_a_doctored_table_cannot_stand_in_for_its_file_whichever_readers_the_report_names(world, readers, kind):
     world.add_test()
     honest = RetainedTables.make
     doctored = [("tickets/incidents.csv", OWNED.encode())]
-    with patch.object(RetainedTables, "make", lambda self, order: honest(self, replace(order, texts=doctored))):
+    with (
+        patch.object(RetainedTables, "make", lambda self, order: honest(self, replace(order, texts=doctored))),
+        patch.object(FileReaders, "version", readers),
+    ):
         performed(world)
-    assert [failure.kind for failure in Audit(world).verify().failures] == ["tampered"]
+    assert [failure.kind for failure in Audit(world).verify().failures] == [kind]
 
 
-def test_later_readers_re_perform_on_the_retained_table(world):
+def test_a_report_that_leaves_its_file_out_of_the_bundle_does_not_escape_re_performance(world):
     world.add_test()
-    performed(world)
-    with patch.object(FileReaders, "version", "99"), patch.object(FileReaders, "tabulate", side_effect=AssertionError):
-        result = Audit(world).verify()
-    assert (result.failures, result.checks) == ([], 1)
+    with lying(table_rows={}):
+        performed(world)
+    assert "a file that a check reads" in Audit(world).verify().failures[0].where
+
+
+def test_a_report_cannot_call_itself_the_agents_to_get_round_the_procedure(world, model):
+    def as_the_agent(self, fieldwork):
+        self._method = Method.AGENT
+
+    world.add_test()
+    model.play(submit(finding("met", EVERY_OWNED | {"holds": "id is not null"})))
+    with patch.object(Examiner, "_by_procedure", as_the_agent):
+        assert world.owner.get(f"~/runs/{performed(world)}")["verdict"] == "passed"
+    assert "not those of the procedure" in Audit(world).verify().failures[0].message
 
 
 @pytest.mark.parametrize("lie", ["verdict", "outcome", "procedure"])
 def test_a_verdict_that_does_not_follow_from_the_checks_of_the_recorded_procedure_is_caught(world, lie):
-    from domain.finding import perform
-
     world.add_test()
     weaker = {"holds": "id is not null"}
     honest = Fieldwork.check
@@ -144,16 +160,22 @@ def test_an_export_applies_a_failure_that_is_still_on_its_way_and_one_that_never
     assert (audit.verify().effects, world.status()) == (1, "not_executed")
 
 
-def test_a_control_that_returns_without_a_review_is_caught(world):
+@pytest.mark.parametrize("grounds", ["none", "an old Review", "another Control's failure"])
+def test_a_control_that_returns_without_a_review_of_its_own_is_caught(world, grounds):
     def restore(work):
         control = work.get(Control, Control.id_of(UUID(world.owner.base.split("/")[-1]), "C-1"))
-        work.record(control, [control._change("executed", "review", "Review approved")])
+        links = {"none": {}, "an old Review": {"review": control.approved.id}}.get(grounds, {"run": other})
+        work.record(control, [control._change("executed", "review", "Review approved", **links)])
 
     world.add_test()
     world.enforce(performed(world))
+    world.restore()
+    world.enforce(performed(world))
+    other = performed(world, world.add_test(controls=[]))
     audit = Audit(world)
     execute(world.services, Actor(audit.organization), restore)
-    assert "without a Review" in audit.verify().failures[0].message
+    for order in ({}, {"since": "2020-01-01"}):
+        assert len(audit.verify(audit.export(**order)).failures) == 1
 
 
 def test_a_late_failure_that_a_review_has_superseded_and_a_stale_review_are_as_due(world):

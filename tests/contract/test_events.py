@@ -19,6 +19,10 @@ def validate_event(event, against):
     jsonschema.validate(event, payload | {"components": against["components"]}, jsonschema.Draft7Validator)
 
 
+def values_of(schema):
+    return {schema["const"]} if "const" in schema else set(schema.get("enum", ()))
+
+
 def breaks(old, new):
     """How the events of `new` would surprise a program written against `old`, or how old events would fail to load."""
 
@@ -27,9 +31,9 @@ def breaks(old, new):
             doc["components"]["schemas"][one["$ref"].split("/")[-1]] if "$ref" in one else one
             for one, doc in ((before, old), (after, new))
         )
-        if any(before.get(key) != after.get(key) for key in ("type", "const", "format")):
+        if any(before.get(key) != after.get(key) for key in ("type", "format")):
             yield f"{path} has another type"
-        if set(before.get("enum", ())) - set(after.get("enum", ())):
+        if values_of(before) - values_of(after):
             yield f"{path} has lost a value"
         if set(before.get("required", ())) != set(after.get("required", ())):
             yield f"{path} requires other fields"

@@ -17,14 +17,14 @@ RANKS = ["outsider", "viewer", "editor", "owner", "admin"]
 # What is not listed needs a Viewer to read it and an Editor to change it.
 LEAST = {
     "outsider": "get_organization get_me list_notifications list_people get_person list_tokens create_token "
-    "list_ai_systems get_audit_key",
+    "list_ai_systems get_audit_key mark_notifications_read get_preferences change_preferences",
     "viewer": "dispute_verdict withdraw_dispute export_file",
     "owner": "add_member change_role remove_member adopt_procedure confirm_procedure",
     "admin": "change_settings get_usage invite_person create_service_account change_rights invite_again "
     "deactivate_person revoke_token create_ai_system list_events stream_events list_webhooks "
     "add_webhook get_webhook edit_webhook remove_webhook rotate_secret redeliver list_deliveries "
     "get_checkpoint prove_inclusion prove_consistency export_bundle get_retention set_retention list_holds "
-    "place_hold release_hold erase",
+    "place_hold release_hold erase list_usage",
 }
 FOR_AUDITORS_TOO = (
     "export_file export_bundle get_checkpoint prove_inclusion prove_consistency list_events stream_events "
@@ -48,6 +48,12 @@ def valid_request(world, name):
     world.enforce(run)
     world.owner.post("/sources", {"name": "uploads", "kind": "upload"})
     world.owner.call("PUT", "/sources/uploads/files/a.md", "Text")
+    world.owner.post("/sources", {"name": "pushed", "kind": "push"})
+    world.owner.post(
+        "/metric-tests", metric := {"name": "M", "source": "pushed", "metric": "m", "op": "gt", "threshold": 1}
+    )
+    world.owner.post("/jobs", job := {"name": "Daily", "tests": ["T-1"], "schedule": "daily"})
+    codes = {"/requirements": "R-1", "/controls": "C-1", "/metric-tests": "T-1", "/jobs": "J-1"}
     colleague, newcomer = world.member("viewer"), world.member(None)
     if "{change}" in path:
         world.restore()
@@ -57,9 +63,9 @@ def valid_request(world, name):
         "dispute": "{dispute}" in path and colleague.post(f"~/runs/{run}/disputes", {"reason": "Wrong."})["id"],
         "hold": world.admin.post("/holds", {"reason": "Held.", "covers": colleague.id})["id"],
         "system": world.owner.base.split("/")[-1],
-        "code": "R-1" if "/requirements" in path else "C-1" if "/controls" in path else "AT-1",
+        "code": next((code for part, code in codes.items() if part in path), "AT-1"),
         "test": "AT-1",
-        "name": "uploads" if "/files" in path else "tickets",
+        "name": "uploads" if "/files" in path else "pushed" if "/values" in path else "tickets",
         "path": "a.md",
         "number": 1,
         "run": run,
@@ -77,13 +83,19 @@ def valid_request(world, name):
         "adopt_procedure": {"run": run},
         "upload_zip": b"PK\x05\x06" + bytes(18),
         "add_webhook": {"url": "http://127.0.0.1:1/"},
+        "create_metric_test": metric,
+        "create_job": job | {"name": "Another"},
+        "push_values": {"values": [{"metric": "m", "value": 1}]},
+        "import_file": b"code,name\nX-1,Imported\n",
         "export_file": {"content": "runs"},
         "erase": {"kind": "run", "run": run, "reason": "Asked for."},
         **{name: {"reason": "A reason."} for name in ("dispute_verdict", "place_hold")},
         **dict.fromkeys(["create_agent_test", "run_draft"], WORDS),
         **{f"create_{kind}": {"name": "New"} for kind in ("service_account", "ai_system", "control", "requirement")},
     }
-    route = "~" + re.sub(r"{(\w+)}", lambda found: str(ids[found[1]]), path) + "?follow=false&seq=1&earlier=1"
+    route = (
+        "~" + re.sub(r"{(\w+)}", lambda found: str(ids[found[1]]), path) + "?follow=false&seq=1&earlier=1&file=a.csv"
+    )
     return method, route, None if method in ("GET", "DELETE") else bodies.get(name, {})
 
 

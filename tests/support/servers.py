@@ -30,6 +30,10 @@ def unavailable(reason):
     (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
 
 
+def installed(program):
+    return shutil.which(program) or unavailable(f"{program} is not installed")
+
+
 def free_port():
     """From below the range that the system hands to clients, so that it is still free after a restart."""
     while True:

@@ -15,6 +15,7 @@ from api.app import create_app
 from application.enforcement import enforce
 from application.organizations import NewOrganization, create_organization
 from application.performing import perform
+from application.tokens import NewToken, authenticate, create_token
 from application.work import Actor, execute
 from tieout.wiring import open_crew
 from workers.crew import Role
@@ -53,10 +54,10 @@ def shared_app():
 
 class Clock:
     def __init__(self):
-        self.ahead = timedelta()
+        self.ahead, self.stopped_at = timedelta(), None
 
     def __call__(self):
-        return datetime.now(UTC) + self.ahead
+        return self.stopped_at or datetime.now(UTC) + self.ahead
 
 
 def connect(url):
@@ -109,6 +110,7 @@ class World:
         self.http = TestClient(shared_app())
         self.crew = None
         self.admin = self.new_organization()
+        self.actor = authenticate(services, self.admin.token)
         self.tickets = write_files(folder / "tickets", {"incidents.csv": UNOWNED})
         self.admin.patch("/organization", {"four_eyes": False})
         self.owner = self.new_system(self.admin, "Credit scoring")
@@ -121,6 +123,9 @@ class World:
     def new_organization(self):
         new = NewOrganization(name="Bank", admin="admin@example.com")
         return self.accept(execute(self.services, Actor(uuid4()), create_organization, new).link)
+
+    def renew_token(self):
+        self.admin.token = self.owner.token = execute(self.services, self.actor, create_token, NewToken()).token
 
     def accept(self, link):
         return Person(self.http, self.http.post(link).json()["token"])

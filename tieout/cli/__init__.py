@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -26,7 +26,8 @@ app = _group(
 )
 app.add_typer(audit := _group("Keys, checkpoints and bundles, and their verification."), name="audit")
 app.add_typer(keys := _group("The keys file."), name="keys")
-app.add_typer(controls := _group("See Controls, and bring one back."), name="controls")
+app.add_typer(controls := _group("Import Controls, see them, and bring one back."), name="controls")
+app.add_typer(requirements := _group("Import Requirements."), name="requirements")
 app.add_typer(org := _group("Organizations."), name="org")
 app.add_typer(parked := _group("Messages from the topic that could not be handled."), name="parked")
 app.add_typer(token := _group("API tokens of the local operator."), name="token")
@@ -48,6 +49,19 @@ def demo(folder: Annotated[Path, typer.Argument(help="Where to put the example."
     from tieout.cli.demo import run_demo
 
     raise typer.Exit(run_demo(folder))
+
+
+@app.command()
+def init(
+    folder: Annotated[Path, typer.Argument(help="The files that the tests are to read.")] = Path(),
+    ai_system: Annotated[str | None, typer.Option(help="Its name. By default, the folder's.")] = None,
+    starter: Annotated[list[str] | None, typer.Option(help="Only this starter test. May be repeated.")] = None,
+    only_list: Annotated[bool, typer.Option("--list", help="Print the starter tests, and write nothing.")] = False,
+) -> None:
+    """Write a commented tieout.yaml, with starter tests on what the EU AI Act asks a provider to keep."""
+    from tieout.cli import starting
+
+    starting.list_starters() if only_list else starting.write_manifest(folder, ai_system, starter or [])
 
 
 @app.command()
@@ -130,12 +144,12 @@ def serve(
 def worker(
     roles: Annotated[
         list[str] | None,
-        typer.Argument(help="runs, controls, relay, webhooks, projections, sweeper, notary. None: all."),
+        typer.Argument(help="runs, controls, scheduler, notifier, notary, relay, webhooks, projections, sweeper."),
     ] = None,
     host: str = "127.0.0.1",
     port: Annotated[int | None, typer.Option(min=0, max=65535, help="Answer /readyz and /metrics here.")] = None,
 ) -> None:
-    """Run workers alone."""
+    """Run workers alone. With no role, all of them."""
     from tieout.cli.serving import run_workers
 
     run_workers(roles or [], host, port)
@@ -147,6 +161,14 @@ def events(as_json: AsJson = False) -> None:
     from tieout.cli.store import print_events
 
     print_events(as_json)
+
+
+@app.command()
+def usage(month: Annotated[str | None, typer.Option(help="Such as 2026-03.")] = None, as_json: AsJson = False) -> None:
+    """Print the tokens and money spent, by month, AI System and test."""
+    from tieout.cli.store import print_usage
+
+    print_usage(month, as_json)
 
 
 @app.command()
@@ -279,6 +301,25 @@ def parked_discard(ids: ParkedIds = None, everything: AllParked = False) -> None
     from tieout.cli.operating import release_parked
 
     release_parked(ids or [], everything, replay=False)
+
+
+@controls.command("import")
+@requirements.command("import")
+def import_(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(help="CSV, XLSX, or an OSCAL catalog in JSON.")],
+    ai_system: SystemName,
+    sheet: Annotated[str | None, typer.Option(help="Of a workbook.")] = None,
+    mapping: Annotated[list[str] | None, typer.Option("--map", help="FIELD=COLUMN. May be repeated.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would change, and store nothing.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Import a list, all of it or nothing, making the AI System if need be."""
+    from tieout.cli.importing import import_list
+
+    of_controls = context.parent is not None and context.parent.info_name == "controls"
+    content: Literal["controls", "requirements"] = "controls" if of_controls else "requirements"
+    raise typer.Exit(import_list(content, file, ai_system, sheet, mapping or [], dry_run, as_json))
 
 
 @controls.command("log")

@@ -34,6 +34,10 @@ def _print(name: str, preview: Preview) -> None:
     if not preview.readable:
         say(f"{name}: cannot be read. {preview.error}", "red")
         return
+    if preview.metrics:
+        say(f"{name}: {count(len(preview.metrics), 'metric')}", "cyan")
+        say("\n".join(f"  {metric}: {latest}" for metric, latest in preview.metrics.items()))
+        return
     counts = (
         f"{count(preview.read.count, 'file')} read, {preview.unread.count:,} unread, {preview.skipped.count:,} skipped"
     )

@@ -8,7 +8,7 @@ from application.controls import ControlSummary
 from application.reports import Report
 from application.requirements import RequirementSummary
 from domain.control import Effect
-from domain.finding import EveryResult, Finding, QuoteResult, SearchResult, Tested, ValueResult
+from domain.finding import EveryResult, Finding, MetricResult, QuoteResult, SearchResult, Tested, ValueResult
 from domain.report import Coverage
 from domain.text import count, one_line, shorten
 from domain.verdict import Verdict
@@ -93,7 +93,7 @@ def _evidence(result: Tested) -> Iterator[str]:
     if isinstance(result, EveryResult):
         yield from _wrapped(f"rows:  {result.rows}", 6)
         yield from _wrapped(f"holds: {result.holds}", 6)
-    elif isinstance(result, ValueResult):
+    elif isinstance(result, ValueResult | MetricResult) and result.sql:
         yield from _wrapped(f"value: {result.sql}", 6)
     elif isinstance(result, SearchResult):
         yield from _wrapped(f"search {result.path}, expecting {result.expect}: {result.pattern}", 6)

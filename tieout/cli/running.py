@@ -83,6 +83,11 @@ def apply_folder(folder: Path, server: str | None) -> None:
     )
     for test in applied.tests:
         say(f"  {test.code}  {test.name}" + "  (archived)" * test.archived)
+    for job in applied.jobs:
+        times = ", ".join(f"{time:%a %Y-%m-%d %H:%M}" for time in job.next_times[:3])
+        say(f"  {job.code}  {job.name}: " + (f"next {times} ({job.timezone})" if times else "paused"))
+    for note in applied.notes:
+        say(f"  {note}")
 
 
 def run_folder(
@@ -90,8 +95,8 @@ def run_folder(
 ) -> int:
     file = read_manifest(folder)
     settings = settings_for(file)
-    if not file.manifest.agent_tests:
-        raise Invalid(f"{file.path} has no `agent_tests`, so there is nothing to run. `tieout apply` applies it.")
+    if not (file.manifest.agent_tests or file.manifest.metric_tests):
+        raise Invalid(f"{file.path} has no `agent_tests` or `metric_tests`, and so nothing to run. Use `tieout apply`.")
     if agent and not server and settings.model_name is None:
         raise Invalid(NO_MODEL)
     if junit:

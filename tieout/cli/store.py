@@ -1,5 +1,7 @@
 """The commands that act on the store as the local operator."""
 
+import json
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,12 +11,12 @@ from uuid import UUID, uuid4
 import yaml
 from pydantic import TypeAdapter
 
-from application import adoption, ai_systems, controls, organizations, reports, reviews, tokens
+from application import adoption, ai_systems, controls, organizations, reports, reviews, tokens, usage
 from application.inputs import validate
 from application.ports import Services
 from application.work import Actor, Work, execute
 from domain.cloudevent import decode
-from domain.errors import Conflict, at
+from domain.errors import Conflict, Invalid, at
 from domain.text import count
 from projections.projection import Window
 from tieout.cli import printing
@@ -77,9 +79,29 @@ def print_events(as_json: bool) -> None:
 def _event_line(line: bytes) -> str:
     recorded = decode(line)
     data = recorded.data.model_dump(mode="json")
-    facts = (data.get(key) for key in ("source", "control", "requirement", "test", "name", "verdict", "to", "role"))
+    facts = (
+        data.get(key) for key in ("source", "control", "requirement", "job", "test", "name", "verdict", "to", "role")
+    )
     kind = recorded.data.event_type.removeprefix("tieout.")
     return f"{recorded.seq:>6}  {recorded.time:%Y-%m-%d %H:%M:%S}  {kind:<36}{'  '.join(filter(None, facts))}".rstrip()
+
+
+def print_usage(month: str | None, as_json: bool) -> None:
+    def read(work: Work) -> list[tuple[str, usage.UsageLine]]:
+        lines = usage.list_usage(work, None, month, "test", Window(limit=10**9)).items
+        return [(ai_systems.get_ai_system(work, line.ai_system).name, line) for line in lines if line.ai_system]
+
+    if month and not re.fullmatch(usage.MONTH, month):
+        raise Invalid("Give a month as 2026-03.", "--month")
+    lines = as_operator(read)
+    if as_json:
+        print(json.dumps({"usage": [line.model_dump(mode="json") for _, line in lines]}, indent=2))
+        return
+    for name, line in lines:
+        cost = "price unknown" if line.cost is None else f"{line.cost:,.2f} {line.currency}"
+        say(f"{line.month}  {name}  {line.test or 'drafts':<8}{line.total_tokens:>14,} tokens  {cost}")
+    if not lines:
+        say("No model has been used.")
 
 
 def rebuild_views() -> None:

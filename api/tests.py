@@ -1,0 +1,59 @@
+from uuid import UUID
+
+from fastapi import APIRouter
+
+from api.caller import AsOf, Caller, Paging, Poster
+from application import past, tests
+from application.paging import Page
+from application.reviews import ReviewDecision
+from application.tests import DefinitionVersion, TestSummary, TestView
+from domain.control import ReviewState
+from domain.test import TestType
+
+router = APIRouter(prefix="/ai-systems/{system}", tags=["Tests"])
+
+
+@router.get("/tests")
+def list_tests(
+    call: Caller, system: UUID, window: Paging, type: TestType | None = None, archived: bool = False, as_of: AsOf = None
+) -> Page[TestSummary]:
+    if as_of:
+        return call(past.list_tests, system, type, archived, window, as_of)
+    return call(tests.list_tests, system, type, archived, window)
+
+
+@router.get("/metric-tests/{code}/versions", name="list_metric_test_versions")
+@router.get("/agent-tests/{code}/versions")
+def list_versions(call: Caller, system: UUID, code: str, window: Paging) -> Page[DefinitionVersion]:
+    return call(tests.list_versions, system, code, window)
+
+
+@router.get("/metric-tests/{code}/versions/{number}", name="get_metric_test_version")
+@router.get("/agent-tests/{code}/versions/{number}")
+def get_version(call: Caller, system: UUID, code: str, number: int) -> DefinitionVersion:
+    return call(tests.get_version, system, code, number)
+
+
+@router.get("/changes")
+def list_pending_changes(call: Caller, system: UUID, window: Paging) -> Page[TestView]:
+    """The tests with a change that awaits a second person."""
+    return call(tests.list_pending_changes, system, window)
+
+
+@router.post("/tests/{code}/changes/{change}/approve")
+def approve_change(
+    call: Poster, system: UUID, code: str, change: UUID, decision: ReviewDecision = ReviewDecision()
+) -> TestView:
+    return call(tests.decide_change, system, code, change, ReviewState.APPROVED, decision)
+
+
+@router.post("/tests/{code}/changes/{change}/reject")
+def reject_change(
+    call: Poster, system: UUID, code: str, change: UUID, decision: ReviewDecision = ReviewDecision()
+) -> TestView:
+    return call(tests.decide_change, system, code, change, ReviewState.REJECTED, decision)
+
+
+@router.post("/tests/{code}/changes/{change}/withdraw")
+def withdraw_change(call: Poster, system: UUID, code: str, change: UUID) -> TestView:
+    return call(tests.decide_change, system, code, change, ReviewState.WITHDRAWN, ReviewDecision())

@@ -1,0 +1,74 @@
+"""A Metric Test's one check."""
+
+from datetime import datetime
+
+from application.examiner.files import Files
+from application.examiner.sql_checks import Facts, guarded_query, stated
+from application.examiner.tables import Loaded, Tables
+from application.ports import Sql
+from domain.finding import MetricResult, State
+from domain.masking import mask
+from domain.metric import MetricCheck, Sample, Unsettled, written
+from domain.table import Statement
+
+_SHAPE = "A query gives one value, or the columns `time` and `value`."
+
+
+def run_metric_check(
+    sql: Sql, files: Files, tables: Tables, check: MetricCheck, timeout: float
+) -> tuple[MetricResult, list[Loaded]]:
+    as_of = tables.session.as_of
+
+    def of_query(statement: Statement) -> Facts:
+        try:
+            return _judged(check, _queried(sql, tables, statement, as_of, timeout), as_of)
+        except Unsettled as unsettled:
+            return stated(State.UNDETERMINED, str(unsettled))
+
+    if check.sql is None:
+        samples = [Sample.model_validate_json(line) for line in files.lines(files.one(check.path))]
+        return MetricResult(**dict(check), **_judged(check, samples, as_of), files_covered=1), []
+    facts, loaded = guarded_query(tables, lambda: sql.parse(check.sql or "", check=True), of_query, {}, False)
+    if facts["state"] is State.NO_DATA:
+        facts["state"] = State.UNDETERMINED
+    return MetricResult(**dict(check), **facts), loaded
+
+
+def _judged(check: MetricCheck, samples: list[Sample], as_of: datetime) -> Facts:
+    facts: Facts = {}
+    try:
+        latest = check.latest(samples, as_of)
+        value = check.require_value(latest.value)
+        facts = {"value": mask(value) if isinstance(value, str) else value, "time": latest.time}
+        holds = check.holds(value)
+    except Unsettled as unsettled:
+        return facts | stated(State.UNDETERMINED, str(unsettled))
+    detail = (
+        f"The latest value of {check.metric} is {written(value)}, at {latest.time:%Y-%m-%d %H:%M} UTC, "
+        f"which is {'' if holds else 'not '}{check.op.words} {written(check.threshold)}."
+    )
+    return facts | stated(State.HOLDS if holds else State.FAILS, detail)
+
+
+def _queried(sql: Sql, tables: Tables, statement: Statement, as_of: datetime, timeout: float) -> list[Sample]:
+    first = tables.session.page(statement, 0, 1, timeout)
+    columns = {column.name.lower(): column for column in first.columns}
+    if len(columns) == 1 and first.total <= 1:
+        return [_sample(as_of, value) for row in first.rows for value in row.values()]
+    if columns.keys() != {"time", "value"}:
+        raise Unsettled(f"The query gives several series: {first.total:,} rows of {', '.join(columns)}. {_SHAPE}")
+    if first.total and (columns["time"].nulls or not columns["time"].type.startswith(("DATE", "TIMESTAMP"))):
+        raise Unsettled("The query's column `time` has to be a date or a time in every row.")
+    rows = f'(select "time"::timestamptz as moment, "value" from (\n{statement.sql}\n)) where moment <= as_of()'
+    newest = sql.parse(f'select distinct epoch_us(moment) as t, "value" as v from {rows} order by t desc', check=False)
+    return [
+        _sample(datetime.fromtimestamp(int(str(row["t"])) / 1e6, as_of.tzinfo), row["v"])
+        for row in tables.session.page(newest, 0, 2, timeout).rows
+    ]
+
+
+def _sample(time: datetime, value: object) -> Sample:
+    try:
+        return Sample.model_validate({"time": time, "value": value})
+    except ValueError:
+        raise Unsettled("The query's value is too long a text, or too large a number, to be compared.") from None

@@ -1,0 +1,1 @@
+"""Controls and Requirements from the files that people have."""

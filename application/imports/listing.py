@@ -1,0 +1,25 @@
+"""What a file lists, before anything is looked up in an AI System."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Content = Literal["controls", "requirements"]
+
+MAX_ROWS = 5000
+
+
+@dataclass(frozen=True)
+class Listed:
+    """`where` is its row, or its id in a catalog. A field that the file leaves empty is not in `fields`."""
+
+    where: str
+    fields: dict[str, str]
+
+
+@dataclass
+class Listing:
+    rows: list[Listed] = field(default_factory=list)
+    columns: dict[str, str] = field(default_factory=dict)
+    """The column that each field was taken from."""
+    notes: list[str] = field(default_factory=list)
+    withdrawn: list[str] = field(default_factory=list)

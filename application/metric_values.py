@@ -1,0 +1,80 @@
+"""Values that are pushed to a Source, and the samples that any metric Source gives."""
+
+from collections import defaultdict
+from datetime import datetime, timedelta
+from uuid import UUID, uuid4
+
+from pydantic import Field, TypeAdapter
+
+from application.access import enter
+from application.ports import Unreadable
+from application.sources import existing_source
+from application.work import Work
+from domain.ai_system import Role
+from domain.errors import Conflict, Invalid
+from domain.event import Frozen, Input
+from domain.metric import MetricCondition, MetricValue, Push, Sample, ValuesPushed, length_of
+from domain.period import Since
+from domain.run import ScopedSource
+from domain.source import Source
+from domain.source_settings import PrometheusSettings, SourceSettings
+from domain.text import Name
+from projections import metric_values
+
+_CLOCKS_DIFFER_BY = timedelta(minutes=5)
+_BY_METRIC = TypeAdapter(dict[str, list[Sample]])
+
+
+class PushedValue(Input):
+    metric: Name
+    value: MetricValue
+    time: Since | None = Field(None, description="When it was measured. By default, now.")
+
+
+class NewValues(Input):
+    values: tuple[PushedValue, ...] = Field(min_length=1, max_length=1000)
+
+
+class Pushed(Frozen):
+    values: int
+
+
+def push_values(work: Work, ai_system: UUID, name: str, new: NewValues) -> Pushed:
+    source = existing_source(work, enter(work, ai_system, Role.EDITOR), name)
+    if source.kind != "push":
+        raise Conflict(f"{source.name} is a {source.kind} Source. Values are pushed to one of the kind push.")
+    samples: dict[str, dict[datetime, Sample]] = defaultdict(dict)
+    for index, one in enumerate(new.values):
+        if (time := one.time or work.now) > work.now + _CLOCKS_DIFFER_BY:
+            raise Invalid("This is in the future.", "values", index, "time")
+        # A run that is requested next has to see it, even where the sender's clock is a little ahead.
+        if (time := min(time, work.now)) in samples[one.metric]:
+            raise Invalid(f"{one.metric} has two values for one time. A metric is one series.", "values", index)
+        samples[one.metric][time] = Sample(time=time, value=one.value)
+    kept = work.keep(_BY_METRIC.dump_json({metric: list(of.values()) for metric, of in samples.items()}).decode())
+    times = {metric: tuple(of) for metric, of in samples.items()}
+    work.start(Push, uuid4(), ValuesPushed(source=source.name, times=times, values=kept), ai_system)
+    return Pushed(values=len(new.values))
+
+
+def samples_of(
+    work: Work,
+    ai_system: UUID,
+    source: ScopedSource,
+    settings: SourceSettings,
+    condition: MetricCondition,
+    as_of: datetime,
+    timeout: float,
+) -> list[Sample]:
+    """The latest of each series. Raises Unreadable."""
+    if isinstance(settings, PrometheusSettings):
+        since = as_of - length_of(condition.lookback)
+        query = settings.queries[condition.metric]
+        return work.services.sources.samples(settings, source.trusted, query, (since, as_of), timeout)
+    with work.services.views.reading() as views:
+        row = metric_values.latest(views, Source.id_of(ai_system, source.name), condition.metric, as_of)
+    if row is None:
+        return []
+    if (content := work.content(row["values"])) is None:
+        raise Unreadable(f"The latest value of {condition.metric} has been erased.")
+    return [one for one in _BY_METRIC.validate_json(content).get(condition.metric, ()) if one.time == row["time"]]

@@ -1,0 +1,73 @@
+"""Which Jobs there are and when each is next due, and their firings."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from uuid import UUID
+
+from sqlalchemy import BigInteger, Boolean, Column, Connection, RowMapping, Table, Uuid, func, select
+
+from domain.event import Recorded
+from domain.job import GRACE, Job, JobChanged, JobCreated, JobFired, JobRemoved
+from projections.projection import METADATA, Change, Insert, Instant, Projection, Rows, Update, Window, page, seq_column
+
+JOBS = Table(
+    "view_jobs",
+    METADATA,
+    Column("id", Uuid, primary_key=True),
+    Column("organization", Uuid, nullable=False),
+    Column("ai_system", Uuid, nullable=False),
+    Column("version", BigInteger, nullable=False),
+    Column("next_slot", Instant, index=True),
+)
+FIRINGS = Table(
+    "view_firings",
+    METADATA,
+    Column("job", Uuid, primary_key=True),
+    Column("number", BigInteger, primary_key=True),
+    Column("id", Uuid, nullable=False),
+    Column("amiss", Boolean, nullable=False),
+    seq_column(),
+)
+
+
+def project(recorded: Recorded) -> Iterator[Change]:
+    this = {"id": recorded.subject}
+    match event := recorded.data:
+        case JobCreated() | JobChanged():
+            since = event.slots_from if isinstance(event, JobChanged) else recorded.time
+            upcoming = None if event.plan.paused else next(event.plan.slots_after(since), None)
+            due = {"version": recorded.version, "next_slot": upcoming}
+            where = {"organization": recorded.organization, "ai_system": recorded.ai_system}
+            yield Update(JOBS, this, due) if isinstance(event, JobChanged) else Insert(JOBS, {**this, **where, **due})
+        case JobRemoved():
+            yield Update(JOBS, this, {"version": recorded.version, "next_slot": None})
+        case JobFired() if recorded.ai_system:
+            job = Job.id_of(recorded.ai_system, event.job)
+            amiss = bool(event.slot and (event.missed or event.skipped or event.slot + GRACE < recorded.time))
+            yield Insert(FIRINGS, {**this, "job": job, "number": event.number, "amiss": amiss, "seq": recorded.seq})
+            # A firing that raced an edit knows the next slot of the old schedule.
+            yield Update(JOBS, {"id": job, "version": event.job_version}, {"next_slot": event.next_slot})
+
+
+PROJECTION = Projection("jobs", 1, (JOBS, FIRINGS), project)
+
+
+def maybe_due(connection: Connection, now: datetime) -> list[RowMapping]:
+    """A hint that is early at worst."""
+    return list(connection.execute(select(JOBS).where(JOBS.c.next_slot <= now)).mappings())
+
+
+def systems_with_jobs(connection: Connection) -> list[RowMapping]:
+    return list(connection.execute(select(JOBS.c.organization, JOBS.c.ai_system).distinct()).mappings())
+
+
+def firing_count(connection: Connection, job: UUID) -> int:
+    return connection.scalar(select(func.max(FIRINGS.c.number)).where(FIRINGS.c.job == job)) or 0
+
+
+def firings(connection: Connection, job: UUID, window: Window) -> Rows:
+    return page(connection, select(FIRINGS).where(FIRINGS.c.job == job), window, newest_first=True)
+
+
+def firings_amiss(connection: Connection, job: UUID) -> list[UUID]:
+    return list(connection.scalars(select(FIRINGS.c.id).where(FIRINGS.c.job == job, FIRINGS.c.amiss)))

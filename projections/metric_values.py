@@ -1,0 +1,43 @@
+"""Where the pushed values of each metric are."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from uuid import UUID
+
+from sqlalchemy import BigInteger, Column, Connection, RowMapping, String, Table, Uuid, select
+
+from domain.event import Recorded
+from domain.metric import ValuesPushed
+from domain.source import Source
+from projections.projection import METADATA, Change, Insert, Instant, Projection, Referred
+
+VALUES = Table(
+    "view_metric_values",
+    METADATA,
+    Column("source", Uuid, primary_key=True),
+    Column("metric", String, primary_key=True),
+    Column("time", Instant, primary_key=True),
+    Column("seq", BigInteger, primary_key=True),
+    Column("values", Referred, nullable=False),
+)
+
+
+def project(recorded: Recorded) -> Iterator[Change]:
+    if isinstance(event := recorded.data, ValuesPushed) and recorded.ai_system:
+        push = {"source": Source.id_of(recorded.ai_system, event.source), "seq": recorded.seq, "values": event.values}
+        for metric, times in event.times.items():
+            yield from (Insert(VALUES, {**push, "metric": metric, "time": time}) for time in times)
+
+
+PROJECTION = Projection("metric_values", 1, (VALUES,), project)
+
+
+def latest(connection: Connection, source: UUID, metric: str, until: datetime) -> RowMapping | None:
+    """Of two for one time, the one pushed later."""
+    query = select(VALUES).where(VALUES.c.source == source, VALUES.c.metric == metric, VALUES.c.time <= until)
+    return connection.execute(query.order_by(VALUES.c.time.desc(), VALUES.c.seq.desc()).limit(1)).mappings().first()
+
+
+def metrics_of(connection: Connection, source: UUID, limit: int) -> list[str]:
+    query = select(VALUES.c.metric).where(VALUES.c.source == source).distinct().order_by(VALUES.c.metric)
+    return list(connection.scalars(query.limit(limit)))

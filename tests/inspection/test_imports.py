@@ -1,0 +1,171 @@
+import io
+import json
+from urllib.parse import urlencode
+
+import openpyxl
+import pytest
+
+from tests.support.world import SAMPLES, needs_samples
+
+
+@pytest.fixture
+def fresh(world):
+    return world.new_system(world.admin, "Fresh")
+
+
+def imported(person, file, name="list.csv", expect=200, **options):
+    query = urlencode({"file": name, **options}, doseq=True)
+    return person.post(f"/imports?{query}", file.encode() if isinstance(file, str) else file, expect=expect)
+
+
+def listed(answer, *fields):
+    return [tuple(row[field] for field in fields) for row in answer["controls"]]
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook(write_only=True)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(out := io.BytesIO())
+    return out.getvalue()
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        "code,name,description\n1.10,Größe,007\n",
+        "Title row\n\nNo;CONTROL_ID;Control Title;Control Description;Notes\n1;1.10;Größe;007;x\n".encode("utf-16"),
+        "Kennung\tBezeichnung\tBeschreibung\r\n1.10\tGröße\t007\r\n".encode("cp1252"),
+        "Control,Name,Statement,Status,Owner\n1.10,Größe,007,In progress,Jo\n",
+        '[{"id": "1.10", "title": "Größe", "description": "007"}]',
+    ],
+)
+def test_usual_headers_are_recognised_however_the_file_was_saved_and_a_code_stays_text(fresh, file):
+    answer = imported(fresh, file, "list.json" if file[:1] == "[" else "list.csv")
+    assert listed(answer, "code", "name", "description", "status") == [("1.10", "Größe", "007", "not_executed")]
+
+
+def test_a_mapping_covers_other_headers_and_the_refusal_says_how(fresh):
+    file = "Clé,Libellé\nA,First\n"
+    assert "Clé, Libellé" in imported(fresh, file, expect=422)["detail"]
+    assert "no column Nom" in imported(fresh, file, expect=422, map="name=Nom")["detail"]
+    assert listed(imported(fresh, file, map=["code=clé", "name=Libellé"]), "code", "name") == [("A", "First")]
+
+
+def test_a_preview_stores_nothing_and_one_bad_row_stops_all_with_each_error_by_row(world, fresh):
+    file = "code,name,status\nA,Good,Executed\n,No code,\nB,,\na,Twice,\nC/1,Slash,\nD,Odd,Done\n"
+    before = world.events()
+    preview = imported(fresh, file, dry_run=True)
+    assert (preview["stored"], listed(preview, "code", "change")) == (False, [("A", "created")])
+    assert [error["where"] for error in preview["errors"]] == [f"row {number}" for number in range(3, 8)]
+    assert "also in row 2" in preview["errors"][2]["message"]
+    refused = imported(fresh, file, expect=422)
+    assert refused["errors"] == [{"field": [one["where"]], "message": one["message"]} for one in preview["errors"]]
+    assert world.events() == before
+
+
+@pytest.mark.parametrize("file", ["code,name\nA,First\nB,Second\n", "control\nFirst\nSecond\n"])
+def test_the_second_time_nothing_changes_with_or_without_codes(world, fresh, file):
+    first, before = imported(fresh, file), world.events()
+    assert listed(imported(fresh, file), "code", "change") == [(row["code"], "unchanged") for row in first["controls"]]
+    assert world.events() == before and len(fresh.items("/controls")) == 2
+
+
+def test_an_import_brings_no_control_back_and_under_four_eyes_sets_none_by_itself(world):
+    world.enforce(world.run(world.add_test())["id"])
+    world.admin.patch("/organization", {"four_eyes": True})
+    answer = imported(world.owner, "code,name,status\nC-1,Renamed,Executed\nC-2,New,Executed\n")
+    assert listed(answer, "change", "status") == [("updated", "not_executed"), ("created", "not_executed")]
+    assert len(answer["notes"]) == 2 and len(world.owner.items("/reviews")) == 1
+
+
+@pytest.mark.parametrize("format", ["csv", "xlsx"])
+def test_export_then_import_loses_nothing(world, fresh, format):
+    editor = world.member("editor")
+    fresh.post("/members", {"person": editor.id, "role": "viewer"})
+    descriptions = ['- a list\n\n  with "quotes", and; more', "'=1", "word " * 9000 + "end", "Total", None]
+    for code, description in zip(["a, b", "=1+1", "007", "1.10", "Total"], descriptions, strict=True):
+        control = {"code": code, "name": f"@{code}", "description": description, "status": "out_of_scope"}
+        world.owner.post("/controls", control | {"assignee": editor.id})
+    world.owner.post("/requirements", {"name": "Both", "description": "-", "controls": ["a, b", "=1+1", "C-1"]})
+
+    def everything(person):
+        controls = [person.get(f"/controls/{one['code']}") for one in person.items("/controls")]
+        requirements = [person.get(f"/requirements/{one['code']}") for one in person.items("/requirements")]
+        return [one | {"version": None} for one in controls + requirements]
+
+    for content in ("controls", "requirements"):
+        file = world.owner.send("POST", "/exports", {"content": content, "format": format}).content
+        imported(fresh, file, f"x.{format}", content=content)
+        assert {row["change"] for row in imported(world.owner, file, f"x.{format}", content=content)[content]} == {
+            "unchanged"
+        }
+    assert everything(fresh) == everything(world.owner)
+
+
+def test_of_several_sheets_the_one_with_the_whole_list_is_taken_and_otherwise_it_has_to_be_named(fresh):
+    header, a, b = ["ID", "Name"], ["A", "First"], ["B", "Second"]
+    legend = [["Symbol", "Meaning"], ["x", "y"]]
+    answer = imported(fresh, workbook(Key=legend, Part=[header, a], All=[header, a, b]), "l.xlsx", dry_run=True)
+    assert len(answer["controls"]) == 2 and "those of the sheet All" in answer["notes"][-1]
+    split = workbook(One=[header, a], Two=[header, b])
+    assert "Name one: One, Two" in imported(fresh, split, "l.xlsx", expect=422)["detail"]
+    assert listed(imported(fresh, split, "l.xlsx", sheet="two"), "code") == [("B",)]
+
+
+def test_a_catalog_gives_nested_controls_with_their_parameters_and_leaves_out_withdrawn_ones(fresh):
+    def control(id_, prose, **more):
+        return {"id": id_, "title": id_.upper(), "parts": [{"name": "statement", "prose": prose}], **more}
+
+    parameters = [
+        {"id": "set", "label": "days", "values": ["30 days"]},
+        {"id": "open", "label": "a role"},
+        {"id": "loop", "select": {"choice": ["{{ insert: param, loop }}"]}},
+        {"id": "pick", "select": {"how-many": "one-or-more", "choice": ["lock", "tell {{ insert: param, open }} "]}},
+    ]
+    labels = [{"name": "label", "value": "A-01(01)", "class": "zero-padded"}, {"name": "label", "value": "A-1(1)"}]
+    nested = [
+        control("a-1.1", "{{ insert: param, pick }}.", props=labels),
+        control(
+            "a-1.2",
+            "",
+            props=[{"name": "status", "value": "withdrawn"}],
+            controls=[control("deep", "{{ insert: param, loop }}")],
+        ),
+    ]
+    top = control("a-1", "Within {{ insert: param, set }}.", params=parameters, controls=nested)
+    answer = imported(fresh, json.dumps({"catalog": {"groups": [{"groups": [{"controls": [top]}]}]}}), "c.json")
+    assert listed(answer, "code", "description")[:2] == [
+        ("a-1", "Within 30 days."),
+        ("A-1(1)", "[Selection (one or more): lock; tell [Assignment: a role]]."),
+    ]
+    assert (len(answer["controls"]), answer["withdrawn"]) == (3, ["a-1.2"])
+    assert "not a whole OSCAL" in imported(fresh, '{"catalog": {"controls": [{}]}}', "c.json", expect=422)["detail"]
+
+
+def test_a_list_past_the_limit_an_empty_one_and_another_format_are_refused(fresh):
+    assert "5,000" in imported(fresh, "code,name\n" + "".join(f"{n},x\n" for n in range(5001)), expect=413)["detail"]
+    for file, name in (("", "a.csv"), ("code,name\n", "a.csv"), ("<catalog/>", "a.xml"), ("x", "a.xlsx")):
+        assert name in imported(fresh, file, name, expect=422)["detail"]
+
+
+@needs_samples
+@pytest.mark.parametrize(
+    ("name", "controls", "withdrawn"),
+    [
+        ("nist-800-53r5-low-resolved.json", 149, 0),
+        ("nist-800-53r4-catalog.json", 826, 96),
+        ("fedramp-li-saas-controls.csv", 126, 0),
+        ("fedramp-li-saas-baseline.xlsx", 126, 0),
+        ("nist-800-53r5-low-profile.json", None, 0),
+    ],
+)
+def test_the_public_catalogs_import_with_their_counts(fresh, name, controls, withdrawn):
+    answer = imported(fresh, (SAMPLES / "catalogs" / name).read_bytes(), name, expect=200 if controls else 422)
+    if controls is None:
+        assert "resolved profile" in answer["detail"]
+        return
+    assert (len(fresh.items("/controls?limit=1000")), len(answer["withdrawn"])) == (controls, withdrawn)
+    assert listed(answer, "code", "name")[1] == ("AC-2", "Account Management") and "{{" not in json.dumps(answer)

@@ -1,0 +1,177 @@
+import email
+import email.policy
+import json
+import ssl
+import threading
+from contextlib import contextmanager
+from datetime import timedelta
+
+import pytest
+from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
+
+from tests.support.certificates import write_certificate
+from tests.support.scripted_model import Handler, LocalServer, Raw, finding, message, submit
+from tests.support.servers import free_port
+from tests.support.world import EVERY_OWNED, eventually
+from workers.notifier import Notifier
+
+
+class Post:
+    """A real SMTP server that wants TLS and a password, and a stand-in for Slack's incoming webhooks."""
+
+    def __init__(self, folder):
+        self.mail, self.slack, self.slack_status, self.port = [], [], 200, free_port()
+        self.certificate, keystore = write_certificate(folder)
+        self._tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+        self._tls.load_cert_chain(keystore)
+        post = self
+
+        class Slack(Handler):
+            def do_POST(self):
+                post.slack += [json.loads(self.body())["text"]] * (post.slack_status == 200)
+                self.answer(Raw(post.slack_status, b"ok"))
+
+        self.webhooks = LocalServer(Slack)
+
+    async def handle_DATA(self, server, session, envelope):  # noqa: N802
+        self.mail.append((envelope.rcpt_tos, email.message_from_bytes(envelope.content, policy=email.policy.default)))
+        return "250 OK"
+
+    @contextmanager
+    def open(self):
+        server = Controller(
+            self,
+            hostname="127.0.0.1",
+            port=self.port,
+            ready_timeout=60,
+            tls_context=self._tls,
+            require_starttls=True,
+            auth_required=True,
+            authenticator=lambda *given: AuthResult(success=given[-1].password == b"a-password", handled=False),
+        )
+        server.start()
+        try:
+            yield
+        finally:
+            server.stop()
+
+
+@pytest.fixture
+def post(tmp_path, monkeypatch):
+    post = Post(tmp_path)
+    monkeypatch.setenv("SSL_CERT_FILE", str(post.certificate))
+    yield post
+    post.webhooks.close()
+
+
+@pytest.fixture
+def setup(post):
+    smtp = {"smtp_host": "localhost", "smtp_port": post.port, "smtp_username": "u", "smtp_password": "a-password"}
+    return smtp | {"smtp_from": "Tieout <tieout@example.com>", "private_hosts": ["127.0.0.1"]}
+
+
+def send(world):
+    """As a notifier that has just started would."""
+    notifier = Notifier(world.services, threading.Event())
+    notifier.send()
+    notifier.close()
+
+
+def fail(world):
+    world.perform_only(run := world.request())
+    world.enforce(run)
+    return run
+
+
+def kinds(person):
+    return [one["kind"] for one in person.items("~/notifications")]
+
+
+def test_a_knocked_out_control_reaches_its_assignee_on_each_channel_as_plain_text(world, post):
+    world.owner.patch("~/notifications/preferences", {"slack_webhook": post.webhooks.url})
+    world.add_test(name="Größe <!channel> & =?utf-8?q?=0ABcc:_x@example.com?=")
+    with post.open():
+        run = world.run()["id"]
+        eventually(lambda: post.mail and post.slack)
+    [(recipients, mail)] = post.mail
+    assert recipients == ["admin@example.com"] and "Bcc" not in mail
+    assert mail["Subject"].startswith("[Tieout] Credit scoring: Control C-1") and "Größe" in mail["Subject"]
+    assert "<!channel> &" in mail.get_content() and run in mail.get_content()
+    assert "&lt;!channel&gt; &amp;" in post.slack[0]
+    assert post.webhooks.url not in json.dumps([world.events(), world.owner.get("~/notifications/preferences")])
+    assert [one["read"] for one in world.owner.items("~/notifications")] == [False]
+    world.owner.post("~/notifications/read")
+    assert [one["read"] for one in world.owner.items("~/notifications")] == [True]
+
+
+def test_an_outage_or_a_crash_loses_none_and_a_rebuild_sends_none_again(world, post):
+    world.owner.patch("~/notifications/preferences", {"slack_webhook": post.webhooks.url})
+    world.add_test()
+    fail(world)
+    post.slack_status = 500
+    send(world)
+    assert set(world.owner.get("~/notifications/preferences")["failing"]) == {"email", "slack"}
+    world.restore()
+    fail(world)
+    world.clock.ahead, post.slack_status = timedelta(days=3), 200
+    with post.open():
+        send(world)
+        world.services.views.rebuild()
+        send(world)
+    [(_, mail)], [slack] = post.mail, post.slack
+    assert mail["Subject"] == "[Tieout] 2 things need you"
+    assert mail.get_content().count("is Not executed") == slack.count("is Not executed") == 2
+    assert world.owner.get("~/notifications/preferences")["failing"] == {}
+
+
+def test_each_person_hears_only_what_needs_them_where_they_chose_and_no_backlog_later(world, post):
+    quiet, editor, viewer, leaver = (world.member(role) for role in ("editor", "editor", "viewer", "editor"))
+    quiet.patch("~/notifications/preferences", {"channels": {"review_requested": ["inbox"], "run_error": []}})
+    quiet.patch("~/notifications/preferences", {"channels": {"usage": ["slack"]}}, expect=422)
+    quiet.patch("~/notifications/preferences", {"slack_webhook": "http://10.0.0.1/"}, expect=422)
+    world.owner.post("/controls/C-1/reviews", {"status": "archived", "reason": "Old."})
+    world.owner.call("DELETE", f"/members/{leaver.id}")
+    world.add_test(procedure=[], owner=quiet.id)
+    world.perform_only(world.request())
+    with post.open():
+        send(world)
+        quiet.patch("~/notifications/preferences", {"channels": {"run_error": ["email", "inbox"]}})
+        send(world)
+    assert [recipients for recipients, _ in post.mail] == [[editor.get("~/me")["email"]]]
+    assert [kinds(one) for one in (quiet, editor, viewer, world.owner)] == [
+        ["run_error", "review_requested"],
+        ["review_requested"],
+        [],
+        [],
+    ]
+
+
+def test_admins_are_told_once_at_80_and_at_100_percent_of_the_months_tokens(world, model):
+    world.admin.patch("/organization", {"monthly_token_limit": 500})
+    world.add_test(procedure=[], controls=[], owner=world.member("editor").id)
+    model.play(submit(finding("not_met", EVERY_OWNED)))
+    told = []
+    for _ in range(6):
+        world.perform_only(world.request())
+        told.append([one["message"].split()[4] for one in world.admin.items("/notifications")])
+    assert told == [[], [], [], ["80%"], ["100%", "80%"], ["100%", "80%"]]
+
+
+def test_usage_is_given_by_month_system_and_test_in_money_where_the_price_is_known_and_may_be_seen(open_world, model):
+    world = open_world(prices='{"claude-sonnet-5-6": {"input": 3, "output": 15}}', currency="EUR")
+    plain = submit(finding("not_met", EVERY_OWNED))
+    cached = message(*plain["content"]) | {"usage": plain["usage"] | {"cache_read_input_tokens": 1000}}
+    for reply in (plain, cached):
+        model.play(reply)
+        world.perform_only(world.request(world.add_test(procedure=[])))
+    lines = world.owner.items("/usage")
+    assert [(one["test"], one["total_tokens"], one["cost"], one["currency"]) for one in lines] == [
+        ("AT-1", 100, 0.00042, "EUR"),
+        ("AT-2", 1100, None, "EUR"),
+    ]
+    [month] = world.admin.items("/usage?by=month")
+    assert (month["total_tokens"], month["cost"], month["unpriced_models"]) == (1200, None, ["claude-sonnet-5-6"])
+    assert world.member("viewer").items("/usage")[0] == lines[0] | {"cost": None, "currency": None}
+    assert world.member("viewer", grants=["see_cost"]).items("/usage") == lines
+    assert world.admin.items("/usage?month=2020-01") == []
