@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock
+# Where Python is told to write no bytecode, each of the many commands that these start would compile anew.
+COMPILE := $(BIN)/python -m compileall -q adapters api application domain projections tieout workers
 
 .PHONY: demo test chaos bench secrets docs lint format lock
 
@@ -8,13 +10,16 @@ demo: .venv/runtime
 	@$(BIN)/tieout demo
 
 test: .venv/dev
+	@$(COMPILE)
 	$(BIN)/pytest -n 3 $(ARGS)
 
 chaos: .venv/dev
 	TIEOUT_TEST_CHAOS_RUNS=1000 $(BIN)/pytest -s tests/server/test_chaos.py
 
 bench: .venv/dev
+	@$(COMPILE)
 	$(BIN)/python benchmarks/sources.py
+	$(BIN)/python benchmarks/conversations.py
 	$(BIN)/python benchmarks/audit.py
 
 secrets: .venv/runtime

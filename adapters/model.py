@@ -47,9 +47,10 @@ class AnthropicModel:
     def reply(
         self, system: str, tools: Sequence[Mapping[str, Any]], messages: Sequence[Message], timeout: float
     ) -> Reply:
-        call = asyncio.run_coroutine_threadsafe(
-            self._persist(self._request(system, tools, messages), timeout), self._loop
-        )
+        return self.send(self._request(system, tools, messages), timeout)
+
+    def send(self, request: dict[str, Any], timeout: float) -> Reply:
+        call = asyncio.run_coroutine_threadsafe(self._persist(request, timeout), self._loop)
         try:
             return call.result(timeout)
         except FutureTimeout:

@@ -6,6 +6,7 @@ import ssl
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
+from http.cookiejar import CookieJar, DefaultCookiePolicy
 from urllib.parse import SplitResult, urlsplit
 
 import httpx2
@@ -95,7 +96,7 @@ def _tls() -> ssl.SSLContext:
 class _GuardedTransport(httpx2.HTTPTransport):
     def __init__(self, guard: AddressGuard) -> None:
         # No connection is kept, since the pool would share one between two names on one address.
-        super().__init__(verify=_tls(), limits=httpx2.Limits(max_keepalive_connections=0))
+        super().__init__(verify=_tls(), limits=httpx2.Limits(max_connections=None, max_keepalive_connections=0))
         self._guard = guard
 
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
@@ -115,9 +116,15 @@ class _GuardedTransport(httpx2.HTTPTransport):
         return super().handle_request(pinned)
 
 
-def http_client(guard: AddressGuard | None, timeout: float) -> httpx2.Client:
+def http_client(guard: AddressGuard | None, timeout: float, *, cookies: bool = True) -> httpx2.Client:
     """It follows no redirect. With a guard it uses no proxy, since a proxy would resolve names itself."""
     transport = _GuardedTransport(guard) if guard else None
     return httpx2.Client(
-        transport=transport, verify=_tls(), timeout=timeout, headers={"User-Agent": "Tieout"}, trust_env=not guard
+        cookies=None if cookies else CookieJar(DefaultCookiePolicy(allowed_domains=[])),
+        transport=transport,
+        verify=_tls(),
+        timeout=timeout,
+        limits=httpx2.Limits(max_connections=None),
+        headers={"User-Agent": "Tieout"},
+        trust_env=not guard,
     )

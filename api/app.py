@@ -6,6 +6,7 @@ from fastapi import FastAPI
 
 from api import (
     agent_tests,
+    agents,
     ai_systems,
     asyncapi,
     audit,
@@ -25,7 +26,9 @@ from api import (
     requirements,
     reviews,
     runs,
+    set_runs,
     sources,
+    test_sets,
     tests,
     tokens,
     usage,
@@ -49,6 +52,9 @@ _SUBJECTS = (
     agent_tests,
     metric_tests,
     jobs,
+    agents,
+    test_sets,
+    set_runs,
     notifications,
     usage,
     runs,

@@ -131,7 +131,7 @@ def _sample(schema: Schema, name: str, schemas: dict[str, Schema]) -> Any:
     if alternatives := schema.get("anyOf") or schema.get("oneOf"):
         return (
             None
-            if name in ("error_code", "cause", "condition") and {"type": "null"} in alternatives
+            if name in ("error_code", "cause", "condition", "trials", "interval") and {"type": "null"} in alternatives
             else _sample(alternatives[0], name, schemas)
         )
     if "const" in schema or "enum" in schema:

@@ -19,7 +19,8 @@ router = APIRouter(tags=["Audit"])
 
 Number = Annotated[int, Query(ge=1, lt=10**18)]
 Size = Annotated[int | None, Query(ge=1, lt=10**18, description="Of a checkpoint. By default, the log's head.")]
-_ZIP = "application/zip"
+# Client generators know this type, and not application/zip.
+_ZIP = "application/octet-stream"
 _BINARY: dict[str, object] = {"schema": {"type": "string", "format": "binary"}}
 _FILES: dict[str, object] = {kind.partition(";")[0]: _BINARY for kind in orders.MEDIA_TYPES.values()} | {
     "application/json": {"schema": {}}

@@ -7,16 +7,20 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Any, Concatenate, ParamSpec, TypeVar, get_type_hints
+from uuid import UUID
 
 from fastapi import Depends, Header, Query, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import TypeAdapter
 
+from application.access import enter
 from application.idempotency import execute_once
 from application.inputs import validate
 from application.ports import Services
+from application.reliability import Budget
 from application.tokens import authenticate
 from application.work import Actor, Work, execute
+from domain.ai_system import Role
 from domain.errors import Unauthenticated
 from domain.period import Period, Since, Until
 from projections.projection import Window
@@ -105,6 +109,15 @@ _PERIOD = TypeAdapter(Period)
 During = Annotated[Period, Depends(_period)]
 AsOf = Annotated[Until | None, Query(description="As it stood then.")]
 
+
+def _require_editor(call: Caller, system: UUID) -> None:
+    call(enter, system, Role.EDITOR)
+
+
+EDITORS_ONLY = Depends(_require_editor)
+"""It comes before a large body is read, so that nobody else can make the server hold so much."""
+
+MonthlyBudget = Annotated[Budget, Query()]
 
 BINARY_BODY = {
     "requestBody": {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}

@@ -1,24 +1,17 @@
 from typing import Annotated
 from uuid import UUID
 
-from fastapi import APIRouter, Depends, Query, Request
+from fastapi import APIRouter, Query, Request
 from fastapi.concurrency import run_in_threadpool
 
-from api.caller import BINARY_BODY, Caller, Poster
-from application.access import enter
+from api.caller import BINARY_BODY, EDITORS_ONLY, Poster
 from application.imports import importing
 from application.imports.listing import Content
-from domain.ai_system import Role
 
 router = APIRouter(tags=["Imports"])
 
 
-def _may_import(call: Caller, system: UUID) -> None:
-    """It comes before the body is read, so that nobody else can make the server hold so much."""
-    call(enter, system, Role.EDITOR)
-
-
-@router.post("/ai-systems/{system}/imports", dependencies=[Depends(_may_import)], openapi_extra=BINARY_BODY)
+@router.post("/ai-systems/{system}/imports", dependencies=[EDITORS_ONLY], openapi_extra=BINARY_BODY)
 async def import_file(
     call: Poster,
     request: Request,

@@ -1,6 +1,7 @@
+from typing import Annotated
 from uuid import UUID
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query
 
 from api.caller import Caller, Paging, Poster
 from application import adoption, reports, runs
@@ -10,6 +11,8 @@ from application.reports import Report, RunSummary, RunView, SnapshotFile, Trans
 from application.runs import RunOptions
 
 router = APIRouter(tags=["Runs"])
+
+TrialNumber = Annotated[int | None, Query(ge=1, description="By default, the first trial that ended as the run did.")]
 
 
 @router.post("/ai-systems/{system}/tests/{code}/runs", status_code=202)
@@ -43,13 +46,13 @@ def get_run(call: Caller, run: UUID) -> RunView:
 
 
 @router.get("/runs/{run}/report")
-def get_report(call: Caller, run: UUID) -> Report:
-    return call(reports.get_report, run)
+def get_report(call: Caller, run: UUID, trial: TrialNumber = None) -> Report:
+    return call(reports.get_report, run, trial)
 
 
 @router.get("/runs/{run}/transcript")
-def get_transcript(call: Caller, run: UUID) -> Transcript:
-    return call(reports.get_transcript, run)
+def get_transcript(call: Caller, run: UUID, trial: TrialNumber = None) -> Transcript:
+    return call(reports.get_transcript, run, trial)
 
 
 @router.get("/runs/{run}/snapshot")

@@ -2,8 +2,8 @@ from uuid import UUID
 
 from fastapi import APIRouter
 
-from api.caller import AsOf, Caller, Paging, Poster
-from application import past, tests
+from api.caller import AsOf, Caller, MonthlyBudget, Paging, Poster
+from application import past, reliability, tests
 from application.paging import Page
 from application.reviews import ReviewDecision
 from application.tests import DefinitionVersion, TestSummary, TestView
@@ -32,6 +32,12 @@ def list_versions(call: Caller, system: UUID, code: str, window: Paging) -> Page
 @router.get("/agent-tests/{code}/versions/{number}")
 def get_version(call: Caller, system: UUID, code: str, number: int) -> DefinitionVersion:
     return call(tests.get_version, system, code, number)
+
+
+@router.get("/tests/{code}/reliability")
+def get_test_reliability(call: Caller, system: UUID, code: str, budget: MonthlyBudget) -> reliability.TestReliability:
+    """Whether its verdict has differed on the same evidence, and what a run costs."""
+    return call(reliability.of_test, system, code, budget)
 
 
 @router.get("/changes")

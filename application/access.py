@@ -1,5 +1,6 @@
 """Who may do what. Every answer comes from an aggregate, never from a view."""
 
+from typing import TypeVar
 from uuid import UUID
 
 from application.work import Work
@@ -8,6 +9,9 @@ from domain.errors import Forbidden, NotFound, Outdated
 from domain.event import Aggregate
 from domain.organization import Grant, PersonKind
 from domain.run import Run
+from domain.set_run import SetRun
+
+R = TypeVar("R", Run, SetRun)
 
 
 def require_admin(work: Work) -> None:
@@ -45,7 +49,11 @@ def enter(work: Work, ai_system: UUID, role: Role = Role.VIEWER) -> AISystem:
 
 
 def visible_run(work: Work, run: UUID) -> Run:
-    found = work.find(Run, run)
+    return visible(work, Run, run)
+
+
+def visible(work: Work, kind: type[R], run: UUID) -> R:
+    found = work.find(kind, run)
     if found is None or not may_read(work, work.find(AISystem, found.ai_system)):
         raise NotFound("There is no such run.")
     return found

@@ -7,6 +7,7 @@ from pydantic import Field
 from application.access import enter, require_version
 from application.definitions import BLANK, DefinitionEdit, NewDefinition, revise
 from application.mentions import resolve_mentions
+from application.qualification import require_qualified
 from application.tests import TestView, change, existing_test, next_code, owner_of, show_test
 from application.work import Work
 from domain.agent_test import AgentTest, AgentTestCreated
@@ -28,6 +29,7 @@ def start_test(work: Work, system: AISystem, new: NewAgentTest) -> Test:
     work.organization.require_agent_tests()
     owner, code = owner_of(work, system, new.owner, work.me.id), next_code(work, system, AgentTest)
     created = AgentTestCreated(test=code, owner=owner, definition=revise(work, system, BLANK, new))
+    require_qualified(work, Test.id_of(system.id, code), BLANK, created.definition)
     return work.start(AgentTest, Test.id_of(system.id, code), created, system.id)
 
 

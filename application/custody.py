@@ -14,6 +14,7 @@ from domain.custody import Custody, Hold, HoldPlaced, RetentionPeriods
 from domain.errors import Invalid, at
 from domain.event import Frozen, Input
 from domain.run import Run
+from domain.set_run import SetRun
 from domain.text import Prose
 from projections.projection import Window
 
@@ -64,7 +65,12 @@ def _show(work: Work, hold: Hold) -> HoldView:
 def place_hold(work: Work, new: NewHold) -> HoldView:
     require_admin(work)
     covers = new.covers
-    if covers and not (covers in work.organization.people or work.find(AISystem, covers) or work.find(Run, covers)):
+    if covers and not (
+        covers in work.organization.people
+        or work.find(AISystem, covers)
+        or work.find(Run, covers)
+        or work.find(SetRun, covers)
+    ):
         raise Invalid("This is the id of no AI System, run or person of this organization.", "covers")
     placed = HoldPlaced(hold=uuid4(), covers=covers, reason=work.keep(new.reason))
     return _show(work, work.record(custody_of(work), [placed]).holds[placed.hold])

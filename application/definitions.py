@@ -15,6 +15,7 @@ from domain.glob import matcher
 from domain.normal_form import compile_pattern
 from domain.test import Confirmation, Definition
 from domain.text import Code, Name, Prose, SourceName
+from domain.trials import Trials
 
 
 class DefinitionEdit(Input):
@@ -27,6 +28,7 @@ class DefinitionEdit(Input):
     controls: tuple[Code, ...] | None = Field(None, max_length=200)
     procedure: Procedure | None = Field(None, description="Giving it confirms it. An empty list removes it.")
     agent_fallback: bool | None = Field(None, description="The agent takes over when the procedure no longer fits.")
+    trials: Trials | None = Field(None, description="For the agent's runs. Null: once.")
 
 
 class NewDefinition(DefinitionEdit):
@@ -53,6 +55,8 @@ def revise(work: Work, system: AISystem, before: Definition, edit: DefinitionEdi
     if edit.procedure is None and "procedure" in edit.model_fields_set:
         changes["procedure"] = ()
     after = before.model_copy(update={name: value for name, value in changes.items() if value is not None})
+    if "trials" in edit.model_fields_set:
+        after = after.model_copy(update={"trials": edit.trials})
     as_confirmed = after.procedure == before.procedure_in_force and not (after.procedure and after.reworded(before))
     if changes["procedure"] is None or (as_confirmed and after.procedure == before.procedure):
         return after

@@ -14,6 +14,7 @@ from application.examiner.files import tidy
 from application.inventory import Other, RunContent, Upload, inventory
 from application.ports import USE_NOTED_WITHIN
 from application.work import Work
+from domain.agent import ChatImported
 from domain.custody import IDS_AN_EVENT, ContentErased, Erased, ErasureKind, ErasureOrdered, RetentionPeriods, RunErased
 from domain.errors import Conflict, Invalid, NotFound, at
 from domain.event import SYSTEM, Frozen, Input
@@ -22,7 +23,9 @@ from domain.metric import ValuesPushed
 from domain.notification import Preferences
 from domain.organization import PersonAdded
 from domain.references import disclosed, references_in
+from domain.set_run import TrialProgress
 from domain.snapshot import File
+from domain.test_set import SetTestSaved
 from domain.text import Prose
 
 _RUNS_AT_ONCE = 5000
@@ -112,12 +115,19 @@ def apply_retention(work: Work) -> bool:
     looked = f"retention {custody.id} {custody.version}"
     if custody.periods == RetentionPeriods() or work.services.vault.recall(looked):
         return False
+
+    def is_old(user: Upload | Other) -> bool:
+        if isinstance(user, Upload):
+            return expired(user.replaced_at, user.ai_system)
+        of_a_trial = isinstance(user.recorded.data, TrialProgress) and user.recorded.ai_system
+        return bool(of_a_trial and expired(user.recorded.time, of_a_trial, user.recorded.subject))
+
     plan = _Plan("retention")
     _release(
         work,
         plan,
         lambda run: len(plan.whole_runs) < _RUNS_AT_ONCE and expired(run.ended_at, run.ai_system, run.id),
-        lambda upload: expired(upload.replaced_at, upload.ai_system),
+        is_old,
     )
     if not (erased := _carry_out(work, plan, None)):
         work.services.vault.remember(looked, b"nothing", work.now + _LOOKS_EVERY)
@@ -169,25 +179,25 @@ def _of_run(work: Work, run_id: UUID) -> _Plan:
             raise Conflict("This run has not ended.")
     _require_no_hold(work, found.id, found.ai_system)
     plan = _Plan("run", found.id)
-    _release(work, plan, lambda run: run.id == found.id, lambda upload: False)
+    _release(work, plan, lambda run: run.id == found.id, lambda other: False)
     return plan
 
 
 def _release(
-    work: Work, plan: _Plan, run_goes: Callable[[RunContent], bool], upload_goes: Callable[[Upload], bool]
+    work: Work, plan: _Plan, run_goes: Callable[[RunContent], bool], other_goes: Callable[[Upload | Other], bool]
 ) -> None:
-    """Plan the erasure of some runs and old uploads, and of the content that they alone use."""
+    """Plan the erasure of some runs, old uploads and conversations, and of the content that they alone use."""
     in_use: set[str] = set()
     under_way: list[datetime] = []
     for user in inventory(work):
-        if isinstance(user, Upload):
-            (plan.ids if upload_goes(user) else in_use).update(user.ids)
-        elif isinstance(user, RunContent) and run_goes(user):
+        if not isinstance(user, RunContent):
+            (plan.ids if other_goes(user) else in_use).update(user.ids)
+        elif run_goes(user):
             plan.ids |= user.ids
             plan.whole_runs.append(RunErased(erasure=plan.id, run=user.id, test=user.test))
         else:
             in_use |= user.ids
-            under_way += [user.requested_at] if isinstance(user, RunContent) and user.end is None else []
+            under_way += [user.requested_at] if user.end is None else []
     unshared = work.services.vault.present(plan.ids - in_use)
     if under_way and unshared != work.services.vault.present(unshared, min(under_way) - USE_NOTED_WITHIN):
         # A run takes up retained files and tables well before an event says so.
@@ -252,7 +262,8 @@ def _require_erasable(work: Work, user: Other, named: frozenset[str]) -> None:
     event = user.recorded.data
     if isinstance(event, PersonAdded):
         raise Invalid("These are a person's details. Erase the person.", "id")
-    if not isinstance(event, ValuesPushed) and named.isdisjoint(found.id for _, found in disclosed(event)):
+    is_data = isinstance(event, ValuesPushed | ChatImported | SetTestSaved)
+    if not is_data and named.isdisjoint(found.id for _, found in disclosed(event)):
         raise Invalid("This is a setting or a credential, which is no evidence. Change or revoke it instead.", "id")
     actor = None if user.recorded.actor == SYSTEM else UUID(user.recorded.actor)
-    _require_no_hold(work, user.recorded.ai_system, actor, getattr(event, "run", None))
+    _require_no_hold(work, user.recorded.ai_system, actor, user.recorded.subject, getattr(event, "run", None))

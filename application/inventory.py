@@ -12,7 +12,7 @@ from domain.custody import Erased
 from domain.event import Recorded, Reference
 from domain.references import HAS_A_REFERENCE, references_in
 from domain.report import Examination
-from domain.run import RunEnded, RunRequested, SnapshotPinned
+from domain.run import RunEnded, RunRequested, SnapshotPinned, TrialFinished
 from domain.snapshot import File, Snapshot
 from domain.source import SourceAdded, SourceConfigured
 from domain.source_settings import UploadedFiles
@@ -29,6 +29,7 @@ class RunContent:
     requested_at: datetime
     snapshot: Reference | None = None
     files: tuple[File, ...] = ()
+    reports: list[Reference] = field(default_factory=list)
     examinations: list[Examination] = field(default_factory=list)
     end: RunEnded | None = None
     ended_at: datetime | None = None
@@ -36,7 +37,7 @@ class RunContent:
     @property
     def derived(self) -> set[str]:
         """What may repeat the content of the files that it read."""
-        return {found.id for found in references_in([self.end, self.examinations])}
+        return {found.id for found in references_in([self.end, self.reports, self.examinations])}
 
     @property
     def ids(self) -> set[str]:
@@ -83,7 +84,7 @@ def inventory(work: Work) -> Iterator[RunContent | Upload | Other]:
 
     def opened(run: RunContent) -> RunContent:
         run.files = files_of(run.snapshot) if run.snapshot else ()
-        reports = work.services.vault.get([trial.report for trial in run.end.trials] if run.end else [])
+        reports = work.services.vault.get(run.reports)
         run.examinations = [Examination.model_validate_json(report) for report in reports if report]
         return run
 
@@ -97,11 +98,13 @@ def inventory(work: Work) -> Iterator[RunContent | Upload | Other]:
             runs[recorded.subject].snapshot = event.snapshot
         elif isinstance(event, RunEnded):
             run = runs.pop(recorded.subject)
-            run.end, run.ended_at = event, recorded.time
+            run.end, run.ended_at, run.reports = event, recorded.time, [trial.report for trial in event.trials]
             if work.services.log.load(Erased.id_of(run.id)) is None:
                 yield opened(run)
-        else:
+        elif not isinstance(event, TrialFinished):
             yield Other(recorded)
+        else:
+            runs[recorded.subject].reports.append(event.trial.report)
         if isinstance(event, SourceAdded | SourceConfigured) and system:
             if before := uploads.pop(recorded.subject, None):
                 yield Upload(system, before.files, recorded.time)

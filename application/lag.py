@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from application.ports import Services
 from domain.errors import Unavailable
-from projections import runs
+from projections import runs, set_runs
 
 RELAY = "relay"
 RUNS = "runs"
@@ -39,7 +39,7 @@ def measure_lag(services: Services) -> Lag:
     except Unavailable:
         lags = None
     with services.views.reading(fresh=False) as views:
-        open_runs = len(runs.still_open(views))
+        open_runs = len(runs.still_open(views)) + len(set_runs.still_open(views))
     return Lag(
         head=head,
         projections={name: behind(position) for name, position in services.views.positions().items()},

@@ -11,6 +11,9 @@ from application.access import enter
 from application.ai_systems import ensure_ai_system
 from application.codes import Coded, by_name
 from application.controls import NewControl
+from application.conversations.agents import NewAgent, put_agent
+from application.conversations.entries import AppliedSet, SetEntry, apply_set
+from application.conversations.sets import present_sets
 from application.imports.importing import ImportOptions, import_file
 from application.jobs import JobView
 from application.notifications import PreferencesEdit, change_preferences
@@ -53,6 +56,8 @@ class Manifest(Input):
     agent_tests: tuple[AgentTestEntry, ...] = Field((), max_length=2000)
     metric_tests: tuple[MetricTestEntry, ...] = Field((), max_length=2000)
     jobs: tuple[JobEntry, ...] = Field((), max_length=jobs.MAX_JOBS)
+    agents: tuple[NewAgent, ...] = Field((), max_length=100)
+    test_sets: tuple[SetEntry, ...] = Field((), max_length=200)
     imports: tuple[ImportEntry, ...] = Field((), max_length=10)
     notifications: PreferencesEdit | None = Field(None, description="Of the person who applies the file.")
 
@@ -62,7 +67,16 @@ class Manifest(Input):
         return 1 if value == "1" else value
 
     @field_validator(
-        "sources", "controls", "requirements", "agent_tests", "metric_tests", "jobs", "imports", mode="before"
+        "sources",
+        "controls",
+        "requirements",
+        "agent_tests",
+        "metric_tests",
+        "jobs",
+        "imports",
+        "agents",
+        "test_sets",
+        mode="before",
     )
     @classmethod
     def _none_is_empty(cls, value: object) -> object:
@@ -81,12 +95,13 @@ class Applied(Frozen):
     name: str
     changes: int = Field(description="How many events were stored.")
     tests: tuple[AppliedTest, ...] = Field(description="The tests that the file names, in its order.")
+    sets: tuple[AppliedSet, ...] = ()
     jobs: tuple[JobView, ...] = ()
     notes: tuple[str, ...] = Field((), description="What its imports left out.")
 
 
 C = TypeVar("C", bound=Coded)
-E = TypeVar("E", NewControl, NewRequirement, AgentTestEntry, MetricTestEntry, JobEntry)
+E = TypeVar("E", NewControl, NewRequirement, AgentTestEntry, MetricTestEntry, JobEntry, SetEntry)
 T = TypeVar("T", AgentTestEntry, MetricTestEntry)
 
 
@@ -107,6 +122,7 @@ def apply(work: Work, manifest: Manifest) -> Applied:
     _apply_controls(work, system, manifest.controls)
     notes += _apply_imports(work, system, manifest.imports, "requirements")
     _apply_requirements(work, system, manifest.requirements)
+    sets = tuple(_apply_conversations(work, system, manifest))
     tests = _apply_all_tests(work, system, manifest)
     scheduled = tuple(_apply_jobs(work, system, manifest.jobs))
     if manifest.notifications:
@@ -115,6 +131,7 @@ def apply(work: Work, manifest: Manifest) -> Applied:
     return Applied(
         ai_system=system.id,
         name=system.name,
+        sets=sets,
         jobs=scheduled,
         notes=tuple(notes),
         changes=len(work.events) - before,
@@ -207,6 +224,16 @@ def _apply_all_tests(work: Work, system: AISystem, manifest: Manifest) -> list[T
         with at("agent_tests", index):
             agent_tests.require_mentions(work, system, test)
     return of_agent + of_metrics
+
+
+def _apply_conversations(work: Work, system: AISystem, manifest: Manifest) -> Iterator[AppliedSet]:
+    for index, agent in enumerate(manifest.agents):
+        with at("agents", index):
+            put_agent(work, system, agent)
+    for index, entry, found in _matched("test_sets", manifest.test_sets, lambda: present_sets(work, system)):
+        with at("test_sets", index):
+            applied = apply_set(work, system, found, entry)
+        yield applied
 
 
 def _apply_jobs(work: Work, system: AISystem, entries: Sequence[JobEntry]) -> Iterator[jobs.JobView]:

@@ -5,18 +5,19 @@ from uuid import UUID
 from pydantic import Field, TypeAdapter
 
 from application.access import enter, require_version
+from application.conversations.sets import existing_set
 from application.definitions import BLANK, DefinitionEdit, revise
 from application.inputs import validate
 from application.sources import find_source, settings_of
 from application.tests import TestView, change, existing_test, next_code, owner_of, show_test
 from application.work import Work
 from domain.ai_system import AISystem, Role
-from domain.errors import Invalid
+from domain.errors import Invalid, at
 from domain.event import Input
 from domain.evidence import Op
 from domain.metric import Lookback, MetricCondition, Threshold
 from domain.metric_test import MetricTest, MetricTestCreated
-from domain.source_settings import QueriedMetrics
+from domain.source_settings import PassRateSettings, QueriedMetrics
 from domain.test import Definition, Test
 from domain.text import Code, Name, SourceName
 
@@ -55,6 +56,9 @@ def _revise(work: Work, system: AISystem, before: Definition, edit: MetricTestEd
     settings = settings_of(work, source.settings)
     if isinstance(settings, QueriedMetrics) and condition.metric not in settings.queries:
         raise Invalid(f"The Source {source.name} has the metrics {', '.join(settings.queries)}.", "metric")
+    if isinstance(settings, PassRateSettings):
+        with at("metric"):
+            existing_set(work, system, condition.metric)
     condition = condition.model_copy(update={"source": source.name})
     named = revise(work, system, before, DefinitionEdit.model_construct(name=edit.name, controls=edit.controls))
     words = {"objective": condition.objective, "pass_criteria": condition.pass_criteria}

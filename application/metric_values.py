@@ -7,19 +7,22 @@ from uuid import UUID, uuid4
 from pydantic import Field, TypeAdapter
 
 from application.access import enter
+from application.conversations.agents import existing_agent
+from application.conversations.sets import existing_set
 from application.ports import Unreadable
 from application.sources import existing_source
 from application.work import Work
-from domain.ai_system import Role
-from domain.errors import Conflict, Invalid
+from domain.ai_system import AISystem, Role
+from domain.errors import Conflict, Invalid, NotFound
 from domain.event import Frozen, Input
 from domain.metric import MetricCondition, MetricValue, Push, Sample, ValuesPushed, length_of
 from domain.period import Since
 from domain.run import ScopedSource
+from domain.set_run import SetRun
 from domain.source import Source
-from domain.source_settings import PrometheusSettings, SourceSettings
+from domain.source_settings import PassRateSettings, PrometheusSettings, SourceSettings
 from domain.text import Name
-from projections import metric_values
+from projections import metric_values, set_runs
 
 _CLOCKS_DIFFER_BY = timedelta(minutes=5)
 _BY_METRIC = TypeAdapter(dict[str, list[Sample]])
@@ -71,6 +74,8 @@ def samples_of(
         since = as_of - length_of(condition.lookback)
         query = settings.queries[condition.metric]
         return work.services.sources.samples(settings, source.trusted, query, (since, as_of), timeout)
+    if isinstance(settings, PassRateSettings):
+        return _pass_rate(work, work.get(AISystem, ai_system), condition.metric, as_of)
     with work.services.views.reading() as views:
         row = metric_values.latest(views, Source.id_of(ai_system, source.name), condition.metric, as_of)
     if row is None:
@@ -78,3 +83,20 @@ def samples_of(
     if (content := work.content(row["values"])) is None:
         raise Unreadable(f"The latest value of {condition.metric} has been erased.")
     return [one for one in _BY_METRIC.validate_json(content).get(condition.metric, ()) if one.time == row["time"]]
+
+
+def _pass_rate(work: Work, system: AISystem, name: str, as_of: datetime) -> list[Sample]:
+    """Of the agent's current version. What an earlier one scored says nothing of it."""
+    try:
+        test_set = existing_set(work, system, name)
+    except NotFound as refusal:
+        raise Unreadable(refusal.message) from None
+    current = existing_agent(work, system, test_set.agent).current
+    with work.services.views.reading() as views:
+        rows = [row for row in set_runs.completed(views, test_set.id, until=as_of) if row["version"] == current]
+    run = work.get(SetRun, rows[0]["id"]) if rows else None
+    if not (run and run.ended_at and run.end and (score := run.end.score)):
+        return []
+    counted = max(score.passed + score.failed + score.could_not_evaluate, 1)
+    bounds = (score.passed / counted, (score.passed + score.could_not_evaluate) / counted)
+    return [Sample(time=run.ended_at, value=score.pass_rate, remark=f" (on {current}. {score})", bounds=bounds)]

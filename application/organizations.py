@@ -11,6 +11,7 @@ from application.work import Actor, Work
 from domain.event import Frozen, Input, Recorded, derived_id
 from domain.organization import Grant, Organization, OrganizationCreated, OrganizationSettings
 from domain.text import Email, Name
+from domain.trials import MAX_TRIALS
 
 
 class NewOrganization(Input):
@@ -23,6 +24,9 @@ class SettingsEdit(Input):
     four_eyes: bool = True
     monthly_token_limit: int | None = Field(None, ge=0, le=10**15, description="Null: no limit.")
     approve_test_changes: bool = Field(False, description="For tests that guard an Executed Control.")
+    qualifying_trials: int | None = Field(
+        None, ge=2, le=MAX_TRIALS, description="Before the agent may guard a Control."
+    )
 
 
 class OrganizationView(OrganizationSettings):

@@ -1,7 +1,6 @@
 """A run from the worker's side: claim it, pin its snapshot, examine that, and end it once."""
 
 import logging
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -16,11 +15,11 @@ from application.examiner.pinning import pin_snapshot
 from application.ports import Services
 from application.reports import snapshot_of
 from application.usage import require_allowance, spend
-from application.work import Actor, Work, execute
+from application.work import Actor, Work, execute, patiently
 from domain.errors import Unavailable
 from domain.event import Reference
 from domain.report import Examination
-from domain.run import MAX_CLAIMS, ClaimLost, Run, RunStatus, Trial
+from domain.run import MAX_CLAIMS, ClaimLost, Run, RunStatus, Trial, settle, trials_in_words
 from domain.snapshot import Snapshot
 from domain.text import clean
 from domain.verdict import ErrorCode, RunStopped, Verdict
@@ -29,11 +28,14 @@ logger = logging.getLogger(__name__)
 
 OVERDUE_AFTER = timedelta(seconds=2)
 """How long past the deadline a worker has to end a run itself, with a fuller report."""
-_SAVE_ATTEMPTS = 30
 
 
 def lease_name(run: UUID) -> str:
     return f"run-{run}"
+
+
+def _deadline(work: Work) -> datetime:
+    return work.now + timedelta(seconds=work.services.policy.run_timeout_seconds)
 
 
 def claim(work: Work, run_id: UUID) -> Run | None:
@@ -44,7 +46,7 @@ def claim(work: Work, run_id: UUID) -> Run | None:
         work.record(run, run.give_up(ErrorCode.AGENT_FAILED, cause, work.now))
         return None
     run = work.record(run, run.requeue())
-    events = run.claim(work.now + timedelta(seconds=work.services.policy.run_timeout_seconds))
+    events = run.claim(_deadline(work))
     return work.record(run, events) if events else None
 
 
@@ -67,32 +69,28 @@ def perform(services: Services, run_id: UUID, progress: Callable[[Run, str], Non
     run = execute(services, actor, claim, run_id)
     if run is None:
         return
-    deadline = Deadline(services.policy.run_timeout_seconds)
-    examiner = Examiner(
-        Work(services, actor), run, _budget(services, actor, run, deadline), lambda text: progress(run, text)
-    )
     with suppress(ClaimLost):
-        stopped: RunStopped | None = None
-        try:
-            examiner.require_means()
-            examiner.examine(_snapshot(services, actor, run, deadline, lambda text: progress(run, text)))
-        except RunStopped as error:
-            stopped = error
-        except (ClaimLost, Unavailable):
-            raise
-        except Exception as error:
-            logger.exception("Run %s met an internal error", run.id)
-            stopped = RunStopped(ErrorCode.AGENT_FAILED, f"An internal error ({type(error).__name__}). See the logs.")
-        _patiently(lambda: execute(services, actor, _finish, run, examiner.report(stopped), stopped))
+        while run.end is None:
+            run = _try_once(services, actor, run, partial(progress, run))
 
 
-def _patiently(save: Callable[[], None]) -> None:
-    """A result has been paid for, so it outwaits a restart of the database."""
-    for _ in range(_SAVE_ATTEMPTS - 1):
-        with suppress(Unavailable):
-            return save()
-        time.sleep(1)
-    return save()
+def _try_once(services: Services, actor: Actor, run: Run, progress: Callable[[str], None]) -> Run:
+    """Each trial has a budget of its own, and knows nothing of the others."""
+    deadline, stopped = Deadline(services.policy.run_timeout_seconds), None
+    examiner = Examiner(Work(services, actor), run, _budget(services, actor, run, deadline), progress)
+    if run.trials:
+        progress(f"trial {len(run.trials) + 1}")
+    try:
+        examiner.require_means()
+        examiner.examine(_snapshot(services, actor, run, deadline, progress))
+    except RunStopped as error:
+        stopped = error
+    except (ClaimLost, Unavailable):
+        raise
+    except Exception as error:
+        logger.exception("Run %s met an internal error", run.id)
+        stopped = RunStopped(ErrorCode.AGENT_FAILED, f"An internal error ({type(error).__name__}). See the logs.")
+    return patiently(lambda: execute(services, actor, _record_trial, run, examiner.report(stopped), stopped))
 
 
 def _snapshot(
@@ -125,7 +123,7 @@ def _budget(services: Services, actor: Actor, run: Run, deadline: Deadline) -> B
     return Budget(services.policy, deadline, admit, meter)
 
 
-def _finish(work: Work, claimed: Run, examination: Examination, stopped: RunStopped | None) -> None:
+def _record_trial(work: Work, claimed: Run, examination: Examination, stopped: RunStopped | None) -> Run:
     undetermined = ErrorCode.UNDETERMINED if examination.verdict is Verdict.ERROR else None
     trial = Trial(
         **examination.model_dump(include={"verdict", "method", "model", "prompt_version", "usage"}),
@@ -133,5 +131,12 @@ def _finish(work: Work, claimed: Run, examination: Examination, stopped: RunStop
         report=work.keep(examination.model_dump_json()),
     )
     run = work.get(Run, claimed.id)
-    cause = work.keep(clean(examination.why)) if trial.error_code else None
-    work.record(run, run.finish(claimed.claims, trial, cause, work.now))
+    if len(run.trials) > len(claimed.trials) and run.claims == claimed.claims:
+        return run  # An earlier try was stored, though its acknowledgement was lost.
+    trials = (*run.trials, trial)
+    if (settled := settle(run.rule, trials)) is None:
+        return work.record(run, run.go_on(claimed.claims, trial, _deadline(work)))
+    code = settled[1]
+    why = f"{trials_in_words(run.rule, trials)} " if code is ErrorCode.INCONCLUSIVE else ""
+    cause = work.keep((why + clean(examination.why) * bool(trial.error_code)).strip()) if code else None
+    return work.record(run, run.finish(claimed.claims, trial, cause, work.now))

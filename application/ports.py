@@ -11,6 +11,8 @@ from uuid import UUID
 from pydantic import JsonValue
 from sqlalchemy import Connection
 
+from domain.agent_settings import VersionSettings
+from domain.conversation import Document, Turn
 from domain.event import Aggregate, Recorded, Reference
 from domain.merkle import HashOf
 from domain.metric import Sample
@@ -396,6 +398,41 @@ class Model(Protocol):
     ) -> Reply:
         """Waits out passing faults. Raises RunStopped for any other, and once the time is up."""
 
+    def send(self, request: dict[str, Any], timeout: float) -> Reply:
+        """The same for a request of the Messages API just as it is, which may name another model."""
+
+
+class Occasion(Protocol):
+    """The trial that an agent's reply is for."""
+
+    id: str
+
+    def seconds_left(self) -> float:
+        """Raises once there are none, or the run is stopping."""
+
+    def wait(self, seconds: float) -> None: ...
+
+    def spend(self, usage: Usage) -> None: ...
+
+
+class AgentLine(Protocol):
+    def reply(self, turns: Sequence[Turn], occasion: Occasion) -> Turn:
+        """Raises Unreadable or RunStopped where there is no whole reply. Several threads may ask at once."""
+
+
+Search = Callable[[str, str], list[Document]]
+"""From a knowledge base and a query to the best passages."""
+
+
+class Agents(Protocol):
+    def admit(self, settings: VersionSettings, trusted: bool) -> None: ...
+
+    def index(self, documents: Iterable[Document]) -> AbstractContextManager[Search]: ...
+
+    def connect(
+        self, settings: VersionSettings, trusted: bool, search: Search | None
+    ) -> AbstractContextManager[AgentLine]: ...
+
 
 @dataclass(frozen=True)
 class Policy:
@@ -435,3 +472,4 @@ class Services:
     readers: Readers
     sql: Sql
     model: Model | None
+    agents: Agents

@@ -6,6 +6,7 @@ from uuid import UUID
 from pydantic import Field
 
 from application.access import enter
+from application.conversations.sets import present_sets
 from application.examiner.budget import Deadline
 from application.examiner.coverage import coverage_of
 from application.examiner.files import Files
@@ -26,7 +27,7 @@ from domain.report import Listing
 from domain.run import ScopedSource
 from domain.snapshot import File, Form, Snapshot
 from domain.source import Source
-from domain.source_settings import QueriedMetrics, TableOptions
+from domain.source_settings import PassRateSettings, QueriedMetrics, TableOptions
 from domain.text import clean
 from domain.verdict import RunStopped
 from projections import metric_values
@@ -65,14 +66,18 @@ def _source(work: Work, ai_system: UUID, name: str) -> Source:
 def _latest_values(work: Work, source: Source) -> Preview:
     settings, deadline = settings_of(work, source.settings), Deadline(_SECONDS)
     with work.services.views.reading() as views:
-        pushed = metric_values.metrics_of(views, source.id, _METRICS)
+        metrics = metric_values.metrics_of(views, source.id, _METRICS)
+    if isinstance(settings, QueriedMetrics):
+        metrics = list(settings.queries)
+    elif isinstance(settings, PassRateSettings):
+        metrics = [one.name for one in present_sets(work, enter(work, source.ai_system))]
     scope = [
         ScopedSource.of(source, selected=False),
         *metric_scope(work, enter(work, source.ai_system), source.name)[1:],
     ]
     found = {}
     try:
-        for metric in list(settings.queries)[:_METRICS] if isinstance(settings, QueriedMetrics) else pushed:
+        for metric in metrics[:_METRICS]:
             condition = MetricCondition(source=source.name, metric=metric, op=Op.EQ, threshold=0, lookback="7d")
             snapshot = pin_metric(work, source.ai_system, scope, condition, work.now, deadline, lambda text: None)
             files, check = Files(snapshot, work.services.vault, deadline), metric_check(work, scope, condition)

@@ -17,10 +17,12 @@ from domain.custody import Erased
 from domain.enforcement import Enforcement
 from domain.errors import NotFound
 from domain.event import Frozen, Reference
+from domain.rates import TrialSummary, tally_of
 from domain.report import Examination, ExaminationBody
-from domain.run import Run, RunStatus, Trigger
+from domain.run import Run, RunStatus, Trigger, Usage, trials_in_words
 from domain.snapshot import Form, Snapshot
 from domain.test import Definition
+from domain.text import count
 from domain.verdict import ErrorCode, Method, Verdict
 from projections import runs
 from projections.projection import Window
@@ -60,6 +62,8 @@ class RunView(RunSummary):
     sources: tuple[str, ...]
     started_at: datetime | None
     effects: Effects | None = Field(description="What a failed run changed, once that has been applied.")
+    trials: TrialSummary | None = Field(None, description="Where there is more than one.")
+    trial_verdicts: tuple[Verdict, ...] = ()
     disputes: tuple[DisputeView, ...] = ()
     erased_at: datetime | None = Field(None, description="When its report and evidence were erased.")
 
@@ -95,8 +99,12 @@ def _content(work: Work, run: Run, reference: Reference | None) -> bytes | None:
     return work.content(reference) if reference and not erasure_of(work, run) else None
 
 
-def examination_of(work: Work, run: Run | None) -> Examination | None:
-    content = _content(work, run, run.end.trials[0].report) if run and run.end and run.end.trials else None
+def examination_of(work: Work, run: Run | None, number: int | None = None) -> Examination | None:
+    """Of the trial with this number, from 1; by default, of the first that ended as the run did."""
+    if run and number and not 1 <= number <= len(run.trials):
+        raise NotFound(f"This run has {count(len(run.trials), 'trial')}.")
+    trial = run and (run.trials[number - 1] if number else run.telling_trial)
+    content = _content(work, run, trial.report) if run and trial else None
     return Examination.model_validate_json(content) if content else None
 
 
@@ -108,7 +116,7 @@ def snapshot_of(work: Work, run: Run | None) -> Snapshot | None:
 def show_run(work: Work, run: Run) -> RunView:
     request, end = run.request, run.end
     enforcement = work.find(Enforcement, Enforcement.id_of(run.id)) if run.failure else None
-    erased = erasure_of(work, run)
+    erased, verdicts = erasure_of(work, run), tuple(trial.verdict for trial in run.trials)
     return RunView(
         **request.model_dump(include={"test", "draft", "kind", "number", "definition_version"}),
         id=run.id,
@@ -131,6 +139,8 @@ def show_run(work: Work, run: Run) -> RunView:
         ended_at=run.ended_at,
         duration_seconds=end.duration_seconds if end else None,
         effects=Effects.model_validate(dict(enforcement.applied)) if enforcement else None,
+        trials=TrialSummary.of_trials(tally_of(verdicts)) if len(verdicts) > 1 else None,
+        trial_verdicts=verdicts,
         disputes=tuple(show_dispute(work, dispute) for dispute in disputes_of(work, run)),
         erased_at=erased.at if erased else None,
     )
@@ -140,11 +150,15 @@ def get_run(work: Work, run: UUID) -> RunView:
     return show_run(work, visible_run(work, run))
 
 
-def get_report(work: Work, run: UUID) -> Report:
+def get_report(work: Work, run: UUID, trial: int | None = None) -> Report:
     found = visible_run(work, run)
     view = show_run(work, found)
     why = (view.cause or ERASED) if found.end else "The report appears when the run finishes."
-    body = examination_of(work, found) or ExaminationBody(why=why)
+    body = examination_of(work, found, trial) or ExaminationBody(why=why)
+    if len(found.trials) > 1 and trial is None:
+        shown = found.trials.index(found.telling_trial) + 1 if found.telling_trial else None
+        why = trials_in_words(found.rule, found.trials) + (f" Trial {shown}: {body.why}" if shown else "")
+        body = body.model_copy(update={"why": why, "usage": sum((one.usage for one in found.trials), Usage())})
     return Report.model_validate({**dict(body), **dict(view), "performed": _performed(work, view, body)})
 
 
@@ -158,8 +172,8 @@ def _performed(work: Work, run: RunView, body: ExaminationBody) -> str:
     return f"By the agent, on {body.model} with prompt {body.prompt_version}." if body.model else "For the agent."
 
 
-def get_transcript(work: Work, run: UUID) -> Transcript:
-    examination = examination_of(work, visible_run(work, run))
+def get_transcript(work: Work, run: UUID, trial: int | None = None) -> Transcript:
+    examination = examination_of(work, visible_run(work, run), trial)
     content = work.content(examination.transcript) if examination and examination.transcript else None
     if content is None:
         raise NotFound("This run has no transcript. It has not ended, used no model, or its content was erased.")

@@ -63,6 +63,10 @@ class PushEntry(kinds.PushSettings, Named):
     pass
 
 
+class PassRateEntry(kinds.PassRateSettings, Named):
+    pass
+
+
 class PrometheusEntry(kinds.PrometheusSettings, Named):
     pass
 
@@ -81,6 +85,7 @@ SourceEntry = Annotated[
     | SqlEntry
     | HttpEntry
     | PushEntry
+    | PassRateEntry
     | PrometheusEntry
     | QueryEntry,
     Field(discriminator="kind"),

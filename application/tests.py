@@ -12,6 +12,7 @@ from application.controls import existing_control
 from application.definitions import DefinitionEdit, revise
 from application.paging import Page, page_of_list, page_of_rows
 from application.people import identify_member
+from application.qualification import require_qualified
 from application.reviews import ReviewDecision
 from application.work import Work
 from domain.agent_test import AgentTest
@@ -117,6 +118,7 @@ def redefine(work: Work, test: Test, definition: Definition) -> Test:
     if not (events := test.edit(definition)):
         return test
     require_switched_on(work, test)
+    require_qualified(work, test.id, test.definition, definition)
     if DECIDING.intersection(definition.changes_from(test.definition)) and _needs_approval(work, test):
         events = test.propose(uuid4(), definition)
     return work.record(test, events)

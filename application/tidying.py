@@ -10,7 +10,7 @@ from domain.custody import ContentErased, ErasureOrdered
 from domain.event import Event, Reference
 from domain.references import references_in
 from domain.report import Examination
-from domain.run import RunEnded, SnapshotPinned
+from domain.run import RunEnded, SnapshotPinned, TrialFinished
 from domain.snapshot import Snapshot
 from domain.source import SourceAdded, SourceConfigured
 from domain.source_settings import UploadedFiles
@@ -47,8 +47,10 @@ def references_of(contents: Contents, event: Event) -> Iterator[Reference]:
         inner = [(Snapshot, event.snapshot)]
     elif isinstance(event, SourceAdded | SourceConfigured) and event.kind == "upload":
         inner = [(UploadedFiles, event.settings)]
-    elif isinstance(event, RunEnded):
-        inner = [(Examination, trial.report) for trial in event.trials]
+    elif isinstance(event, RunEnded | TrialFinished):
+        inner = [
+            (Examination, trial.report) for trial in (event.trials if isinstance(event, RunEnded) else [event.trial])
+        ]
     for model, reference in inner:
         if content := next(contents.get([reference])):
             yield from references_in(model.model_validate_json(content))

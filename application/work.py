@@ -3,6 +3,7 @@
 import random
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import reduce
@@ -23,6 +24,7 @@ R = TypeVar("R")
 
 ERASED = "erased"
 _RETRY_SECONDS = 30
+_SAVE_ATTEMPTS = 30
 
 
 @dataclass(frozen=True)
@@ -163,3 +165,12 @@ def execute(
             for action in work.afterwards:
                 action()
             return result
+
+
+def patiently(save: Callable[[], R]) -> R:
+    """A result has been paid for, so it outwaits a restart of the database."""
+    for _ in range(_SAVE_ATTEMPTS - 1):
+        with suppress(Unavailable):
+            return save()
+        time.sleep(1)
+    return save()

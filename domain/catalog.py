@@ -1,6 +1,7 @@
 """Every event and aggregate. Whatever reads the log imports this, so that all stored names are known."""
 
 from domain import (
+    agent,
     agent_test,
     ai_system,
     audit,
@@ -15,7 +16,9 @@ from domain import (
     organization,
     requirement,
     run,
+    set_run,
     source,
+    test_set,
     token,
     usage,
     webhook,
@@ -24,6 +27,7 @@ from domain.event import EVENT_TYPES
 
 __all__ = [
     "EVENT_TYPES",
+    "agent",
     "agent_test",
     "ai_system",
     "audit",
@@ -38,7 +42,9 @@ __all__ = [
     "organization",
     "requirement",
     "run",
+    "set_run",
     "source",
+    "test_set",
     "token",
     "usage",
     "webhook",

@@ -18,6 +18,8 @@ SALT_BYTES = 32
 class Frozen(BaseModel):
     model_config = ConfigDict(
         frozen=True,
+        # Most commands use few of the models, and building them all would double the start-up time.
+        defer_build=True,
         validate_by_name=True,
         serialize_by_alias=True,
         json_schema_serialization_defaults_required=True,

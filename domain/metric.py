@@ -62,6 +62,9 @@ class Sample(Frozen):
     time: datetime
     value: MetricValue | None
     series: str = ""
+    remark: str = ""
+    bounds: tuple[float, float] | None = None
+    """Where it would lie if all that could not be measured had gone badly, or well."""
 
 
 class Unsettled(Exception):
@@ -107,6 +110,13 @@ class MetricCondition(Input):
         if any(sample.time == newest.time and str(sample.value) != str(newest.value) for sample in within):
             raise Unsettled("The query gives several series: it has two values for one time. Aggregate it to one.")
         return newest
+
+    def require_settled(self, sample: Sample, holds: bool) -> None:
+        if sample.bounds and any(self.holds(bound) != holds for bound in sample.bounds):
+            low, high = sample.bounds
+            raise Unsettled(
+                f"With the tests that could not be evaluated, {self.metric} lies from {low:.4g} to {high:.4g}."
+            )
 
     def require_value(self, value: float | str | None) -> float | str:
         if value is None or fold(written(value)) in _NOT_A_VALUE:

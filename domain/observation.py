@@ -100,8 +100,8 @@ def _by_itself(recorded: Recorded) -> tuple[ObservationKind, str] | None:
         case PersonDeactivated():
             return kind.ROLE_CHANGED, "Deactivated."
         case SettingsChanged():
-            switches = ("four_eyes", "approve_test_changes", "agent_tests")
-            lifted = [name for name in switches if getattr(event.before, name) > getattr(event.settings, name)]
+            switches = ("four_eyes", "approve_test_changes", "agent_tests", "qualifying_trials")
+            lifted = [name for name in switches if getattr(event.before, name) and not getattr(event.settings, name)]
             return (kind.SAFEGUARD_LIFTED, f"Switched off: {', '.join(lifted)}.") if lifted else None
         case JobChanged() if "paused" in event.changed and event.plan.paused:
             return kind.SAFEGUARD_LIFTED, f"The Job {event.job} ({event.plan.name}) was paused."

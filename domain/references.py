@@ -10,7 +10,17 @@ from domain.event import Event, Reference
 HAS_A_REFERENCE = b'"sha256":'
 """Is in every stored event that has one."""
 
-_DISCLOSED = ("description", "reason", "comment", "details", "mentions", "snapshot", "cause")
+_DISCLOSED = (
+    "description",
+    "reason",
+    "comment",
+    "details",
+    "mentions",
+    "snapshot",
+    "cause",
+    "conversation",
+    "conclusion",
+)
 
 
 def disclosed(event: Event) -> Iterator[tuple[str, Reference]]:

@@ -1,5 +1,6 @@
 """A run of a test: requested, claimed by a worker, and ended once."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
@@ -9,8 +10,10 @@ from uuid import UUID
 from domain.control import Failure
 from domain.errors import Conflict, RunInProgress
 from domain.event import Event, Frozen, Owned, Recorded, Reference, derived_id
+from domain.rates import TrialSummary, tally_of
 from domain.source import Source
 from domain.test import Definition
+from domain.trials import ONCE, Trials
 from domain.verdict import ErrorCode, Method, Verdict
 
 MAX_CLAIMS = 3
@@ -81,6 +84,23 @@ class Trial(Frozen):
     usage: Usage = Usage()
 
 
+def settle(rule: Trials, trials: Sequence[Trial]) -> tuple[Verdict, ErrorCode | None] | None:
+    """A run's one verdict; or None while another trial is due."""
+    last = trials[-1]
+    # With no model, a second trial could only repeat the first; and what kept the model from being asked still would.
+    could_not_ask = last.error_code is ErrorCode.USAGE_LIMIT_REACHED or (last.error_code and not last.usage.calls)
+    if rule.most == 1 or could_not_ask or (len(trials) == 1 and last.method is not Method.AGENT):
+        return last.verdict, last.error_code
+    if (decided := rule.decide(tally_of(trial.verdict for trial in trials))) is None:
+        return None
+    return (Verdict.ERROR, ErrorCode.INCONCLUSIVE) if decided == "inconclusive" else (Verdict(decided), None)
+
+
+def trials_in_words(rule: Trials, trials: Sequence[Trial]) -> str:
+    summary = TrialSummary.of_trials(tally_of(trial.verdict for trial in trials))
+    return f"Trials passed: {summary}. In error: {summary.errors}. The rule: {rule.words}."
+
+
 class RunEvent(Event):
     test: str | None
     draft: bool
@@ -113,6 +133,13 @@ class SnapshotPinned(RunEvent, name="run.snapshot_pinned"):
 
     snapshot: Reference
     files: int
+
+
+class TrialFinished(RunEvent, name="run.trial_finished"):
+    """One of several trials is done, and the next has until the deadline. The run's end lists them all."""
+
+    trial: Trial
+    deadline: datetime
 
 
 class RunRequeued(RunEvent, name="run.requeued"):
@@ -148,6 +175,7 @@ class Run(Owned, started_by=RunRequested):
     started_at: datetime | None = None
     deadline: datetime | None = None
     snapshot: Reference | None = None
+    trials: tuple[Trial, ...] = ()
     end: RunEnded | None = None
     ended_at: datetime | None = None
     ended_seq: int = 0
@@ -167,13 +195,30 @@ class Run(Owned, started_by=RunRequested):
                 return replace(running, started_at=self.started_at or recorded.time)
             case SnapshotPinned():
                 return replace(self, snapshot=event.snapshot)
+            case TrialFinished():
+                return replace(self, trials=(*self.trials, event.trial), deadline=event.deadline)
             case RunRequeued():
                 return replace(self, status=RunStatus.PENDING, deadline=None)
             case RunEnded():
                 return replace(
-                    self, status=status_after(event), end=event, ended_at=recorded.time, ended_seq=recorded.seq
+                    self,
+                    status=status_after(event),
+                    trials=event.trials,
+                    end=event,
+                    ended_at=recorded.time,
+                    ended_seq=recorded.seq,
                 )
         return self
+
+    @property
+    def rule(self) -> Trials:
+        return self.request.definition.trials or ONCE
+
+    @property
+    def telling_trial(self) -> Trial | None:
+        """The first that ended as the run did."""
+        alike = (trial for trial in self.trials if self.end and trial.verdict is self.end.verdict)
+        return next(alike, self.trials[-1]) if self.end and self.trials else None
 
     @property
     def failure(self) -> Failure | None:
@@ -206,17 +251,23 @@ class Run(Owned, started_by=RunRequested):
     def requeue(self) -> list[Event]:
         return [RunRequeued(**self._about)] if self.status is RunStatus.RUNNING else []
 
-    def finish(self, claim: int, trial: Trial, cause: Reference | None, now: datetime) -> list[Event]:
+    def go_on(self, claim: int, trial: Trial, deadline: datetime) -> list[Event]:
         self.require_claim(claim)
-        completed = trial.error_code in (None, ErrorCode.UNDETERMINED)
-        ending = self._ending(trial.verdict, trial.method, trial.error_code, cause, now)
-        return [(RunCompleted if completed else RunErrored)(**ending, trials=(trial,))]
+        return [TrialFinished(**self._about, trial=trial, deadline=deadline)]
+
+    def finish(self, claim: int, last: Trial, cause: Reference | None, now: datetime) -> list[Event]:
+        self.require_claim(claim)
+        settled = settle(self.rule, trials := (*self.trials, last))
+        assert settled
+        completed = settled[1] in (None, ErrorCode.UNDETERMINED, ErrorCode.INCONCLUSIVE)
+        ending = self._ending(settled[0], last.method, settled[1], cause, now)
+        return [(RunCompleted if completed else RunErrored)(**ending, trials=trials)]
 
     def give_up(self, code: ErrorCode, cause: Reference, now: datetime) -> list[Event]:
         """End the run from outside its worker."""
         if self.end:
             return []
-        return [RunErrored(**self._ending(Verdict.ERROR, self.request.method, code, cause, now), trials=())]
+        return [RunErrored(**self._ending(Verdict.ERROR, self.request.method, code, cause, now), trials=self.trials)]
 
     @property
     def _about(self) -> dict[str, Any]:

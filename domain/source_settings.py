@@ -185,12 +185,18 @@ class HttpSettings(CommonSettings):
     first_page: int = Field(1, ge=0, le=1)
 
 
-METRIC_KINDS = ("push", "prometheus", "query")
+METRIC_KINDS = ("push", "prometheus", "query", "test_sets")
 """These give values to Metric Tests, and no files to the agent."""
 
 
 class PushSettings(CommonSettings):
     kind: Literal["push"]
+
+
+class PassRateSettings(CommonSettings):
+    """Each test set of the AI System is a metric, by its name."""
+
+    kind: Literal["test_sets"]
 
 
 class QueriedMetrics(CommonSettings):
@@ -220,6 +226,7 @@ SourceSettings = Annotated[
     | SqlSettings
     | HttpSettings
     | PushSettings
+    | PassRateSettings
     | PrometheusSettings
     | QuerySettings,
     Field(discriminator="kind"),

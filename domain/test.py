@@ -10,6 +10,7 @@ from domain.errors import Conflict, Forbidden, NotFound
 from domain.event import AwaitsDecision, Event, Frozen, Owned, Recorded, Reference, derived_id
 from domain.evidence import Condition
 from domain.metric import MetricCondition
+from domain.trials import Trials
 
 TestType = Literal["agent", "metric"]
 
@@ -23,6 +24,7 @@ DECIDING = frozenset(
         "procedure_confirmed",
         "agent_fallback",
         "condition",
+        "trials",
     }
 )
 """The fields of a definition that bear on a verdict or its effect."""
@@ -45,6 +47,7 @@ class Definition(Frozen):
     procedure: tuple[Condition, ...] = ()
     procedure_confirmed: Confirmation | None = None
     agent_fallback: bool = False
+    trials: Trials | None = None
     condition: MetricCondition | None = None
     """Of a Metric Test, whose objective and criteria put it in words."""
 
@@ -54,6 +57,9 @@ class Definition(Frozen):
 
     def reworded(self, other: "Definition") -> bool:
         return (self.objective, self.pass_criteria) != (other.objective, other.pass_criteria)
+
+    def examines_as(self, other: "Definition") -> bool:
+        return not self.reworded(other) and self.sources == other.sources
 
     def changes_from(self, before: "Definition") -> tuple[str, ...]:
         return tuple(name for name, value in self if value != getattr(before, name))

@@ -26,6 +26,7 @@ class ErrorCode(StrEnum):
     USAGE_LIMIT_REACHED = "usage_limit_reached"
     AGENT_FAILED = "agent_failed"
     UNDETERMINED = "undetermined"
+    INCONCLUSIVE = "inconclusive"
 
     @property
     def sentence(self) -> str:
@@ -39,6 +40,7 @@ _SENTENCES = {
     ErrorCode.USAGE_LIMIT_REACHED: "The organization has reached its AI usage limit for this month.",
     ErrorCode.AGENT_FAILED: "The agent could not complete this run.",
     ErrorCode.UNDETERMINED: "The evidence does not settle the Pass Criteria.",
+    ErrorCode.INCONCLUSIVE: "The trials did not settle whether the test passes.",
 }
 
 

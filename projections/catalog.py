@@ -1,6 +1,7 @@
 """Every projection."""
 
 from projections import (
+    agents,
     ai_systems,
     control_log,
     controls,
@@ -10,6 +11,7 @@ from projections import (
     notifications,
     requirements,
     runs,
+    set_runs,
     tests,
     tokens,
     webhooks,
@@ -18,6 +20,7 @@ from projections import (
 PROJECTIONS = tuple(
     module.PROJECTION
     for module in (
+        agents,
         ai_systems,
         control_log,
         controls,
@@ -27,6 +30,7 @@ PROJECTIONS = tuple(
         notifications,
         requirements,
         runs,
+        set_runs,
         tests,
         tokens,
         webhooks,

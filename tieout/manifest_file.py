@@ -1,9 +1,10 @@
 """Reading `tieout.yaml`, so that whatever is wrong with it can be given its line."""
 
+import json
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,12 +18,15 @@ from application.inputs import validate
 from application.manifest import Manifest
 from application.ports import Unreadable
 from application.sources import SourceEntry
+from domain.agent_settings import CommonVersion
 from domain.errors import FieldPath, Invalid, Refusal, at
 
 NAME = "tieout.yaml"
 MAX_BYTES = 4 * 2**20
 _MAX_VALUES = 200_000
 _MAX_DEPTH = 30
+_AS_JSON = {"arguments", "parameters"}
+_JSON_SCALAR = re.compile(r"true|false|-?(?:0|[1-9][0-9]{0,30})(?:\.[0-9]+)?")
 _MANIFEST = TypeAdapter(Manifest)
 
 
@@ -90,7 +94,27 @@ def _from_environment(text: str, field: FieldPath) -> str:
             raise Invalid(f"The environment variable {found[1]} is not set.", *field)
         return os.environ[found[1]]
 
-    return re.sub(r"\$\{(\w+)\}", value, text) if field[:1] in (("sources",), ("notifications",)) else text
+    of_an_agent = field[:1] == ("agents",) and not {"url", *CommonVersion.CREDENTIALS}.isdisjoint(field)
+    return (
+        re.sub(r"\$\{(\w+)\}", value, text) if of_an_agent or field[:1] in (("sources",), ("notifications",)) else text
+    )
+
+
+def _documents(text: str) -> list[yaml.Node]:
+    """libyaml is ten times as fast. It explains a mistake less well, and deep nesting overflows its stack."""
+    with suppress(yaml.YAMLError):
+        if yaml.__with_libyaml__ and not _may_be_deep(text):
+            return list(yaml.compose_all(text, yaml.CSafeLoader))
+    return list(yaml.compose_all(text, yaml.SafeLoader))
+
+
+def _may_be_deep(text: str) -> bool:
+    depth = 0
+    for event in yaml.parse(text, yaml.CSafeLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if depth > _MAX_DEPTH:
+            return True
+    return False
 
 
 def _compose(path: Path) -> yaml.Node | None:
@@ -100,7 +124,7 @@ def _compose(path: Path) -> yaml.Node | None:
         text, problem = decode(path.read_bytes())
         if problem:
             raise Unreadable(problem)
-        documents = [node for node in yaml.compose_all(text.decode(), yaml.SafeLoader) if node.value]
+        documents = [node for node in _documents(text.decode()) if node.value]
     except FileNotFoundError:
         raise Invalid(f"There is no {path}. `tieout init` writes one, and `tieout demo` an example.") from None
     except (OSError, Unreadable) as error:
@@ -125,6 +149,13 @@ def _compose(path: Path) -> yaml.Node | None:
     return documents[0] if documents else None
 
 
+def _typed(node: yaml.Node) -> Any:
+    """As JSON would have it: 1 is a number, and "1", 01 and no are text."""
+    if not getattr(node, "style", None) and _JSON_SCALAR.fullmatch(node.value):
+        return json.loads(node.value)
+    return None if node.tag.endswith(":null") else node.value
+
+
 class _Builder:
     """Every value stays the text that was typed, so `code: 1.10` and `empty_values: [no, NULL]` mean what they say."""
 
@@ -141,6 +172,8 @@ class _Builder:
             return [self.build(item, (*field, index)) for index, item in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, field)
+        if not _AS_JSON.isdisjoint(field) and field[0] in ("agents", "test_sets"):
+            return _typed(node)
         is_null = node.tag.endswith(":null") and not (field and isinstance(field[-1], int))
         return None if is_null else _from_environment(node.value, field)
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime, timedelta
 
+from adapters.agents.lines import AgentLines
 from adapters.courier import HttpCourier
 from adapters.formats.readers import FileReaders
 from adapters.mail import SmtpMailer
@@ -33,7 +34,7 @@ def open_services(settings: Settings, clock: Callable[[], datetime] = now) -> It
 
 
 def wire(settings: Settings, stores: Stores, stack: ExitStack, clock: Callable[[], datetime] = now) -> Services:
-    guard = AddressGuard(settings.private_hosts)
+    guard, model = AddressGuard(settings.private_hosts), _model(settings, stack)
     return Services(
         installation=stores.keys.installation,
         policy=Policy(
@@ -65,7 +66,8 @@ def wire(settings: Settings, stores: Stores, stack: ExitStack, clock: Callable[[
         sources=SourceCatalog(settings.folder_roots, [settings.folder, settings.keys_path], guard, stores.scratch),
         readers=FileReaders(stores.scratch),
         sql=stack.enter_context(closing(DuckSql(stores.scratch, settings.query_processes))),
-        model=_model(settings, stack),
+        model=model,
+        agents=AgentLines(guard, model),
     )
 
 

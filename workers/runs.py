@@ -6,11 +6,13 @@ import time
 from collections.abc import Callable
 from uuid import UUID
 
+from application.conversations.conducting import conduct
 from application.lag import RUNS
 from application.performing import lease_name, perform
 from application.ports import Lease, Services
 from domain.errors import Unavailable
 from domain.run import Run, RunRequested
+from domain.set_run import SetRun, SetRunRequested
 from workers.follower import Handler
 
 logger = logging.getLogger(__name__)
@@ -32,7 +34,7 @@ class Runner:
 
     @property
     def handler(self) -> Handler:
-        return Handler(RUNS, (RunRequested,), lambda recorded: self.offer(recorded.subject))
+        return Handler(RUNS, (RunRequested, SetRunRequested), lambda recorded: self.offer(recorded.subject))
 
     def offer(self, run: UUID, lease: Lease | None = None) -> None:
         """Returns at once. The run is performed here unless another worker gets its lease first."""
@@ -61,7 +63,10 @@ class Runner:
             lease = lease or self._services.leases.acquire(lease_name(run))
             if lease:
                 try:
-                    perform(self._services, run, self._progress)
+                    if isinstance(self._services.log.load(run), SetRun):
+                        conduct(self._services, run)
+                    else:
+                        perform(self._services, run, self._progress)
                 finally:
                     lease.release()
         except Exception as error:

@@ -10,7 +10,7 @@ from application.ports import Services
 from application.work import Actor, execute
 from domain.errors import Unavailable
 from domain.run import Run, RunStatus
-from projections import runs
+from projections import runs, set_runs
 from workers.controls import control_handler
 from workers.runs import Runner
 
@@ -21,6 +21,10 @@ def sweep(services: Services, runner: Runner | None, patience: timedelta, only: 
     """`patience` is how long an open run is left to the worker that its event is on the way to."""
     with services.views.reading() as views:
         still_open = [row for row in runs.still_open(views) if only is None or row["id"] in only]
+        of_sets = [row for row in set_runs.still_open(views) if only is None or row["id"] in only]
+    for row in of_sets:
+        if runner and services.clock() - row["requested_at"] >= patience:
+            runner.offer(row["id"])
     for row in still_open:
         status = RunStatus(row["status"])
         if status is not RunStatus.RUNNING and services.clock() - row["since"] < patience:

@@ -29,7 +29,7 @@ from domain.masking import MARKER, mask
 from domain.metric import MetricCondition
 from domain.normal_form import is_blank
 from domain.report import Examination
-from domain.run import Run, Trial
+from domain.run import Run, Trial, settle
 from domain.table import Table
 from domain.verdict import ErrorCode, Method, RunStopped, Verdict, decide
 
@@ -60,7 +60,8 @@ class Reperformer:
         """What it cannot get at has been reported already, as erased or as missing."""
         assert run.end
         where = f"event {run.ended_seq}, the run {run.id}"
-        if run.end.verdict is not (run.end.trials[0].verdict if run.end.trials else Verdict.ERROR):
+        settled = settle(run.rule, run.trials) if run.trials else None
+        if run.end.verdict is not (settled[0] if settled else Verdict.ERROR):
             self._result.fail("tampered", where, f"Its verdict, {run.end.verdict}, is not that of its trials.")
         whole = True
         for trial in run.end.trials:

@@ -12,12 +12,14 @@ from pydantic import ValidationError
 from application.audit.effects import Effects
 from application.audit.holdings import Holding, Holdings
 from application.audit.reperforming import Engine, Reperformer
-from application.audit.verification import Broken, Verification
+from application.audit.verification import Broken, FailureKind, Verification
 from domain.cloudevent import decode, type_mark
 from domain.custody import ContentErased, RunErased
 from domain.event import SALT_BYTES, Recorded, Reference, fold_event
+from domain.grading import GRADING_VERSION, Conversed, regraded
 from domain.note import origin_of
 from domain.run import Run, RunEvent
+from domain.set_run import ResultRecorded
 
 Lines = Callable[[], Iterable[tuple[int, bytes]]]
 """Gives the events anew each time, each with its `seq`."""
@@ -89,10 +91,15 @@ class Replay:
         self._result.events += 1
         for holding in self._holdings.of(recorded):
             self._require(holding)
+        if isinstance(recorded.data, ResultRecorded):
+            self._regrade(recorded.data, recorded.seq)
         if not isinstance(recorded.data, RunEvent):
             self._effects.see(recorded)
             return
-        run = cast(Run, fold_event(self._runs.pop(recorded.subject, None), recorded))
+        before = self._runs.pop(recorded.subject, None)
+        run = cast(Run, fold_event(before, recorded))
+        if before and run.trials[: len(before.trials)] != before.trials:
+            self._result.fail("tampered", f"event {recorded.seq}", "It leaves out trials that were recorded before.")
         if run.end is None:
             self._runs[run.id] = run
             return
@@ -102,6 +109,18 @@ class Replay:
             self._result.note_erased(f"The content of the run {run.id}", self._erased[run.id])
         else:
             self._reperformer.run(run)
+
+    def _regrade(self, result: ResultRecorded, seq: int) -> None:
+        if (content := next(self.get([result.conversation]))) is None:
+            return
+        conversed = Conversed.model_validate_json(content)
+        again = conversed.model_copy(update={"checks": [regraded(one, conversed.scene) for one in conversed.checks]})
+        self._result.conversations += 1
+        if again.outcome is not result.outcome:
+            kind: FailureKind = "tampered" if conversed.rules == GRADING_VERSION else "not_reproducible"
+            self._result.fail(
+                kind, f"event {seq}", f"Its conversation grades as {again.outcome}, not {result.outcome}."
+            )
 
     def _require(self, holding: Holding) -> None:
         if (id_ := holding.reference.id) in self.seen:

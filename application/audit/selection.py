@@ -10,6 +10,7 @@ from domain.dispute import DisputeClosed, DisputeRaised
 from domain.enforcement import EnforcementApplied
 from domain.period import Period
 from domain.run import RunEnded, RunEvent, RunRequested, changes_controls
+from domain.set_run import SetRunEvent
 
 _OF_THE_ORGANIZATION = (b'"type":"tieout.organization.', b'"type":"tieout.custody.', b'"type":"tieout.erasure.')
 
@@ -37,7 +38,7 @@ def select(
             wanted = run in chosen
         elif isinstance(event, EnforcementApplied | RunErased | DisputeRaised | DisputeClosed):
             wanted = (run := event.run) in chosen
-        elif isinstance(event, Exported):
+        elif isinstance(event, Exported | SetRunEvent):
             wanted = period.holds(recorded.time)
         elif recorded.ai_system is None:
             wanted = isinstance(event, ContentErased | ErasureOrdered) or (recorded.subject == organization and in_time)

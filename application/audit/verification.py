@@ -36,6 +36,7 @@ class Verification(BaseModel):
     files: int = 0
     runs: int = Field(0, description="Whose verdict was derived again.")
     checks: int = Field(0, description="Checks and readings that were re-performed.")
+    conversations: int = Field(0, description="That were graded again, with each judge's word as recorded.")
     effects: int = Field(0, description="Failed runs whose effect on Controls is as it was due.")
     failure_count: int = 0
     failures: list[Failure] = []

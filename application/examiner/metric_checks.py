@@ -40,11 +40,11 @@ def _judged(check: MetricCheck, samples: list[Sample], as_of: datetime) -> Facts
         latest = check.latest(samples, as_of)
         value = check.require_value(latest.value)
         facts = {"value": mask(value) if isinstance(value, str) else value, "time": latest.time}
-        holds = check.holds(value)
+        check.require_settled(latest, holds := check.holds(value))
     except Unsettled as unsettled:
         return facts | stated(State.UNDETERMINED, str(unsettled))
     detail = (
-        f"The latest value of {check.metric} is {written(value)}, at {latest.time:%Y-%m-%d %H:%M} UTC, "
+        f"The latest value of {check.metric} is {written(value)}{latest.remark}, at {latest.time:%Y-%m-%d %H:%M} UTC, "
         f"which is {'' if holds else 'not '}{check.op.words} {written(check.threshold)}."
     )
     return facts | stated(State.HOLDS if holds else State.FAILS, detail)

@@ -27,7 +27,9 @@ _ONLY_AS = {"report": "html", "oscal": "json"}
 class ExportOrder(Period):
     """Controls, Requirements and tests are given as they stood at the period's end."""
 
-    content: Literal["controls", "requirements", "tests", "runs", "control_history", "observations", "report", "oscal"]
+    content: Literal[
+        "controls", "requirements", "tests", "runs", "control_history", "observations", "set_results", "report", "oscal"
+    ]
     format: Literal["csv", "xlsx", "html", "json"] | None = Field(
         None, description="`csv` (the default) or `xlsx` for a list. A `report` is `html`, and `oscal` is `json`."
     )

@@ -6,6 +6,8 @@ from functools import cache, partial
 from application import past
 from application.audit.observations import observations_of
 from application.controls import all_controls
+from application.conversations.results import results_of, show_results
+from application.conversations.sets import present_sets
 from application.people import get_person, name_of
 from application.ports import Cell
 from application.requirements import all_requirements
@@ -14,7 +16,8 @@ from application.work import Work
 from domain.ai_system import AISystem
 from domain.dispute import Dispute
 from domain.period import Period
-from projections import disputes, runs
+from domain.set_run import SetRun
+from projections import disputes, runs, set_runs
 from projections.projection import Window
 
 Rows = Iterator[Sequence[Cell]]
@@ -84,6 +87,19 @@ def _observations(work: Work, system: AISystem, period: Period) -> Rows:
         yield one.time, one.kind, one.message, *people, one.control, one.test, _text(one.run), one.seq
 
 
+def _set_results(work: Work, system: AISystem, period: Period) -> Rows:
+    yield "set version run ended_at test outcome reason passed_trials failed_trials seconds tokens cost".split()
+    for test_set in present_sets(work, system):
+        with work.services.views.reading() as views:
+            rows = set_runs.completed(views, test_set.id, until=period.until)
+        for run in work.find_all(SetRun, (row["id"] for row in reversed(rows))):
+            results = list(results_of(work, run).values()) if run.ended_at and period.holds(run.ended_at) else []
+            about = (test_set.name, run.request.version, str(run.id), run.ended_at)
+            for result, one in zip(results, show_results(work, results), strict=True):
+                outcome = (one.outcome, one.reason, result.tally.passed, result.tally.failed)
+                yield *about, one.name, *outcome, one.seconds, one.tokens, one.cost
+
+
 SHEETS: dict[str, Callable[[Work, AISystem, Period], Rows]] = {
     "controls": _controls,
     "requirements": _requirements,
@@ -91,4 +107,5 @@ SHEETS: dict[str, Callable[[Work, AISystem, Period], Rows]] = {
     "runs": _runs,
     "control_history": _control_history,
     "observations": _observations,
+    "set_results": _set_results,
 }

@@ -20,24 +20,30 @@ MAX_BYTES = 32 * 2**20
 _SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".json", ".jsonl")
 
 
-def read_listing(
-    readers: Readers, name: str, file: bytes, content: Content, sheet: str | None, mapping: Mapping[str, str]
-) -> Listing:
+def extracted_table(readers: Readers, name: str, file: bytes) -> tuple[str, bytes, list[str]]:
+    """The path by which the readers know its format, its text, and its sheets."""
     if len(file) > MAX_BYTES:
         raise TooLarge(f"{name} is larger than the limit of {MAX_BYTES >> 20} MiB.")
     path = f"{name}.csv" if PurePosixPath(name).suffix.lower() in ("", ".txt") else name
     if not path.lower().endswith(_SUFFIXES):
-        raise Invalid(f"{name} is not CSV, XLSX or JSON. Save the list, or the OSCAL catalog, as one of these.")
+        raise Invalid(f"{name} is not CSV, XLSX or JSON. Save it as one of these.")
     extracted = readers.extract(path, file)
     if extracted.text is None or extracted.problem:
         raise Invalid(f"{name} cannot be read. {extracted.problem}")
-    sheets = [sheet] if sheet else [place.name.removeprefix("sheet ") for place in extracted.places if place.of_rows]
-    if catalog := _catalog(path, extracted.text):
+    return path, extracted.text, [place.name.removeprefix("sheet ") for place in extracted.places if place.of_rows]
+
+
+def read_listing(
+    readers: Readers, name: str, file: bytes, content: Content, sheet: str | None, mapping: Mapping[str, str]
+) -> Listing:
+    path, text, sheets = extracted_table(readers, name, file)
+    sheets = [sheet] if sheet else sheets
+    if catalog := _catalog(path, text):
         listing = read_catalog(catalog)
     elif len(sheets) > 1:
-        listing = _of_workbook(readers, path, extracted.text, sheets, content, mapping)
+        listing = _of_workbook(readers, path, text, sheets, content, mapping)
     else:
-        listing = _of_table(readers, path, extracted.text, "".join(sheets), content, mapping)
+        listing = _of_table(readers, path, text, "".join(sheets), content, mapping)
     if len(listing.rows) > MAX_ROWS:
         raise TooLarge(f"{name} lists more than the limit of {MAX_ROWS:,}. Split it.")
     if not listing.rows:

@@ -169,4 +169,6 @@ def _print(result: Verification) -> None:
     say(f"  {result.events:,} of {count(result.size, 'event')}, signed by {result.key}")
     say(f"  {count(result.files, 'file')} with the digests in the log; {result.erased_count:,} erased")
     say(f"  {count(result.runs, 'verdict')} derived again; checks and readings re-performed: {result.checks:,}")
+    if result.conversations:
+        say(f"  {count(result.conversations, 'conversation')} graded again")
     say(f"  {count(result.effects, 'failed run')} with the due effect on Controls")

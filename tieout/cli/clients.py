@@ -7,10 +7,12 @@ from uuid import UUID
 
 from application import runs
 from application.controls import ControlSummary
+from application.conversations.requesting import Estimate, RunOfSet
 from application.manifest import Applied, Manifest
 from application.reports import Report
 from application.requirements import RequirementSummary
 from tieout.cli.local import LocalClient
+from tieout.cli.set_printing import SetReport
 from tieout.settings import Settings
 from tieout.wiring import open_services
 
@@ -20,6 +22,11 @@ class Client(Protocol):
 
     def run(self, system: UUID, codes: Sequence[str], options: runs.RunOptions) -> list[Report]:
         """Returns once each run has ended and has had its effect."""
+
+    def preview_set(self, system: UUID, code: str, asked: RunOfSet) -> Estimate: ...
+
+    def run_sets(self, system: UUID, asked: Sequence[tuple[str, RunOfSet]]) -> list[SetReport]:
+        """Each is followed by the runs that it set off."""
 
     def statuses(self, system: UUID) -> tuple[list[ControlSummary], list[RequirementSummary]]: ...
 

@@ -1,12 +1,15 @@
 """Reports as JUnit XML, in the strict dialect of Apache Ant."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from application.reports import Report
+from domain.grading import Grade
 from domain.verdict import Verdict
 from tieout.cli.printing import report_lines
+from tieout.cli.set_printing import SetReport
 from tieout.cli.terminal import harmless
 
 
@@ -14,27 +17,46 @@ def _text(text: str) -> str:
     return re.sub("[\ufffe\uffff]", "\ufffd", harmless(text))
 
 
-def junit_xml(ai_system: str, reports: Sequence[Report]) -> bytes:
-    verdicts = [report.verdict for report in reports]
+def _case(group: str, name: str, seconds: float | None) -> Element:
+    return Element("testcase", name=_text(name), classname=_text(group), time=f"{seconds or 0:.3f}")
+
+
+def _of_test(ai_system: str, report: Report) -> Element:
+    case = _case(ai_system, f"{report.test} {report.name}", report.duration_seconds)
+    if report.verdict is not Verdict.PASSED:
+        tag = "failure" if report.verdict is Verdict.FAILED else "error"
+        problem = SubElement(case, tag, message=_text(report.why), type=report.error_code or "failed")
+        problem.text = _text("\n".join(report_lines(report)))
+    return case
+
+
+def _of_set(report: SetReport) -> Iterator[Element]:
+    for test in report.tests if report.purpose in ("set", "tests") else ():
+        case, why = _case(report.set, test.name, test.seconds), _text(test.reason or report.error or report.status)
+        if test.outcome is Grade.NOT_APPLICABLE:
+            SubElement(case, "skipped", message=why)
+        elif test.outcome is not Grade.PASSED:
+            tag = "failure" if test.outcome is Grade.FAILED else "error"
+            problem = SubElement(case, tag, message=why, type=test.outcome or report.status)
+            problem.text = _text("\n".join(f"{turn.role}: {turn.text}" for turn in test.turns))
+        yield case
+
+
+def junit_xml(ai_system: str, reports: Sequence[Report], set_reports: Sequence[SetReport]) -> bytes:
+    cases = [*(case for one in set_reports for case in _of_set(one)), *(_of_test(ai_system, one) for one in reports)]
+    counts = Counter(problem.tag for case in cases for problem in case)
+    started = min([one.requested_at for one in reports] + [one.requested_at for one in set_reports])
     suite = Element(
         "testsuite",
         name=_text(ai_system),
         hostname="localhost",
-        timestamp=f"{min(report.requested_at for report in reports):%Y-%m-%dT%H:%M:%S}",
-        tests=str(len(reports)),
-        failures=str(verdicts.count(Verdict.FAILED)),
-        errors=str(verdicts.count(Verdict.ERROR)),
-        time=f"{sum(report.duration_seconds or 0 for report in reports):.3f}",
+        timestamp=f"{started:%Y-%m-%dT%H:%M:%S}",
+        tests=str(len(cases)),
+        failures=str(counts["failure"]),
+        errors=str(counts["error"]),
+        skipped=str(counts["skipped"]),
+        time=f"{sum(float(case.attrib['time']) for case in cases):.3f}",
     )
-    SubElement(suite, "properties")
-    for report in reports:
-        name, seconds = _text(f"{report.test} {report.name}"), f"{report.duration_seconds or 0:.3f}"
-        case = SubElement(suite, "testcase", name=name, classname=_text(ai_system), time=seconds)
-        if report.verdict is not Verdict.PASSED:
-            tag = "failure" if report.verdict is Verdict.FAILED else "error"
-            problem = SubElement(case, tag, message=_text(report.why), type=report.error_code or "failed")
-            problem.text = _text("\n".join(report_lines(report)))
-    SubElement(suite, "system-out")
-    SubElement(suite, "system-err")
+    suite.extend([Element("properties"), *cases, Element("system-out"), Element("system-err")])
     xml: bytes = tostring(suite, encoding="utf-8", xml_declaration=True)
     return xml

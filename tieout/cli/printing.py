@@ -45,8 +45,10 @@ def print_report(report: Report) -> None:
 def report_lines(report: Report) -> Iterator[str]:
     if report.error:
         yield from _wrapped(f"{report.error} {report.cause}", 2)
-    elif report.verdict is None:
+    elif report.verdict is None or report.trials:
         yield from _wrapped(report.why, 2)
+    if report.trials and report.trials.pass_k:
+        yield "  " + ", ".join(f"pass^{k} {chance:.2f}" for k, chance in report.trials.pass_k.items())
     if report.erased_at:
         yield f"  Its report and evidence were erased on {report.erased_at:%Y-%m-%d}."
     for dispute in report.disputes:

@@ -12,11 +12,14 @@ from pydantic import BaseModel, ValidationError
 
 from application import runs
 from application.controls import ControlSummary
+from application.conversations.requesting import Estimate, RunOfSet
+from application.conversations.results import ResultView, SetRunView
 from application.manifest import Applied, Manifest
 from application.paging import Page
 from application.reports import Report, RunView
 from application.requirements import RequirementSummary
 from domain.errors import Invalid, Unavailable
+from tieout.cli.set_printing import SetReport
 from tieout.cli.terminal import tell
 
 M = TypeVar("M", bound=BaseModel)
@@ -51,6 +54,21 @@ class RemoteClient:
                 time.sleep(pause := min(pause * 1.5, 2))
                 run = self._call(RunView, "GET", f"/runs/{run.id}")
         return [self._call(Report, "GET", f"/runs/{run.id}/report") for run in requested]
+
+    def preview_set(self, system: UUID, code: str, asked: RunOfSet) -> Estimate:
+        route = f"/ai-systems/{system}/test-sets/{code}/runs/preview"
+        return self._call(Estimate, "POST", route, asked.model_dump(mode="json"))
+
+    def run_sets(self, system: UUID, asked: Sequence[tuple[str, RunOfSet]]) -> list[SetReport]:
+        routes = ((f"/ai-systems/{system}/test-sets/{code}/runs", one.model_dump(mode="json")) for code, one in asked)
+        waiting, done = [self._call(SetRunView, "POST", *route).id for route in routes], []
+        while waiting:
+            route, pause = f"/set-runs/{waiting.pop(0)}", 0.05
+            while (run := self._call(SetRunView, "GET", route)).ended_at is None:
+                time.sleep(pause := min(pause * 1.5, 2))
+            done.append(SetReport(**dict(run), tests=self._all(Page[ResultView], f"{route}/results")))
+            waiting[:0] = filter(None, [run.followed_by])
+        return done
 
     def statuses(self, system: UUID) -> tuple[list[ControlSummary], list[RequirementSummary]]:
         return (

@@ -1,14 +1,15 @@
 """`tieout apply`, `run` and `check`."""
 
 import hashlib
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import TypeAdapter
+from pydantic_core import to_json
 
 from application.controls import ControlSummary
+from application.conversations.requesting import RunOfSet
 from application.examiner.examination import NO_MODEL
 from application.inputs import validate
 from application.manifest import Applied, Manifest
@@ -21,6 +22,7 @@ from domain.verdict import Verdict
 from tieout.cli import printing
 from tieout.cli.clients import Client, connect
 from tieout.cli.junit import junit_xml
+from tieout.cli.set_printing import SetReport, estimate_words, print_set_report
 from tieout.cli.terminal import say, tell
 from tieout.manifest_file import ManifestFile, naming_lines, read_manifest
 from tieout.settings import Settings, load_settings
@@ -34,18 +36,30 @@ class Results:
     reports: list[Report]
     controls: list[ControlSummary]
     requirements: list[RequirementSummary]
+    set_reports: Sequence[SetReport] = ()
 
     @property
     def exit_status(self) -> int:
         verdicts = {report.verdict for report in self.reports}
-        return 1 if Verdict.FAILED in verdicts else 3 if Verdict.ERROR in verdicts else 0
+        of_sets = {report.exit_status for report in self.set_reports}
+        return (
+            1 if Verdict.FAILED in verdicts or 1 in of_sets else 3 if Verdict.ERROR in verdicts or 3 in of_sets else 0
+        )
 
     def show(self, as_json: bool) -> None:
         if not as_json:
-            printing.print_results(self.reports, self.controls, self.requirements)
+            for report in self.set_reports:
+                print_set_report(report)
+            if self.reports:
+                printing.print_results(self.reports, self.controls, self.requirements)
             return
-        lists = {"runs": self.reports, "set_runs": [], "controls": self.controls, "requirements": self.requirements}
-        print(json.dumps(TypeAdapter(object).dump_python(lists, mode="json"), indent=2))
+        lists = {
+            "runs": self.reports,
+            "set_runs": self.set_reports,
+            "controls": self.controls,
+            "requirements": self.requirements,
+        }
+        print(to_json(lists, indent=2, ensure_ascii=True).decode())
 
 
 def apply_file(client: Client, file: ManifestFile) -> Applied:
@@ -57,9 +71,19 @@ def apply_file(client: Client, file: ManifestFile) -> Applied:
     return applied
 
 
-def perform(client: Client, applied: Applied, codes: Sequence[str], agent: bool = False) -> Results:
-    reports = client.run(applied.ai_system, codes, RunOptions(agent=agent))
-    return Results(applied, reports, *client.statuses(applied.ai_system))
+def perform(
+    client: Client,
+    applied: Applied,
+    codes: Sequence[str],
+    sets: Sequence[tuple[str, RunOfSet]] = (),
+    agent: bool = False,
+) -> Results:
+    """Sets go first, since a Metric Test may take a set's pass rate."""
+    for code, asked in sets:
+        tell(estimate_words(code, client.preview_set(applied.ai_system, code, asked)))
+    set_reports = client.run_sets(applied.ai_system, sets) if sets else []
+    reports = client.run(applied.ai_system, codes, RunOptions(agent=agent)) if codes else []
+    return Results(applied, reports, *client.statuses(applied.ai_system), set_reports)
 
 
 def settings_for(file: ManifestFile) -> Settings:
@@ -83,6 +107,8 @@ def apply_folder(folder: Path, server: str | None) -> None:
     )
     for test in applied.tests:
         say(f"  {test.code}  {test.name}" + "  (archived)" * test.archived)
+    for one in applied.sets:
+        say(f"  {one.code}  {one.name}: {count(len(one.tests) + one.others, 'test')}")
     for job in applied.jobs:
         times = ", ".join(f"{time:%a %Y-%m-%d %H:%M}" for time in job.next_times[:3])
         say(f"  {job.code}  {job.name}: " + (f"next {times} ({job.timezone})" if times else "paused"))
@@ -91,22 +117,28 @@ def apply_folder(folder: Path, server: str | None) -> None:
 
 
 def run_folder(
-    folder: Path, wanted: list[str], agent: bool, server: str | None, as_json: bool, junit: Path | None
+    folder: Path,
+    wanted: list[str],
+    version: str | None,
+    agent: bool,
+    server: str | None,
+    as_json: bool,
+    junit: Path | None,
 ) -> int:
     file = read_manifest(folder)
     settings = settings_for(file)
-    if not (file.manifest.agent_tests or file.manifest.metric_tests):
-        raise Invalid(f"{file.path} has no `agent_tests` or `metric_tests`, and so nothing to run. Use `tieout apply`.")
+    if not (file.manifest.agent_tests or file.manifest.metric_tests or file.manifest.test_sets):
+        raise Invalid(f"{file.path} has no tests or test sets, so there is nothing to run. `tieout apply` applies it.")
     if agent and not server and settings.model_name is None:
         raise Invalid(NO_MODEL)
     if junit:
         _write(junit, b"")
     with connect(settings, server) as client:
         applied = apply_file(client, file)
-        results = perform(client, applied, _chosen(applied, wanted), agent)
+        results = perform(client, applied, *_chosen(applied, wanted, version), agent)
     results.show(as_json)
     if junit:
-        _write(junit, junit_xml(applied.name, results.reports))
+        _write(junit, junit_xml(applied.name, results.reports, results.set_reports))
     return results.exit_status
 
 
@@ -118,22 +150,33 @@ def _write(path: Path, content: bytes) -> None:
         raise Invalid(f"{path} cannot be written: {error.strerror}.", "--junit") from None
 
 
-def _chosen(applied: Applied, wanted: list[str]) -> list[str]:
-    codes = []
-    for name in wanted:
-        found = [test.code for test in applied.tests if fold(name) in (fold(test.code), fold(test.name))]
-        if not found:
-            known = "; ".join(f"{test.code} {test.name}" for test in applied.tests)
-            raise Invalid(f"The file has no test {name}. It has: {known}.", "--test")
-        codes += found
-    if not wanted:
-        for test in applied.tests:
-            if test.archived:
-                tell(f"{test.code}: archived, and not run")
-        codes = [test.code for test in applied.tests if not test.archived]
-    if not codes:
-        raise Invalid("Every test in the file is archived, so there is nothing to run.")
-    return list(dict.fromkeys(codes))
+def _chosen(applied: Applied, wanted: list[str], version: str | None) -> tuple[list[str], list[tuple[str, RunOfSet]]]:
+    """The codes of the tests to run, and of the sets, each with what is asked of it."""
+    names = {fold(name): name for name in wanted}
+    known = [(one.code, one.name) for one in applied.tests] + [(one.code, one.name) for one in applied.sets]
+    inner = {fold(name) for one in applied.sets for name in one.tests.values()}
+    if unknown := names.keys() - {fold(name) for pair in known for name in pair} - inner:
+        has = "; ".join(" ".join(pair) for pair in known)
+        raise Invalid(f"The file has no test {names[min(unknown)]}. It has: {has}.", "--test")
+    codes, sets = [], []
+    for test in applied.tests:
+        if {fold(test.code), fold(test.name)} & names.keys() or not (names or test.archived):
+            codes.append(test.code)
+        elif not names:
+            tell(f"{test.code}: archived, and not run")
+    for one in applied.sets:
+        whole = not names or bool({fold(one.code), fold(one.name)} & names.keys())
+        numbers = [number for number, name in one.tests.items() if whole or fold(name) in names]
+        if whole and one.others:
+            tell(
+                f"{one.code} has {count(one.others, 'test')} that the file omits, so this run is not its score. "
+                "`tieout sets remove-test` deletes one."
+            )
+        if numbers:
+            sets.append((one.code, RunOfSet(version=version, tests=() if whole and not one.others else tuple(numbers))))
+    if not (codes or sets):
+        raise Invalid("Every test in the file is archived, or every set is empty, so there is nothing to run.")
+    return codes, sets
 
 
 def check_folder(folder: Path, objective: str, criteria: str, as_json: bool) -> int:

@@ -1,0 +1,1 @@
+"""Talking to an organization's own agents."""

@@ -1,0 +1,40 @@
+"""The commands and their flags. Each imports its work only when it is called, so that `--help` is quick."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def _group(help: str) -> typer.Typer:
+    return typer.Typer(
+        help=help, no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
+    )
+
+
+app = _group(
+    "Control tests in plain words, with verdicts that tie out to their evidence.\n\n"
+    "Exit status: 0 all passed or verified; 1 a failed verdict or verification; 2 bad usage or input; "
+    "3 an error verdict and none failed."
+)
+app.add_typer(audit := _group("Keys, checkpoints and bundles, and their verification."), name="audit")
+app.add_typer(keys := _group("The keys file."), name="keys")
+app.add_typer(controls := _group("Import Controls, see them, and bring one back."), name="controls")
+app.add_typer(requirements := _group("Import Requirements."), name="requirements")
+app.add_typer(chats := _group("An agent's past chats."), name="chats")
+app.add_typer(sets := _group("Conversation tests across an agent's versions."), name="sets")
+app.add_typer(stats := _group("Intervals, and how many trials a claim takes."), name="stats")
+app.add_typer(org := _group("Organizations."), name="org")
+app.add_typer(parked := _group("Messages from the topic that could not be handled."), name="parked")
+app.add_typer(token := _group("API tokens of the local operator."), name="token")
+
+Folder = Annotated[Path, typer.Argument(help="The folder that holds tieout.yaml.")]
+Server = Annotated[str | None, typer.Option(help="A server's URL. The token is read from TIEOUT_TOKEN.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON alone on stdout.")]
+ParkedIds = Annotated[list[int] | None, typer.Argument(metavar="[ID]...")]
+AllParked = Annotated[bool, typer.Option("--all", help="Every parked message.")]
+SystemName = Annotated[str, typer.Option("--ai-system", help="The AI System's name.")]
+Since = Annotated[str | None, typer.Option(help="The period's first day, or a time with its zone.")]
+Until = Annotated[str | None, typer.Option(help="The period's last day, or a time with its zone.")]
+Earlier = Annotated[list[Path] | None, typer.Option("--checkpoint", help="An earlier checkpoint. May be repeated.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what it would do, and store nothing.")]

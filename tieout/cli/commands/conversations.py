@@ -1,0 +1,164 @@
+"""Commands for conversation tests and statistics."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tieout.cli.commands import (
+    AsJson,
+    DryRun,
+    SystemName,
+    app,
+    chats,
+    sets,
+    stats,
+)
+
+SetName = Annotated[str, typer.Argument(metavar="SET", help="By code or name.")]
+RunOrVersion = Annotated[str | None, typer.Option(help="A run's id, or a version.")]
+MaxTrials = Annotated[int | None, typer.Option(help="It stops there.")]
+
+
+@chats.command("import")
+def chats_import(
+    file: Annotated[Path, typer.Argument(help="JSON Lines or JSON, in Anthropic's or OpenAI's message format.")],
+    ai_system: SystemName,
+    agent: Annotated[str, typer.Option(help="Whose chats they are.")],
+    as_json: AsJson = False,
+) -> None:
+    """Import past chats, all or none."""
+    from tieout.cli.sets import import_chats
+
+    import_chats(file, ai_system, agent, as_json)
+
+
+@sets.command("import")
+def sets_import(
+    name: SetName, file: Path, ai_system: SystemName, dry_run: DryRun = False, as_json: AsJson = False
+) -> None:
+    """Add tests to a set from CSV or XLSX."""
+    from tieout.cli.sets import import_tests
+
+    import_tests(name, file, ai_system, dry_run, as_json)
+
+
+@sets.command("remove-test")
+def sets_remove_test(
+    name: SetName, test: Annotated[str, typer.Argument(help="By number or name.")], ai_system: SystemName
+) -> None:
+    """Delete a test from a set. Its results stay."""
+    from tieout.cli.sets import remove_test
+
+    remove_test(name, test, ai_system)
+
+
+@sets.command("history")
+def sets_history(name: SetName, ai_system: SystemName, as_json: AsJson = False) -> None:
+    """Print each version's score."""
+    from tieout.cli.sets import print_history
+
+    print_history(name, ai_system, as_json)
+
+
+@sets.command("compare")
+def sets_compare(
+    name: SetName,
+    ai_system: SystemName,
+    baseline: RunOrVersion = None,
+    candidate: RunOrVersion = None,
+    as_json: AsJson = False,
+) -> None:
+    """Compare two runs: by default the latest, and the one before it on another version."""
+    from tieout.cli.sets import print_comparison
+
+    print_comparison(name, ai_system, baseline, candidate, as_json)
+
+
+@sets.command("reliability")
+def sets_reliability(
+    name: SetName,
+    ai_system: SystemName,
+    monthly_budget: Annotated[float | None, typer.Option(help="In money.")] = None,
+    monthly_tokens: int | None = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print the chance of a false alarm, the tests that cause it, and what cadence a budget buys."""
+    from tieout.cli.sets import print_reliability
+
+    print_reliability(name, ai_system, {"monthly_budget": monthly_budget, "monthly_tokens": monthly_tokens}, as_json)
+
+
+@sets.command("confirm")
+def sets_confirm(
+    name: SetName,
+    ai_system: SystemName,
+    baseline: RunOrVersion = None,
+    candidate: RunOrVersion = None,
+    max_trials: MaxTrials = None,
+    dry_run: DryRun = False,
+    as_json: AsJson = False,
+) -> None:
+    """Find out with fresh trials which regressions are real. Exits with 1 if one is."""
+    from tieout.cli.sets import investigate
+
+    raise typer.Exit(
+        investigate(name, ai_system, dry_run, as_json, baseline=baseline, candidate=candidate, max_trials=max_trials)
+    )
+
+
+@sets.command("bisect")
+def sets_bisect(
+    name: SetName,
+    ai_system: SystemName,
+    test: Annotated[str, typer.Option(help="By number or name.")],
+    good: Annotated[str | None, typer.Option(help="By default, the first version.")] = None,
+    bad: Annotated[str | None, typer.Option(help="By default, the current one.")] = None,
+    max_trials: MaxTrials = None,
+    dry_run: DryRun = False,
+    as_json: AsJson = False,
+) -> None:
+    """Find the version at which a test's pass rate fell. Exits with 1 if there is one."""
+    from tieout.cli.sets import investigate
+
+    raise typer.Exit(
+        investigate(name, ai_system, dry_run, as_json, test=test, good=good, bad=bad, max_trials=max_trials)
+    )
+
+
+@app.command()
+def qualify(
+    code: Annotated[str, typer.Argument(help="Of an Agent Test.")],
+    ai_system: SystemName,
+    trials: int = 30,
+    dry_run: DryRun = False,
+    as_json: AsJson = False,
+) -> None:
+    """Try an Agent Test many times as a draft. Exits with 0 if every trial gives the same verdict."""
+    from tieout.cli.qualifying import qualify_test
+
+    raise typer.Exit(qualify_test(code, ai_system, trials, dry_run, as_json))
+
+
+@stats.command("interval")
+def stats_interval(passes: int, trials: int, confidence: float = 0.95, as_json: AsJson = False) -> None:
+    """Wilson's interval of a pass rate, and the exact one."""
+    from tieout.cli.stats import print_interval
+
+    print_interval(passes, trials, confidence, as_json)
+
+
+@stats.command("budget")
+def stats_budget(tests: int, suite_pass: float = 0.9, as_json: AsJson = False) -> None:
+    """How often each test may fail by chance, for the whole suite to pass that often."""
+    from tieout.cli.stats import print_budget
+
+    print_budget(tests, suite_pass, as_json)
+
+
+@stats.command("trials-needed")
+def stats_trials_needed(rate: float, confidence: float = 0.9, as_json: AsJson = False) -> None:
+    """How many clean trials show a failure rate to be under this one."""
+    from tieout.cli.stats import print_trials_needed
+
+    print_trials_needed(rate, confidence, as_json)

@@ -1,0 +1,52 @@
+"""`tieout qualify`."""
+
+from pydantic import TypeAdapter
+
+from application import reliability, runs
+from application.ai_systems import id_by_name
+from application.definitions import DefinitionEdit
+from application.examiner.examination import NO_MODEL
+from application.inputs import validate
+from application.work import Work, execute
+from domain.errors import Invalid
+from tieout.cli import printing
+from tieout.cli.local import LocalClient
+from tieout.cli.store import operating
+from tieout.cli.terminal import say, tell
+
+
+def qualify_test(code: str, ai_system: str, trials: int, dry_run: bool, as_json: bool) -> int:
+    edit = validate(TypeAdapter(DefinitionEdit), {"trials": trials})
+    with operating() as (services, actor):
+        services.views.catch_up()
+        system = id_by_name(Work(services, actor), ai_system)
+        price = execute(services, actor, reliability.of_test, system, code, reliability.Budget()).price
+        known = [(price.tokens, "tokens"), (price.cost, services.policy.currency)]
+        spent = [f"{each / price.trials * trials:,.2f} {unit}".replace(".00 t", " t") for each, unit in known if each]
+        tell(
+            f"{trials:,} trials: "
+            + (f"about {' and '.join(spent)}, by the last run." if spent else "no run to estimate by.")
+        )
+        if dry_run:
+            return 0
+        if services.model is None:
+            raise Invalid(NO_MODEL)
+        client, options = LocalClient(services, 1), runs.RunOptions(agent=True)
+        [report] = client.reports(
+            client.perform(lambda work: [runs.request_draft_of_test(work, system, code, edit, options).id])
+        )
+    if as_json:
+        print(report.model_dump_json(indent=2, ensure_ascii=True))
+    else:
+        printing.print_report(report)
+    summary = report.trials
+    is_mixed, errs = bool(summary and 0 < summary.passed < summary.of), summary.errors if summary else report.error_code
+    if not as_json:
+        say(
+            "Its verdict differs between trials."
+            if is_mixed
+            else "Some trials erred."
+            if errs
+            else "Every trial agrees."
+        )
+    return 1 if is_mixed else 3 if errs else 0
