@@ -20,6 +20,7 @@ bench: .venv/dev
 	@$(COMPILE)
 	$(BIN)/python benchmarks/sources.py
 	$(BIN)/python benchmarks/conversations.py
+	$(BIN)/python benchmarks/decisions.py
 	$(BIN)/python benchmarks/audit.py
 
 secrets: .venv/runtime

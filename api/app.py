@@ -1,8 +1,10 @@
 """The FastAPI application."""
 
+import warnings
 from typing import Any
 
 from fastapi import FastAPI
+from pydantic.warnings import UnsupportedFieldAttributeWarning
 
 from api import (
     agent_tests,
@@ -77,6 +79,8 @@ class Api(FastAPI):
 
 def create_app(services: Services, *, probes_only: bool = False) -> FastAPI:
     """`probes_only` is for a worker, which answers for its health and nothing else."""
+    # FastAPI hides this where it declares a body, but our models are built later, on first use.
+    warnings.filterwarnings("ignore", category=UnsupportedFieldAttributeWarning)
     app = Api(
         title="Tieout",
         version="1",

@@ -8,7 +8,7 @@ from uuid import UUID, uuid4
 
 from pydantic import Field
 
-from application.access import enter, require_admin, visible_run
+from application.access import enter, require_admin, visible, visible_run
 from application.custody import custody_of
 from application.examiner.files import tidy
 from application.inventory import Other, RunContent, Upload, inventory
@@ -23,7 +23,7 @@ from domain.metric import ValuesPushed
 from domain.notification import Preferences
 from domain.organization import PersonAdded
 from domain.references import disclosed, references_in
-from domain.set_run import TrialProgress
+from domain.set_run import SetRun, TrialProgress
 from domain.snapshot import File
 from domain.test_set import SetTestSaved
 from domain.text import Prose
@@ -54,7 +54,7 @@ class ContentOrder(Order):
 
 
 class RunOrder(Order):
-    """A run's report, transcript and snapshot, and the files that nothing else uses."""
+    """A run's report, transcript and snapshot, and the files that nothing else uses; or a set run's conversations."""
 
     kind: Literal["run"]
     run: UUID
@@ -119,7 +119,7 @@ def apply_retention(work: Work) -> bool:
     def is_old(user: Upload | Other) -> bool:
         if isinstance(user, Upload):
             return expired(user.replaced_at, user.ai_system)
-        of_a_trial = isinstance(user.recorded.data, TrialProgress) and user.recorded.ai_system
+        of_a_trial = _set_run_of(user) and user.recorded.ai_system
         return bool(of_a_trial and expired(user.recorded.time, of_a_trial, user.recorded.subject))
 
     plan = _Plan("retention")
@@ -174,13 +174,17 @@ def _of_person(work: Work, person: UUID) -> _Plan:
 
 def _of_run(work: Work, run_id: UUID) -> _Plan:
     with at("run"):
-        found = visible_run(work, run_id)
+        found = visible(work, SetRun, run_id) if work.find(SetRun, run_id) else visible_run(work, run_id)
         if found.end is None:
             raise Conflict("This run has not ended.")
     _require_no_hold(work, found.id, found.ai_system)
     plan = _Plan("run", found.id)
-    _release(work, plan, lambda run: run.id == found.id, lambda other: False)
+    _release(work, plan, lambda run: run.id == found.id, lambda other: _set_run_of(other) == found.id)
     return plan
+
+
+def _set_run_of(user: Upload | Other) -> UUID | None:
+    return user.recorded.subject if isinstance(user, Other) and isinstance(user.recorded.data, TrialProgress) else None
 
 
 def _release(

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
-from pathlib import PurePosixPath
 
 from pydantic import Field
 
@@ -176,7 +175,7 @@ def _cited(reply: Turn, documents: list[Document]) -> Iterator[Document]:
     numbers = {int(found) for found in re.findall(r"\[\^?([0-9]{1,4})\]", reply.text)}
     yield from (document for number, document in enumerate(reply.documents, 1) if number in numbers)
     for document in documents:
-        for name in filter(None, (document.id, PurePosixPath(document.id).name, document.title)):
+        for name in filter(None, (document.id, document.id.rpartition("/")[2], document.title)):
             forms = [f"[{name}]", f"({name})", f'"{name}"'] if name.isalnum() else [name]
             if any(contains(reply.text, form, whole_words=not name.isalnum()) for form in forms):
                 yield document

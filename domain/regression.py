@@ -14,7 +14,8 @@ SCREENING_TRIALS = 8
 SHORTLISTED_AT = 2
 CONFIRMING_TRIALS = 30
 FALSE_DISCOVERY_RATE = 0.10
-SET_WIDE_LEVEL = 0.01
+SET_WIDE_LEVEL = 0.005
+"""Strict, so that all false alarms together stay under 1%."""
 
 Draw = Callable[[str, Sequence[tuple[str, int]], int], Sequence[Tally]]
 """Given a stage's name, pairs of a version and a test, and a number of fresh trials for each: their tallies."""
@@ -58,7 +59,9 @@ class Suspect(Frozen):
 
 class Confirmed(Frozen):
     screened: int
-    not_screened: tuple[int, ...] = Field(description="Tests that had too many errors to be cleared by the screening.")
+    not_screened: tuple[int, ...] = Field(
+        description="Tests that gave too few verdicts to be cleared by the screening."
+    )
     shortlist: tuple[Suspect, ...]
     set_wide: SetWide
 

@@ -1,11 +1,12 @@
 import os
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from unittest.mock import patch
 from uuid import uuid4
 
 import pytest
 from hypothesis import settings as hypothesis_settings
 
+from tests.support.agent import Desk, LocalAgent
 from tests.support.bench import Bench
 from tests.support.scripted_model import ScriptedModel
 from tests.support.servers import kafka_broker, postgres_server, running
@@ -122,3 +123,15 @@ def bench(shared_services, model, tmp_path):
 @pytest.fixture
 def shell(tmp_path, setup):
     return Shell(tmp_path, setup)
+
+
+@pytest.fixture
+def agent():
+    with closing(LocalAgent()) as local:
+        yield local
+
+
+@pytest.fixture
+def desk(open_world, agent):
+    prices = {"bot": {"input": 1000, "output": 1000}}
+    return Desk(open_world(private_hosts=["127.0.0.1"], prices=prices), agent)

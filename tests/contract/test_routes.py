@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 
+from tests.support.agent import Desk, case, mentions
 from tests.support.world import WORDS, shared_app
 
 ROUTES = {
@@ -17,7 +18,7 @@ RANKS = ["outsider", "viewer", "editor", "owner", "admin"]
 # What is not listed needs a Viewer to read it and an Editor to change it.
 LEAST = {
     "outsider": "get_organization get_me list_notifications list_people get_person list_tokens create_token "
-    "list_ai_systems get_audit_key mark_notifications_read get_preferences change_preferences",
+    "list_ai_systems get_audit_key mark_notifications_read get_preferences change_preferences list_check_kinds",
     "viewer": "dispute_verdict withdraw_dispute export_file",
     "owner": "add_member change_role remove_member adopt_procedure confirm_procedure",
     "admin": "change_settings get_usage invite_person create_service_account change_rights invite_again "
@@ -39,9 +40,30 @@ def least_rank(name):
     return next((rank for rank, names in LEAST.items() if name in names.split()), default)
 
 
-def valid_request(world, name):
-    """Something of each kind exists, so that a refusal is about the caller and nothing else."""
-    method, path = ROUTES[name]
+def conversation_parts(world, agent, name):
+    desk = Desk(world, agent)
+    desk.set_up(test := case("A", mentions("A")), versions=["v1", "v2"])
+    desk.run(version="v1"), desk.run()
+    chat = {"messages": [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]}
+    ids = {"name": "support", "code": "S-1", "number": 1, "set_run": desk.request()}
+    ids["chat"] = world.owner.post("/agents/support/chats", chat)["chats"][0]
+    bodies = {
+        "create_agent": {"name": "other", "versions": [agent.version("v1")]},
+        "save_version": agent.version("v3"),
+        "import_chats": chat,
+        "rate_reply": {"thumb": "up"},
+        "test_reply": {"set": "S-1"},
+        "create_set": {"name": "Other", "agent": "support"},
+        "reorder_tests": {"numbers": [1]},
+        "import_tests": b"message\nHi\n",
+        "add_set_test": test,
+        **{name: {"test": 1} for name in ("preview_bisecting", "bisect_versions")},
+    }
+    return ids, bodies.get(name, {})
+
+
+def other_parts(world, name):
+    path = ROUTES[name][1]
     world.add_test()
     run = world.request()
     world.perform_only(run)
@@ -62,7 +84,6 @@ def valid_request(world, name):
         "change": "{change}" in path and world.owner.post("/agent-tests/AT-1/archive")["pending_change"]["id"],
         "dispute": "{dispute}" in path and colleague.post(f"~/runs/{run}/disputes", {"reason": "Wrong."})["id"],
         "hold": world.admin.post("/holds", {"reason": "Held.", "covers": colleague.id})["id"],
-        "system": world.owner.base.split("/")[-1],
         "code": next((code for part, code in codes.items() if part in path), "AT-1"),
         "test": "AT-1",
         "name": "uploads" if "/files" in path else "pushed" if "/values" in path else "tickets",
@@ -93,16 +114,23 @@ def valid_request(world, name):
         **dict.fromkeys(["create_agent_test", "run_draft"], WORDS),
         **{f"create_{kind}": {"name": "New"} for kind in ("service_account", "ai_system", "control", "requirement")},
     }
-    route = (
-        "~" + re.sub(r"{(\w+)}", lambda found: str(ids[found[1]]), path) + "?follow=false&seq=1&earlier=1&file=a.csv"
-    )
-    return method, route, None if method in ("GET", "DELETE") else bodies.get(name, {})
+    return ids, bodies.get(name, {})
+
+
+def valid_request(world, agent, name):
+    """Something of each kind exists, so that a refusal is about the caller and nothing else."""
+    method, path = ROUTES[name]
+    of_conversations = re.search("/(agents|chats|test-sets|set-runs)", path)
+    ids, body = conversation_parts(world, agent, name) if of_conversations else other_parts(world, name)
+    ids["system"] = world.owner.base.split("/")[-1]
+    route = "~" + re.sub(r"{(\w+)}", lambda found: str(ids[found[1]]), path)
+    return method, route + "?follow=false&seq=1&earlier=1&file=a.csv", None if method in ("GET", "DELETE") else body
 
 
 @pytest.mark.parametrize("name", ROUTES)
-def test_a_route_admits_only_those_who_may_use_it(open_world, name):
+def test_a_route_admits_only_those_who_may_use_it(open_world, agent, name):
     world = open_world(private_hosts=["127.0.0.1"])
-    method, route, body = valid_request(world, name)
+    method, route, body = valid_request(world, agent, name)
     people = {rank: world.member(None if rank == "outsider" else rank) for rank in RANKS[:-1]} | {"admin": world.admin}
     auditor = world.member(None, auditor_until=(world.clock() + timedelta(days=1)).isoformat())
     stranger, before = world.new_organization(), world.events()

@@ -29,6 +29,14 @@ def test_schemathesis_finds_no_5xx_and_no_breach_of_the_openapi_document(open_wo
     }
     world.owner.post("/controls", {"code": "AT-1", "name": "One code serves every route"})
     world.owner.post("/requirements", {"code": "AT-1", "name": "One code serves every route"})
+    # Its version names a host that does not resolve, and no worker runs.
+    version = {"name": "v1", "kind": "http", "url": "https://bot.invalid/"}
+    world.owner.post("/agents", {"name": "tickets", "versions": [version]})
+    world.owner.post("/test-sets", {"name": "AT-1", "agent": "tickets"})
+    world.owner.post("/test-sets/S-1/tests", {"name": "A", "messages": ["Hi"]})
+    known["set_run"] = world.owner.post("/test-sets/S-1/runs")["id"]
+    chat = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]
+    known["chat"] = world.owner.post("/agents/tickets/chats", chat)["chats"][0]
     parameters = {f"path.{name}": value for name, value in (known | {"code": "AT-1"}).items()} | {
         "query.follow": "false"
     }

@@ -84,7 +84,7 @@ def _confirmed(found: Confirmed, names: dict[int, str]) -> Iterator[str]:
         fall = f"from {one.baseline} to {one.candidate}, adjusted p = {one.adjusted_p:.2g}"
         yield f"[{one.finding.replace('_', ' ')}] {names[one.test]}: {fall}"
     if found.not_screened:
-        yield f"Too many errors to screen: {', '.join(names[test] for test in found.not_screened)}."
+        yield f"Too few verdicts to screen: {', '.join(names[test] for test in found.not_screened)}."
     yield set_wide_words(found.set_wide)
     yield f"Confirmed: {len(found.regressions):,} of {count(found.screened, 'test')}."
     if len(found.regressions) < found.screened:

@@ -1,0 +1,94 @@
+"""Keeping a set, and who learns what of its runs."""
+
+import csv
+import io
+import json
+from unittest.mock import patch
+
+from domain.grading import Conversed, Grade
+from tests.support.agent import case, mentions
+from tests.support.audit import Audit
+
+TESTS = "/test-sets/S-1/tests"
+
+
+def test_tests_are_edited_reordered_duplicated_and_deleted_and_a_run_keeps_them_as_they_were(desk):
+    desk.set_up(case("A", mentions("bank transfer"), mentions("cash", negate=True)), case("B", mentions("B")))
+    before = desk.run()
+    assert desk.owner.get(f"{TESTS}/1")["check_names"] == ["Mentions bank transfer", "Does not mention cash"]
+    assert desk.owner.post(f"{TESTS}/1/duplicate")["number"] == 3
+    renamed = desk.owner.patch(f"{TESTS}/3", {"checks": [mentions("A", name="Echoes")]})
+    assert (renamed["check_names"], renamed["messages"]) == (["Echoes"], ["A"])
+    assert [test["number"] for test in desk.owner.items(TESTS)] == [1, 3, 2]
+    desk.owner.call("PUT", "/test-sets/S-1/order", {"numbers": [2]})
+    desk.owner.call("DELETE", f"{TESTS}/1")
+    desk.owner.post(TESTS, case("D"))
+    assert [(test["number"], test["outcome"]) for test in desk.run()["tests"]] == [
+        (2, "passed"),
+        (3, "passed"),
+        (4, "not_applicable"),
+    ]
+    desk.owner.call("DELETE", "/test-sets/S-1")
+    assert (desk.owner.items("/test-sets"), desk.read(before["id"])) == ([], before)
+
+
+def test_a_check_is_built_from_the_names_that_the_agent_declares(desk):
+    desk.set_up()
+    misspelt = {"kind": "any_of", "checks": [{"kind": "called", "tool": "refnud", "negate": True}]}
+    assert "They declare: refund, lookup." in desk.owner.post(TESTS, case("A", misspelt), expect=422)["detail"]
+    desk.owner.post(TESTS, case("A", {"kind": "searched", "knowledge_base": "help"}), expect=422)
+    desk.owner.post(TESTS, case("A", mentions(" ** ")), expect=422)
+    desk.owner.post("/test-sets/S-1/runs", expect=409)
+    assert len(desk.owner.items("~/check-kinds")) == 14
+
+
+def test_cost_reaches_only_those_who_may_see_it(desk):
+    desk.set_up(case("A", mentions("A")), versions=["v1", "v2"])
+    desk.run(version="v1")
+    run = desk.run()["id"]
+    reads = ["", "/runs", "/comparison", "/history", "/reliability"]
+    routes = [
+        "/test-sets",
+        *(f"/test-sets/S-1{read}" for read in reads),
+        f"~/set-runs/{run}",
+        f"~/set-runs/{run}/results",
+    ]
+
+    def costs(person):
+        answers = [person.send("GET", route).text for route in routes]
+        answers += [person.send("POST", f"/test-sets/S-1/{what}/preview").text for what in ("runs", "confirm")]
+        for answer in answers:
+            found = []
+            json.loads(answer, object_hook=lambda one, to=found: to.extend(v for k, v in one.items() if "cost" in k))
+            yield any(cost is not None for cost in found)
+        exported = person.send("POST", "/exports", {"content": "set_results"}).content.decode("utf-8-sig")
+        yield all(row["cost"] for row in csv.DictReader(io.StringIO(exported)))
+
+    assert all(costs(desk.world.member("editor", grants=["see_cost"])))
+    assert not any(costs(editor := desk.world.member("editor")))
+    editor.get("/test-sets/S-1/reliability?monthly_budget=10", expect=403)
+    assert "cost" not in json.dumps(desk.world.events("set_run"))
+
+
+def test_at_the_usage_limit_a_run_ends_as_an_error_and_is_no_score(desk, agent):
+    desk.set_up(case("A", mentions("A")))
+    desk.world.admin.patch("/organization", {"monthly_token_limit": 100})
+    first, second = desk.run(), desk.run()
+    assert (second["status"], second["error_code"], len(agent.requests)) == ("error", "usage_limit_reached", 1)
+    assert desk.owner.get("/test-sets/S-1")["latest"]["id"] == first["id"]
+
+
+def test_a_signed_outcome_that_its_conversation_does_not_bear_out_is_found(desk):
+    desk.set_up(case("A", mentions("bank")))
+    with patch.object(Conversed, "outcome", Grade.PASSED):
+        assert desk.outcomes() == ["passed"]
+    assert Audit(desk.world).verify().failures
+
+
+def test_an_erased_run_keeps_its_score_loses_its_words_and_still_verifies(desk):
+    desk.set_up(case("A", mentions("bank"), messages=["I am a customer"]))
+    run = desk.run()["id"]
+    desk.world.admin.post("/erasures", {"kind": "run", "run": run, "reason": "Asked for."})
+    after = desk.read(run)
+    assert (after["failed"], "You said" in json.dumps(after)) == (1, False)
+    assert Audit(desk.world).verify().failures == []

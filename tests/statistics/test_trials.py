@@ -1,0 +1,105 @@
+"""Trials, confirming and bisecting in the whole product."""
+
+import pytest
+
+from tests.support.agent import case, mentions
+from tests.support.audit import Audit
+from tests.support.scripted_model import Raw, finding, says, submit
+from tests.support.world import EVERY_OWNED, OWNED
+
+RIGHT = mentions("right")
+VERSIONS = [f"v{number}" for number in range(1, 13)]
+PASSES = submit(finding("met", EVERY_OWNED | {"holds": "id is not null"}))
+FAILS = submit(finding("not_met", EVERY_OWNED))
+ERRS = says("No.", stop="refusal")
+
+
+def planted(desk, **settings):
+    """One test falls at v8, one is unsteady throughout, and two are sound."""
+    desk.set_up(
+        *(case(name, RIGHT) for name in ("sound", "falls", "unsteady", "sound too")), versions=VERSIONS, **settings
+    )
+    rates = {"falls": lambda number: 0.9 if number < 8 else 0.3, "unsteady": lambda _: 0.6}
+    desk.agent.plant(lambda version, said: rates.get(said, lambda _: 1)(int(version[1:])))
+
+
+def test_confirm_and_bisect_find_the_planted_version_within_their_previews(desk, agent):
+    planted(desk)
+    desk.run(version="v1"), desk.run()
+    preview = desk.owner.post("/test-sets/S-1/confirm/preview")
+    assert (preview["least_trials"], round(preview["cost"], 6)) == (32, 3.2)
+    run = desk.run("confirm")
+    findings = {one["test"]: one["finding"] for one in run["confirmed"]["shortlist"]}
+    assert findings == {2: "confirmed", 3: "not_confirmed"}
+    assert run["trials"] == 32 + 2 * 60 == len(agent.requests) - 8 <= preview["max_trials"]
+    found = desk.run("bisect", test=2)["bisected"]
+    assert (found["culprit"], found["probability"] >= 0.99) == ("v8", True)
+    assert desk.run("bisect", test=3)["bisected"]["culprit"] is None
+    capped = desk.run("confirm", max_trials=40)
+    assert (capped["error_code"], capped["trials"], capped["confirmed"]) == ("budget_exceeded", 32, None)
+    assert desk.owner.get("/test-sets/S-1")["latest"]["purpose"] == "set"
+    assert Audit(desk.world).verify().failures == []
+
+
+def test_a_set_has_confirm_and_bisect_follow_a_regression_within_one_cap(desk):
+    planted(desk, follow_up={"max_trials": 400})
+    desk.world.start_workers()
+    assert desk.run(version="v1")["followed_by"] is None
+    confirmed = desk.finish(desk.run()["followed_by"])
+    bisected = desk.finish(confirmed["followed_by"])
+    assert (bisected["bisected"]["culprit"], bisected["followed_by"]) == ("v8", None)
+    assert confirmed["trials"] + bisected["max_trials"] == 400
+
+
+def test_a_conversation_test_has_one_outcome_of_all_its_trials(desk, agent):
+    four_of_five, decided = {"n": 5, "pass_rate": 0.8}, {"good": 0.9, "bad": 0.5}
+    tests = [case(name, RIGHT) for name in "ABC"] + [case("D", RIGHT, trials=decided)]
+    desk.set_up(*tests, concurrency=1, trials=four_of_five)
+    agent.play("wrong", *["right"] * 7, "wrong", "wrong", Raw(500, {}), Raw(500, {}), "right")
+    found = desk.run()["tests"]
+    assert [(one["outcome"], one["trials"]["passed"], one["trials"]["errors"]) for one in found] == [
+        ("passed", 4, 0),
+        ("failed", 3, 0),
+        ("could_not_evaluate", 3, 2),
+        ("passed", 6, 0),
+    ]
+    assert len(desk.owner.items(f"~/set-runs/{found[0]['run']}/results/1/trials")) == 5
+    reliability = desk.owner.get("/test-sets/S-1/reliability?monthly_budget=700")
+    assert [one["name"] for one in reliability["unsteady"]] == ["B", "A"]
+    assert reliability["false_alarm_chance"] == pytest.approx(1 - 0.7 * 0.8)
+    assert (reliability["price"]["trials"], reliability["price"]["cadence"]) == (215, "daily")
+
+
+@pytest.mark.parametrize(
+    ("script", "verdict", "code", "status"),
+    [
+        ([PASSES, FAILS, PASSES], "passed", None, "executed"),
+        ([FAILS, FAILS, PASSES], "failed", None, "not_executed"),
+        ([PASSES, ERRS, FAILS], "error", "inconclusive", "executed"),
+    ],
+)
+def test_an_agent_tests_trials_share_one_snapshot_and_make_one_run(world, model, script, verdict, code, status):
+    world.add_test(procedure=[], trials={"n": 3, "pass_rate": 0.6})
+    model.play(lambda _: world.write(OWNED) or script[0], *script[1:])
+    report = world.run()
+    assert (report["verdict"], report["error_code"], world.status()) == (verdict, code, status)
+    assert [len(request["messages"]) for request in model.requests] == [1, 1, 1]
+    assert (report["trials"]["passed"], len(report["trials"]["interval"])) == (script.count(PASSES), 2)
+    assert (len(world.events("run.snapshot_pinned")), len(world.owner.items("/tests/AT-1/runs"))) == (1, 1)
+    assert world.owner.get(f"~/runs/{report['id']}/report?trial=1")["findings"]
+    assert world.owner.get("/tests/AT-1/reliability")["unsteady"][0]["trials"]["of"] == 3 - script.count(ERRS)
+    assert Audit(world).verify().failures == []
+
+
+def test_a_test_is_qualified_before_it_guards_and_a_mixed_result_is_not_made_good(world, model):
+    world.admin.patch("/organization", {"qualifying_trials": 3})
+    world.add_test(procedure=[], controls=[])
+
+    def qualify(*script):
+        model.play(*script)
+        world.perform_only(world.owner.post("/agent-tests/AT-1/draft-runs", {"trials": 3})["id"])
+        return world.owner.send("PATCH", "/agent-tests/AT-1", {"controls": ["C-1"]}).status_code
+
+    assert qualify(PASSES, FAILS, PASSES) == qualify(PASSES) == 422
+    world.owner.patch("/agent-tests/AT-1", {"pass_criteria": "Passed if every row has an id."})
+    assert qualify(PASSES) == 200
