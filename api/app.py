@@ -37,7 +37,9 @@ from api import (
     webhooks,
 )
 from api.requests import RequestFrame
+from api.web import site
 from application.ports import Services
+from application.single_sign_on import Provider
 
 PREFIX = "/api/v1"
 _SUBJECTS = (
@@ -77,7 +79,7 @@ class Api(FastAPI):
         return document
 
 
-def create_app(services: Services, *, probes_only: bool = False) -> FastAPI:
+def create_app(services: Services, *, probes_only: bool = False, provider: Provider | None = None) -> FastAPI:
     """`probes_only` is for a worker, which answers for its health and nothing else."""
     # FastAPI hides this where it declares a body, but our models are built later, on first use.
     warnings.filterwarnings("ignore", category=UnsupportedFieldAttributeWarning)
@@ -100,4 +102,6 @@ def create_app(services: Services, *, probes_only: bool = False) -> FastAPI:
     app.include_router(asyncapi.router)
     for subject in () if probes_only else _SUBJECTS:
         app.include_router(subject.router, prefix=PREFIX, responses=problems.DOCUMENTED)
+    if not probes_only:
+        site.install(app, provider)
     return app

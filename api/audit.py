@@ -1,16 +1,17 @@
-import tempfile
-from collections.abc import Iterator
 from typing import Annotated
 from uuid import UUID
 
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
+from pydantic import TypeAdapter
 
 from api.caller import Caller, During, Paging
+from api.downloads import ZIP, bundle_download, export_download
 from application import past
-from application.audit import bundling, checkpoints, observations
+from application.audit import bundling, checkpoints, observations, timeline
 from application.audit.checkpoints import CheckpointView, KeysView, Proof
 from application.exports import orders
+from application.inputs import validate
 from application.paging import Page
 from domain.observation import Observation, ObservationKind
 
@@ -19,16 +20,10 @@ router = APIRouter(tags=["Audit"])
 
 Number = Annotated[int, Query(ge=1, lt=10**18)]
 Size = Annotated[int | None, Query(ge=1, lt=10**18, description="Of a checkpoint. By default, the log's head.")]
-# Client generators know this type, and not application/zip.
-_ZIP = "application/octet-stream"
 _BINARY: dict[str, object] = {"schema": {"type": "string", "format": "binary"}}
 _FILES: dict[str, object] = {kind.partition(";")[0]: _BINARY for kind in orders.MEDIA_TYPES.values()} | {
     "application/json": {"schema": {}}
 }
-
-
-def _saved_as(name: str) -> dict[str, str]:
-    return {"Content-Disposition": f'attachment; filename="{name}"'}
 
 
 @router.get("/audit/key")
@@ -54,24 +49,10 @@ def prove_consistency(call: Caller, earlier: Number, size: Size = None) -> Proof
     return call(checkpoints.prove_consistency, earlier, size)
 
 
-@router.post("/audit/bundles", response_class=StreamingResponse, responses={200: {"content": {_ZIP: _BINARY}}})
+@router.post("/audit/bundles", response_class=StreamingResponse, responses={200: {"content": {ZIP: _BINARY}}})
 def export_bundle(call: Caller, order: bundling.BundleOrder = bundling.BundleOrder()) -> Response:
     """The answer is the zip. It starts only once the whole is written, so a failure is never a cut-off file."""
-    export = call(bundling.order_bundle, order)
-    file = tempfile.TemporaryFile(dir=call.services.scratch)  # noqa: SIM115 - the stream closes it.
-    try:
-        size = bundling.write_bundle(call.services, call.actor, order, export, file).size
-    except BaseException:
-        file.close()
-        raise
-
-    def chunks() -> Iterator[bytes]:
-        with file:
-            file.seek(0)
-            yield from iter(lambda: file.read(2**20), b"")
-
-    headers = _saved_as(f"tieout-audit-{size}.zip") | {"Content-Length": str(file.tell())}
-    return StreamingResponse(chunks(), media_type=_ZIP, headers=headers)
+    return bundle_download(call.services, call.actor, order)
 
 
 @router.get("/ai-systems/{system}/observations")
@@ -91,6 +72,21 @@ def list_status_histories(call: Caller, system: UUID, period: During, window: Pa
 @router.post("/ai-systems/{system}/exports", response_class=Response, responses={200: {"content": _FILES}})
 def export_file(call: Caller, system: UUID, order: orders.ExportOrder) -> Response:
     """The answer is the file."""
-    call(orders.order_export, system, order)
-    export = call(orders.make_export, system, order)
-    return Response(export.content, media_type=export.media_type, headers=_saved_as(export.name))
+    return export_download(call.services, call.actor, system, order)
+
+
+@router.get("/ai-systems/{system}/timeline")
+def read_timeline(
+    call: Caller,
+    system: UUID,
+    period: During,
+    window: Paging,
+    kind: str | None = None,
+    actor: str | None = None,
+    code: str | None = None,
+) -> Page[timeline.Moment]:
+    """Its events and the organization's, newest first. A page may be short, and still have a next."""
+    wanted = validate(
+        TypeAdapter(timeline.TimelineFilter), {**dict(period), "kind": kind, "actor": actor, "code": code}
+    )
+    return call(timeline.read_timeline, system, wanted, window)

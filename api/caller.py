@@ -117,7 +117,12 @@ def _require_editor(call: Caller, system: UUID) -> None:
 EDITORS_ONLY = Depends(_require_editor)
 """It comes before a large body is read, so that nobody else can make the server hold so much."""
 
-MonthlyBudget = Annotated[Budget, Query()]
+
+async def _budget(monthly_budget: float | None = None, monthly_tokens: int | None = None) -> Budget:
+    return validate(TypeAdapter(Budget), {"monthly_budget": monthly_budget, "monthly_tokens": monthly_tokens})
+
+
+MonthlyBudget = Annotated[Budget, Depends(_budget)]
 
 BINARY_BODY = {
     "requestBody": {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}

@@ -22,6 +22,8 @@ HEADER = "X-Correlation-Id"
 _LARGER = {
     re.compile(r"PUT /api/v1/ai-systems/[^/]+/sources/[^/]+/files(/|$)"): MAX_FILE_BYTES,
     re.compile(r"POST /api/v1/ai-systems/.+/(imports|chats)$"): reading.MAX_BYTES,
+    re.compile(r"POST /systems/[^/]+/(sources/[^/]+|audit/export)$"): MAX_FILE_BYTES,
+    re.compile(r"POST /systems/[^/]+/(import|agents/[^/]+/chats|sets/[^/]+/tests)$"): reading.MAX_BYTES,
 }
 _PROBES = ("/healthz", "/readyz", "/metrics")
 _USABLE_ID = re.compile(r"[\w.-]{8,64}", re.ASCII)

@@ -1,17 +1,19 @@
+from datetime import UTC
 from typing import Annotated
 from uuid import UUID
 
 from fastapi import APIRouter, Query
 
 from api.caller import Caller, Paging, Poster
-from application import adoption, reports, runs
+from application import adoption, excerpts, reports, runs, trends
 from application.definitions import DefinitionEdit, NewDefinition
-from application.paging import Page
+from application.paging import Page, page_of_list
 from application.reports import Report, RunSummary, RunView, SnapshotFile, Transcript
 from application.runs import RunOptions
 
 router = APIRouter(tags=["Runs"])
 
+Counted = Annotated[int | None, Query(ge=1, lt=10**15)]
 TrialNumber = Annotated[int | None, Query(ge=1, description="By default, the first trial that ended as the run did.")]
 
 
@@ -48,6 +50,22 @@ def get_run(call: Caller, run: UUID) -> RunView:
 @router.get("/runs/{run}/report")
 def get_report(call: Caller, run: UUID, trial: TrialNumber = None) -> Report:
     return call(reports.get_report, run, trial)
+
+
+@router.get("/runs/{run}/file")
+def get_excerpt(
+    call: Caller, run: UUID, path: str, line: Counted = None, finding: Counted = None, trial: TrialNumber = None
+) -> excerpts.Excerpt:
+    """Lines of a retained file that the report rests on: from `line`, or around a finding's quote."""
+    return call(excerpts.get_excerpt, run, path, line, finding, trial)
+
+
+@router.get("/ai-systems/{system}/verdicts")
+def count_verdicts(
+    call: Caller, system: UUID, window: Paging, days: Annotated[int, Query(ge=1, le=366)] = 30
+) -> Page[trends.VerdictDay]:
+    """By the day in UTC, up to today."""
+    return page_of_list(call(trends.verdicts_by_day, system, days, UTC), window, lambda day: day)
 
 
 @router.get("/runs/{run}/transcript")

@@ -1,6 +1,8 @@
+from urllib.parse import quote
 from uuid import UUID
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
+from fastapi.responses import RedirectResponse
 
 from api.caller import Caller, Paging, Poster, Wired
 from application import people, tokens
@@ -33,9 +35,11 @@ def revoke_token(call: Caller, token: UUID) -> None:
     call(tokens.revoke_token, token)
 
 
-@router.get("/invitations/{code}")
-def get_invitation(services: Wired, code: str) -> OpenInvitation:
-    """Looking does not use the link up, since mail scanners open links too."""
+@router.get("/invitations/{code}", response_model=OpenInvitation)
+def get_invitation(services: Wired, request: Request, code: str) -> OpenInvitation | RedirectResponse:
+    """Looking does not use the link up, since mail scanners open links too. A browser is sent on to sign in."""
+    if "text/html" in request.headers.get("accept", ""):
+        return RedirectResponse(f"/sign-in/invitation/{quote(code, safe='')}", 303)
     return OpenInvitation(
         person=execute(services, tokens.authenticate(services, code, Purpose.INVITATION), people.get_me)
     )

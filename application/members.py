@@ -66,7 +66,7 @@ def change_role(work: Work, ai_system: UUID, person: UUID, edit: RoleEdit) -> Me
 
 
 def remove_member(work: Work, ai_system: UUID, person: UUID) -> None:
-    _leave(work, _manage(work, ai_system), person, None)
+    leave(work, _manage(work, ai_system), person, None)
 
 
 def deactivate(work: Work, person: UUID, request: Deactivation) -> people.PersonView:
@@ -83,12 +83,12 @@ def deactivate(work: Work, person: UUID, request: Deactivation) -> people.Person
     for system in systems:
         if system.owners == [person]:
             system = work.record(system, system.change_role(successor or stand_in, Role.OWNER))
-        _leave(work, system, person, successor)
+        leave(work, system, person, successor)
     revoke_all(work, person)
     return people.show(work, work.record(work.organization, events).people[person])
 
 
-def _leave(work: Work, system: AISystem, person: UUID, successor: UUID | None) -> None:
+def leave(work: Work, system: AISystem, person: UUID, successor: UUID | None) -> None:
     system = work.record(system, system.change_role(person, None))
     heir = successor if successor is not None and successor in system.members else system.owners[0]
     for test in all_tests(work, system):

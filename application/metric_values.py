@@ -8,6 +8,7 @@ from pydantic import Field, TypeAdapter
 
 from application.access import enter
 from application.conversations.agents import existing_agent
+from application.conversations.results import order_of
 from application.conversations.sets import existing_set
 from application.ports import Unreadable
 from application.sources import existing_source
@@ -93,10 +94,16 @@ def _pass_rate(work: Work, system: AISystem, name: str, as_of: datetime) -> list
         raise Unreadable(refusal.message) from None
     current = existing_agent(work, system, test_set.agent).current
     with work.services.views.reading() as views:
-        rows = [row for row in set_runs.completed(views, test_set.id, until=as_of) if row["version"] == current]
-    run = work.get(SetRun, rows[0]["id"]) if rows else None
-    if not (run and run.ended_at and run.end and (score := run.end.score)):
+        latest = set_runs.last_ended(views, test_set.id, current, as_of)
+    run = work.get(SetRun, latest) if latest else None
+    if not (run and run.ended_at and run.end):
         return []
+    if (score := run.end.score) is None:
+        raise Unreadable(f"The latest run of the set {test_set.name} ended in an error. Run it again.")
+    trials = test_set.settings.trials
+    present = {(test.number, test.script.id, test.trials or trials) for test in test_set.tests.values()}
+    if present != {(test.number, test.script.id, test.trials) for test in order_of(work, run).tests}:
+        raise Unreadable(f"The tests of {test_set.name} have changed since the whole set last ran. Run it again.")
     counted = max(score.passed + score.failed + score.could_not_evaluate, 1)
     bounds = (score.passed / counted, (score.passed + score.could_not_evaluate) / counted)
     return [Sample(time=run.ended_at, value=score.pass_rate, remark=f" (on {current}. {score})", bounds=bounds)]

@@ -33,10 +33,11 @@ def steady_trials(of: Sequence[Run]) -> int:
 def require_qualified(work: Work, test: UUID, before: Definition, after: Definition) -> None:
     needed = work.organization.settings.qualifying_trials
     is_the_agents = not after.condition and not after.procedure_in_force
-    is_due = is_the_agents and set(after.controls) - set(before.controls)
+    is_new = before.procedure_in_force or not after.examines_as(before) or set(after.controls) - set(before.controls)
+    is_due = is_the_agents and after.controls and is_new
     if needed and is_due and (steady := steady_trials(recent_runs(work, test, after))) < needed:
         raise Invalid(
             f"Before it guards a Control, a test has to give one verdict in {needed} trials. This has in {steady}. "
-            "Save it without the Control, and qualify it with a draft run of that many `trials`.",
+            "Qualify it as it is to be with a draft run of that many `trials`. Save a new one without Controls first.",
             "controls",
         )

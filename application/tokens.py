@@ -25,6 +25,7 @@ _FORMAT = re.compile(r"tieout_([0-9a-f]{32})_[\w-]{43}", re.ASCII)
 _DOES_NOT_WORK = {
     Purpose.API: "The token is unknown, expired or revoked.",
     Purpose.INVITATION: "This link is unknown, has expired or has been used. Ask an Admin for a new one.",
+    Purpose.SESSION: "Sign in again.",
 }
 
 
@@ -55,8 +56,10 @@ def _hash(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
-def issue(work: Work, person: UUID, purpose: Purpose, name: str, lasts: timedelta) -> IssuedToken:
-    token = uuid4()
+def issue(
+    work: Work, person: UUID, purpose: Purpose, name: str, lasts: timedelta, token: UUID | None = None
+) -> IssuedToken:
+    token = token or uuid4()
     secret = f"tieout_{token.hex}_{secrets.token_urlsafe(32)}"
     expires_at = work.now + lasts
     issued = TokenIssued(
@@ -86,12 +89,16 @@ def create_token(work: Work, new: NewToken) -> IssuedToken:
     return issue(work, person.id, Purpose.API, new.name, timedelta(days=new.expires_in_days))
 
 
-def accept_invitation(work: Work, code: str) -> IssuedToken:
+def use_invitation(work: Work, code: str) -> None:
     """`code` has been authenticated. It is looked at again here, so that of two racing uses one fails."""
     token = work.find(Token, UUID(code.split("_")[1]))
     if token is None or not token.works(Purpose.INVITATION, work.now):
         raise Unauthenticated(_DOES_NOT_WORK[Purpose.INVITATION])
     work.record(token, [InvitationAccepted(person=work.me.id)])
+
+
+def accept_invitation(work: Work, code: str) -> IssuedToken:
+    use_invitation(work, code)
     return create_token(work, NewToken())
 
 

@@ -8,6 +8,7 @@ import zlib
 from uuid import UUID
 
 from application.access import enter
+from application.paging import Page, page_of_list
 from application.sources import SourceView, existing_source, settings_of, show_source
 from application.work import Work
 from domain.ai_system import Role
@@ -16,6 +17,7 @@ from domain.snapshot import MAX_FILE_BYTES
 from domain.source import Source
 from domain.source_settings import Uploaded, UploadedFiles
 from domain.text import clean
+from projections.projection import Window
 
 MAX_UPLOADED_FILES = 50_000
 MAX_UNPACKED_BYTES = 2 * 2**30
@@ -63,10 +65,17 @@ def remove_file(work: Work, ai_system: UUID, name: str, path: str) -> SourceView
     return _save(work, source, settings, files)
 
 
-def put_zip(work: Work, ai_system: UUID, name: str, content: bytes) -> SourceView:
-    """The archive's files take the place of all that the Source held."""
+def list_files(work: Work, ai_system: UUID, name: str, window: Window) -> Page[tuple[str, int]]:
+    """Each path with its size."""
+    settings = settings_of(work, existing_source(work, enter(work, ai_system), name).settings)
+    files = settings.files if isinstance(settings, UploadedFiles) else {}
+    return page_of_list(list(files), window, lambda path: (path, files[path].size))
+
+
+def put_zip(work: Work, ai_system: UUID, name: str, content: bytes, beside: bool = False) -> SourceView:
+    """The archive's files take the place of all that the Source held, unless they go `beside` it."""
     source, settings = _upload(work, ai_system, name)
-    files: dict[str, Uploaded] = {}
+    files = dict(settings.files) if beside else {}
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             batch, size = {}, 0

@@ -4,13 +4,14 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, JsonValue, StringConstraints, model_validator
 
+from domain.conversation import shallow
 from domain.event import Input
 from domain.source_settings import Credential, HeaderName, Url
 from domain.text import Name, Remark, SourceName, clean_all
 
 SEARCH_TOOL = "search_knowledge_base"
 
-Json = Annotated[dict[str, JsonValue], BeforeValidator(clean_all)]
+Json = Annotated[dict[str, JsonValue], BeforeValidator(clean_all), BeforeValidator(shallow)]
 ToolName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_.-]{1,128}$")]
 
 
@@ -77,6 +78,10 @@ class AnthropicVersion(ModelVersion):
     @property
     def searches(self) -> bool:
         return bool(self.knowledge_bases)
+
+    @property
+    def shows_retrieval(self) -> bool:
+        return True
 
 
 class OpenAIVersion(ModelVersion):

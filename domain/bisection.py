@@ -41,7 +41,7 @@ def bisect(test: int, versions: Sequence[str], draw: Draw, most_trials: int) -> 
     p = chance_of_fall(first, last)
     ends = Bisected(test=test, first=TrialSummary.of_trials(first), last=TrialSummary.of_trials(last), p=p)
     if p > _FALL_LEVEL:
-        return ends
+        return ends.model_copy(update={"settled": 2 * max(first.errors, last.errors) < END_TRIALS})
     tallies = [first, *[Tally()] * (len(versions) - 2), last]
     for step in range(most_trials + 1):
         chances = _posterior(tallies)

@@ -2,18 +2,29 @@
 
 import re
 import unicodedata
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, JsonValue
+from pydantic import AfterValidator, Field, JsonValue
 
 from domain.event import Frozen
 
 _ALIKE = str.maketrans("‘’‚‛ʼ“”„‟«»‐‑‒–—−", '\'\'\'\'\'""""""------', "*`\u00ad\u200b\u200c\u200d\u2060\ufeff")
+_EMPHASIS = re.compile(r"(?<!\w)_+|(?<!_)_+(?!\w)")
+_MAX_DEPTH = 40
+
+
+def shallow(value: Any, depth: int = 0) -> Any:
+    """What is nested much deeper could be stored, and not read back."""
+    if depth > _MAX_DEPTH:
+        raise ValueError(f"this is nested more than {_MAX_DEPTH} deep")
+    for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else ():
+        shallow(inner, depth + 1)
+    return value
 
 
 class ToolCall(Frozen):
     name: str
-    arguments: JsonValue = {}
+    arguments: Annotated[JsonValue, AfterValidator(shallow)] = {}
     result: str | None = None
 
 
@@ -44,7 +55,7 @@ class Turn(Frozen):
 def plain(text: str) -> str:
     """The form in which two wordings count as the same: whatever their case, accents' encoding, quotes and emphasis."""
     folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text.translate(_ALIKE)).casefold())
-    return " ".join(folded.split())
+    return " ".join(_EMPHASIS.sub("", folded).split())
 
 
 def contains(text: str, part: str, *, whole_words: bool = False) -> bool:

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from domain import checks
 from domain.checks import ConversationCheck
-from domain.conversation import Document, ToolCall, Turn, contains, plain, same_json
+from domain.conversation import Document, ToolCall, Turn, contains, same_json
 from domain.event import Frozen
 from domain.text import count, shorten
 
@@ -115,8 +115,10 @@ def _by_rule(check: ConversationCheck, scene: Scene) -> Answer | None:
         case checks.Says():
             texts = enumerate((reply.text for reply in scene.replies), 1)
             number = next((n for n, text in texts if contains(text, check.text, whole_words=check.whole_words)), None)
+            if check.negate and not number and not any(reply.text.strip() for reply in scene.replies):
+                return Answer(outcome=Grade.COULD_NOT_EVALUATE, reason="The agent only called tools, and said nothing.")
             return _whether(number, f'{f"Reply {number}" if number else "No reply"} says "{shorten(check.text, 200)}".')
-        case checks.Similar() | checks.Correct() if plain(scene.replies[-1].text) == plain(check.subject):
+        case checks.Similar() | checks.Correct() if scene.replies[-1].text.split() == check.subject.split():
             return _whether(True, "The last reply is that answer, word for word.")
         case checks.Called() | checks.CalledWith():
             return _of_calls(check, scene.calls_of(check.tool))
@@ -146,7 +148,7 @@ def _of_knowledge(check: ConversationCheck, scene: Scene) -> Answer | None:
     documents = scene.documents
     if isinstance(check, checks.Retrieved) and (gone := [path for path in check.documents if path in scene.gone]):
         return Answer(outcome=Grade.COULD_NOT_EVALUATE, reason=f"{gone[0]} is not in its knowledge base any more.")
-    if scene.knowledge_bases and not scene.shows_retrieval:
+    if not scene.shows_retrieval:
         return Answer(outcome=Grade.COULD_NOT_EVALUATE, reason="This version does not show what it retrieves.")
     if isinstance(check, checks.Retrieved):
         found = [path for path in check.documents if any(document.is_at(path) for document in documents)]

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from domain.conversation import ToolCall, Turn
+from domain.text import clean_all
 
 Message = dict[str, Any]
 
@@ -37,7 +38,7 @@ def arguments_of(given: Any) -> Any:
     if not isinstance(given, str):
         return {} if given is None else given
     try:
-        return json.loads(given, parse_constant=str) if given.strip() else {}
+        return clean_all(json.loads(given, parse_constant=str)) if given.strip() else {}
     except (ValueError, RecursionError):
         return given
 

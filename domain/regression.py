@@ -59,9 +59,7 @@ class Suspect(Frozen):
 
 class Confirmed(Frozen):
     screened: int
-    not_screened: tuple[int, ...] = Field(
-        description="Tests that gave too few verdicts to be cleared by the screening."
-    )
+    not_screened: tuple[int, ...] = Field(description="Tests that gave too few verdicts to be cleared.")
     shortlist: tuple[Suspect, ...]
     set_wide: SetWide
 
@@ -101,7 +99,14 @@ def confirm(
     unclear = (
         test for test, tally in screening.items() if tally.failed < SHORTLISTED_AT <= tally.failed + tally.errors
     )
-    return Confirmed(screened=len(tests), not_screened=tuple(unclear), shortlist=shortlist, set_wide=sign_test(runs))
+    in_error = (
+        one.test
+        for one in shortlist
+        if one.finding != "confirmed" and 2 * max(one.baseline.errors, one.candidate.errors) >= CONFIRMING_TRIALS
+    )
+    return Confirmed(
+        screened=len(tests), not_screened=(*unclear, *in_error), shortlist=shortlist, set_wide=sign_test(runs)
+    )
 
 
 def alarm_chances(tallies: Mapping[int, Tally]) -> dict[int, float]:

@@ -10,7 +10,7 @@ from uuid import UUID
 from domain.control import Failure
 from domain.errors import Conflict, RunInProgress
 from domain.event import Event, Frozen, Owned, Recorded, Reference, derived_id
-from domain.rates import TrialSummary, tally_of
+from domain.rates import Tally, TrialSummary, tally_of
 from domain.source import Source
 from domain.test import Definition
 from domain.trials import ONCE, Trials
@@ -89,9 +89,12 @@ def settle(rule: Trials, trials: Sequence[Trial]) -> tuple[Verdict, ErrorCode | 
     last = trials[-1]
     # With no model, a second trial could only repeat the first; and what kept the model from being asked still would.
     could_not_ask = last.error_code is ErrorCode.USAGE_LIMIT_REACHED or (last.error_code and not last.usage.calls)
+    tally = tally_of(trial.verdict for trial in trials)
+    if could_not_ask and rule.decide(tally + Tally(errors=rule.most - tally.trials)) == "failed":
+        return Verdict.FAILED, None
     if rule.most == 1 or could_not_ask or (len(trials) == 1 and last.method is not Method.AGENT):
         return last.verdict, last.error_code
-    if (decided := rule.decide(tally_of(trial.verdict for trial in trials))) is None:
+    if (decided := rule.decide(tally)) is None:
         return None
     return (Verdict.ERROR, ErrorCode.INCONCLUSIVE) if decided == "inconclusive" else (Verdict(decided), None)
 

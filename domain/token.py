@@ -1,4 +1,4 @@
-"""An API token, or the one-time code of an invitation."""
+"""An API token, a browser's session, or the one-time code of an invitation."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -12,6 +12,7 @@ from domain.event import Aggregate, Event, Recorded, Reference
 class Purpose(StrEnum):
     API = "api"
     INVITATION = "invitation"
+    SESSION = "session"
 
 
 class TokenIssued(Event, name="token.issued"):

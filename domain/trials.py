@@ -11,6 +11,7 @@ from domain.rates import Tally
 
 MAX_TRIALS = 200
 _ERROR_RATE = 0.05
+_GIVEN_UP_AFTER = 10
 
 Decided = Literal["passed", "failed", "inconclusive"]
 Share = Annotated[float, Field(gt=0, lt=1)]
@@ -63,6 +64,8 @@ class Trials(Input):
                 return "passed"
             if evidence <= -bound:
                 return "failed"
+            if tally.errors == tally.trials >= _GIVEN_UP_AFTER:
+                return "inconclusive"
             # Where even passes and failures in all trials to come could decide nothing, none is spent.
             left = self.most - tally.trials
             may_pass = evidence + tally.errors * for_a_failure + left * for_a_pass >= bound

@@ -122,3 +122,11 @@ def still_open(connection: Connection) -> list[RowMapping]:
             select(OPEN, RUNS.c.status).join(RUNS, RUNS.c.id == OPEN.c.id).order_by(OPEN.c.since)
         ).mappings()
     )
+
+
+def verdicts_since(connection: Connection, ai_system: UUID, since: datetime) -> list[tuple[datetime, str]]:
+    """Each with the time at which its run was requested."""
+    counted = (RUNS.c.ai_system == ai_system, RUNS.c.requested_at >= since, ~RUNS.c.draft, RUNS.c.verdict.is_not(None))
+    return [
+        (at, verdict) for at, verdict in connection.execute(select(RUNS.c.requested_at, RUNS.c.verdict).where(*counted))
+    ]

@@ -1,17 +1,20 @@
 import os
-from contextlib import ExitStack, closing, contextmanager
+import shutil
+import subprocess
+from contextlib import ExitStack, closing, contextmanager, suppress
 from unittest.mock import patch
 from uuid import uuid4
 
+import httpx2
 import pytest
 from hypothesis import settings as hypothesis_settings
 
 from tests.support.agent import Desk, LocalAgent
 from tests.support.bench import Bench
 from tests.support.scripted_model import ScriptedModel
-from tests.support.servers import kafka_broker, postgres_server, running
+from tests.support.servers import free_port, kafka_broker, postgres_server, running
 from tests.support.shell import Shell
-from tests.support.world import Clock, World
+from tests.support.world import Clock, World, eventually
 from tieout.settings import Settings
 from tieout.wiring import open_services
 
@@ -135,3 +138,24 @@ def agent():
 def desk(open_world, agent):
     prices = {"bot": {"input": 1000, "output": 1000}}
     return Desk(open_world(private_hosts=["127.0.0.1"], prices=prices), agent)
+
+
+@pytest.fixture
+def llama():
+    """The address of llama.cpp's server, with a very small real model."""
+    if not (os.environ.get("TIEOUT_TEST_GGUF") and shutil.which("llama-server")):
+        pytest.skip("needs llama-server on the PATH, and TIEOUT_TEST_GGUF naming SmolLM2-135M-Instruct as a GGUF file")
+    url = f"http://127.0.0.1:{(port := free_port())}"
+
+    def ready():
+        with suppress(httpx2.TransportError):
+            return httpx2.get(f"{url}/health").is_success
+
+    command = f"llama-server --host 127.0.0.1 --port {port} -c 8192 --jinja -m".split()
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([*command, os.environ["TIEOUT_TEST_GGUF"]], **quiet) as server:
+        try:
+            eventually(ready)
+            yield url
+        finally:
+            server.kill()

@@ -4,6 +4,7 @@ import json
 import os
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from uuid import UUID
 
 from platformdirs import user_data_path
 from pydantic import BeforeValidator, Field, SecretStr, ValidationError
@@ -12,6 +13,8 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from application.inputs import explain
 from domain.errors import Invalid
 from domain.usage import Price
+
+Right = Annotated[str, Field(pattern=r"^(admin|(viewer|editor|owner):.+)$")]
 
 DEFAULT_MODEL = "claude-sonnet-5-6"
 
@@ -24,11 +27,14 @@ def _split(separator: str) -> BeforeValidator:
     )
 
 
-def _from_json(value: Any) -> Any:
-    try:
-        return json.loads(value, parse_float=str) if isinstance(value, str) else value
-    except ValueError:
-        raise ValueError('give JSON, such as {"MODEL": {"input": 3, "output": 15}}') from None
+def _json(example: str) -> BeforeValidator:
+    def read(value: Any) -> Any:
+        try:
+            return json.loads(value, parse_float=str) if isinstance(value, str) else value
+        except ValueError:
+            raise ValueError(f"give JSON, such as {example}") from None
+
+    return BeforeValidator(read)
 
 
 class Settings(BaseSettings):
@@ -60,6 +66,14 @@ class Settings(BaseSettings):
     folder_roots: Annotated[list[Path], NoDecode, _split(os.pathsep)] = []
     agent_tests_default: bool = True
 
+    oidc_issuer: str | None = Field(None, pattern=r"^(https://|http://(127\.0\.0\.1|localhost)(:\d+)?(/|$))")
+    oidc_client_id: str | None = None
+    oidc_client_secret: SecretStr | None = None
+    oidc_scopes: str = "openid email profile"
+    oidc_groups_claim: str = "groups"
+    oidc_organization: UUID | None = None
+    oidc_roles: Annotated[dict[str, list[Right]], NoDecode, _json('{"GROUP": ["admin", "editor:AI SYSTEM"]}')] = {}
+
     smtp_host: str | None = None
     smtp_port: int = Field(587, ge=1, le=65_535)
     smtp_security: Literal["starttls", "tls", "none"] = "starttls"
@@ -67,7 +81,7 @@ class Settings(BaseSettings):
     smtp_username: str | None = None
     smtp_password: SecretStr | None = None
 
-    prices: Annotated[dict[str, Price], NoDecode, BeforeValidator(_from_json)] = {}
+    prices: Annotated[dict[str, Price], NoDecode, _json('{"MODEL": {"input": 3, "output": 15}}')] = {}
     currency: str = Field("USD", pattern=r"^[A-Z]{3}$")
 
     model: str | None = None
@@ -118,5 +132,5 @@ def load_settings(**overrides: Any) -> Settings:
         raise Invalid(
             first.message,
             *(f"TIEOUT_{part}".upper() for part in first.field[:1]),
-            *first.field[1:] if first.field[:1] == ("prices",) else (),
+            *first.field[1:] if first.field[:1] in (("prices",), ("oidc_roles",)) else (),
         ) from None

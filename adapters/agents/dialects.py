@@ -11,13 +11,17 @@ from domain.agent_settings import AnthropicVersion, OpenAIVersion, Tool
 from domain.run import Usage
 
 _MAX_TOKENS = 4096
-_CUT_SHORT = ("max_tokens", "length", "model_context_window_exceeded")
+_WHOLE = (None, "stop", "eos", "tool_calls", "function_call", "end_turn", "tool_use", "stop_sequence")
 
 
 @dataclass(frozen=True)
 class Step:
     message: Message
-    cut_short: bool
+    stop: str | None
+
+    @property
+    def is_whole(self) -> bool:
+        return self.stop in _WHOLE
 
 
 def bearer(token: str | None) -> dict[str, str]:
@@ -65,7 +69,7 @@ class OpenAIDialect:
         message = {name: value for name, value in choice["message"].items() if value is not None}
         if not message.keys() & {"content", "tool_calls", "function_call", "refusal"}:
             raise Unreadable("Its message has neither content nor a tool call.")
-        return Step({"content": None, **message, "role": "assistant"}, choice.get("finish_reason") in _CUT_SHORT)
+        return Step({"content": None, **message, "role": "assistant"}, choice.get("finish_reason"))
 
 
 class AnthropicDialect:
@@ -94,4 +98,4 @@ class AnthropicDialect:
         else:
             raise Unreadable("This version has no `url`, and Tieout has no model of its own. Set ANTHROPIC_API_KEY.")
         occasion.spend(usage)
-        return Step({"role": "assistant", "content": content}, stop in _CUT_SHORT)
+        return Step({"role": "assistant", "content": content}, stop)

@@ -98,9 +98,9 @@ class _ModelWithTools:
                 step = self._dialect.step(messages, occasion)
                 said, calls = said_in(step.message), list(calls_in(step.message))
                 reply = reply.model_copy(update={"text": "\n\n".join(filter(None, [reply.text, said]))})
-            if step.cut_short:
+            if not step.is_whole:
                 # What it did not get to say could make a check pass.
-                raise Unreadable("Its reply was cut off at its limit of tokens.")
+                raise Unreadable(f"Its reply was cut off ({step.stop!s:.50}).")
             results = []
             for id_, call in calls:
                 reply = self._carry_out(call, reply, occasion)

@@ -89,11 +89,11 @@ def verify_store(services: Services, trust: Trust) -> list[Verification]:
         named = {key.name for key in trust.keys} | {note.text.partition("\n")[0] for note in trust.earlier}
         for origin in sorted(named - known.keys()):
             raise Broken(origin, "The store holds no such log. It has lost it, or this is of another store.")
-        return [_verify_trail(services, known[origin], trust) for origin in known if origin in named or not named]
+        return [verify_trail(services, known[origin], trust) for origin in known if origin in named or not named]
     return [whole]
 
 
-def _verify_trail(services: Services, organization: UUID, trust: Trust) -> Verification:
+def verify_trail(services: Services, organization: UUID, trust: Trust) -> Verification:
     result = Verification(origin=origin_of(organization))
     keys = [key for key in trust.keys if key.name == result.origin]
     trust = Trust(keys, [note for note in trust.earlier if note.text.startswith(f"{result.origin}\n")])

@@ -35,11 +35,11 @@ class OpenAIEntry(OpenAIVersion, Named):
     pass
 
 
-class HttpEntry(HttpVersion, Named):
+class EndpointEntry(HttpVersion, Named):
     pass
 
 
-VersionEntry = Annotated[AnthropicEntry | OpenAIEntry | HttpEntry, Field(discriminator="kind")]
+VersionEntry = Annotated[AnthropicEntry | OpenAIEntry | EndpointEntry, Field(discriminator="kind")]
 
 
 class AgentEdit(Input):

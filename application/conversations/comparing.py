@@ -211,12 +211,13 @@ def compare(
     candidate: str | None,
     only: Filter | None,
     window: Window,
+    test: int | None = None,
 ) -> Comparison:
     test_set = existing_set(work, enter(work, ai_system), code)
     first, second = pair_of(work, test_set, baseline, candidate)
     before, now = results_of(work, first), results_of(work, second)
     newest = _with_reruns(work, test_set, second, now) if second.request.purpose == "set" else now
-    pairs = [(before.get(number), newest.get(number)) for number in newest | before]
+    pairs = [(before.get(number), newest.get(number)) for number in newest | before if test in (None, number)]
     if only == "failing":
         pairs = [(one, other) for one, other in pairs if other and other.outcome is Grade.FAILED]
     elif only:

@@ -96,7 +96,7 @@ def _end(work: Work, claimed: SetRun, found: Score | Conclusion | RunStopped) ->
     )
     test_set = work.get(TestSet, TestSet.id_of(run.ai_system, run.request.set))
     with suppress(Invalid, NotFound):  # The test has been deleted, or the baseline is the later version.
-        if (planned := _sequel(work, test_set, run, found)) and planned.least_trials <= planned.max_trials:
+        if planned := _sequel(work, test_set, run, found):  # Under too low a cap it spends nothing, and says so.
             more["followed_by"] = start(work, test_set, planned, follows=run.id).id
     work.record(run, run.finish("completed", **more))
 

@@ -205,6 +205,11 @@ def list_results(work: Work, run: UUID, window: Window) -> Page[ResultView]:
     return Page(items=show_results(work, page.items), next=page.next)
 
 
+def find_result(work: Work, run: UUID, number: int) -> ResultView | None:
+    result = results_of(work, visible(work, SetRun, run)).get(number)
+    return show_results(work, [result])[0] if result else None
+
+
 def list_trials(work: Work, run: UUID, number: int, window: Window) -> Page[TrialView]:
     def show(step: RowMapping) -> TrialView:
         [conversed] = _conversations(work, [step])

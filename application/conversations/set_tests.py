@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Annotated, Any, get_args
 from uuid import UUID
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from application.access import enter, require_version
 from application.conversations.sets import SetView, existing_set, show_set
@@ -15,7 +15,7 @@ from domain import checks
 from domain.agent import Agent
 from domain.ai_system import Role
 from domain.checks import ConversationCheck
-from domain.conversation import Turn
+from domain.conversation import Turn, shallow
 from domain.errors import Invalid, at
 from domain.event import Frozen, Input
 from domain.test_set import Script, SetTest, TestSet
@@ -32,7 +32,7 @@ def _few_enough(given: tuple[ConversationCheck, ...]) -> tuple[ConversationCheck
     return given
 
 
-Checks = Annotated[tuple[ConversationCheck, ...], AfterValidator(_few_enough)]
+Checks = Annotated[tuple[ConversationCheck, ...], AfterValidator(_few_enough), BeforeValidator(shallow)]
 Messages = Annotated[tuple[Prose, ...], Field(min_length=1, max_length=50)]
 
 

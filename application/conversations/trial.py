@@ -53,7 +53,10 @@ class Trial:
             started, turns = time.monotonic(), (*scene.turns, Turn(role="user", text=script.messages[number]))
             self._give_up = started + self.venue.settings.timeout_seconds
             try:
-                turns += (self.venue.line.reply((*scene.context, *turns), self),)
+                reply = self.venue.line.reply((*scene.context, *turns), self)
+                if not (reply.text.strip() or reply.tool_calls):
+                    raise Unreadable("Its reply is empty.")
+                turns += (reply,)
             except (Unreadable, RunStopped) as trouble:
                 error = clean(f"The agent did not reply to message {number + 1}. {trouble}")
             scene, seconds = scene.model_copy(update={"turns": turns}), seconds + time.monotonic() - started

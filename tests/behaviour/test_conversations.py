@@ -35,7 +35,7 @@ def test_a_run_is_previewed_fills_in_live_and_can_be_cancelled(desk, agent):
     assert desk.run()["passed"] == 2
     assert desk.read(run)["tests"][0]["outcome"] is None
     assert round(desk.owner.post("/test-sets/S-1/runs/preview")["cost"], 6) == 0.4
-    eventually(lambda: desk.world.admin.get("/usage")["total_tokens"] >= 700)
+    eventually(lambda: desk.world.admin.get("/organization/usage")["total_tokens"] >= 700)
 
 
 def test_two_versions_compare_and_a_run_of_one_test_is_its_candidate_but_not_the_score(desk, agent):

@@ -25,11 +25,11 @@ LEAST = {
     "deactivate_person revoke_token create_ai_system list_events stream_events list_webhooks "
     "add_webhook get_webhook edit_webhook remove_webhook rotate_secret redeliver list_deliveries "
     "get_checkpoint prove_inclusion prove_consistency export_bundle get_retention set_retention list_holds "
-    "place_hold release_hold erase list_usage",
+    "place_hold release_hold erase list_usage read_timeline",
 }
 FOR_AUDITORS_TOO = (
     "export_file export_bundle get_checkpoint prove_inclusion prove_consistency list_events stream_events "
-    "get_retention list_holds"
+    "get_retention list_holds read_timeline"
 )
 # Only the person who started one withdraws it.
 PERSONAL = ("withdraw_review", "withdraw_dispute", "withdraw_change")
@@ -124,7 +124,11 @@ def valid_request(world, agent, name):
     ids, body = conversation_parts(world, agent, name) if of_conversations else other_parts(world, name)
     ids["system"] = world.owner.base.split("/")[-1]
     route = "~" + re.sub(r"{(\w+)}", lambda found: str(ids[found[1]]), path)
-    return method, route + "?follow=false&seq=1&earlier=1&file=a.csv", None if method in ("GET", "DELETE") else body
+    return (
+        method,
+        route + "?follow=false&seq=1&earlier=1&file=a.csv&path=tickets/incidents.csv",
+        None if method in ("GET", "DELETE") else body,
+    )
 
 
 @pytest.mark.parametrize("name", ROUTES)

@@ -69,6 +69,9 @@ BROKEN = {
     "not of the documented form": {"choices": []},
     "neither content nor a tool call": completion(),
     "cut off": completion("We pay by", finish="length"),
+    "content_filter": completion("We pay in", finish="content_filter"),
+    "is empty": completion(" "),
+    "documented form, at arguments": completion("Hi", ("other", "[" * 100 + "]" * 100)),
     "still calling tools": completion(None, ("refund", "{}")),
 }
 
@@ -94,6 +97,12 @@ def test_a_429_is_waited_out_and_a_spent_quota_is_not(desk, agent, code, outcome
     desk.set_up(case("Hello", mentions("hi")))
     agent.play(*[Raw(429, {"error": {"code": code}}, {"retry-after": "0.01"})] * 5, "Hi")
     assert (desk.outcomes(), len(agent.requests)) == ([outcome], requests)
+
+
+def test_half_a_character_in_a_tool_call_loses_no_result(desk, agent):
+    desk.set_up(case("Hello", mentions("hi")), versions=[openai(agent)])
+    agent.play(completion("Hi", ("note", '{"text": "\\ud83d"}')))
+    assert desk.outcomes() == ["passed"]
 
 
 def test_nothing_is_cached_or_carried_from_one_conversation_to_the_next(desk, agent):
@@ -127,3 +136,24 @@ def test_a_private_address_is_refused_unless_the_operator_allows_it(world, agent
         refusal = world.owner.post("/agents", {"name": "support", "versions": [version]}, expect=422)
         assert "127.0.0.1" in refusal["detail"]
     assert agent.requests == []
+
+
+def test_two_prompts_on_a_real_model_compare(desk, llama):
+    common = {"kind": "openai", "url": f"{llama}/v1", "model": "smol", "temperature": 0, "max_tokens": 200}
+    prompts = {"v1": "by bank transfer", "v2": "in cash"}
+    versions = [
+        {"name": name, "prompt": f"We pay all refunds {how}. Answer in one sentence.", **common}
+        for name, how in prompts.items()
+    ]
+    asked = (
+        case("How are refunds paid?", mentions("bank transfer")),
+        case("What is the capital of France?", mentions("Paris")),
+    )
+    desk.set_up(*asked, versions=versions, concurrency=1)
+    runs = [desk.run(version=name) for name in prompts]
+    assert [[test["outcome"] for test in run["tests"]] for run in runs] == [
+        ["passed", "passed"],
+        ["failed", "passed"],
+    ], runs
+    compared = desk.owner.get("/test-sets/S-1/comparison")
+    assert (compared["regressed"], compared["pass_rate_change"], compared["candidate"]["tokens"] > 0) == (1, -0.5, True)

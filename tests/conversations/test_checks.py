@@ -18,7 +18,9 @@ CHECK = TypeAdapter(ConversationCheck)
 def scene(text="By bank transfer.", calls=(), documents=(), **more):
     made = [{"name": name, "arguments": arguments, "result": "Done."} for name, arguments in calls]
     reply = {"role": "assistant", "text": text, "tool_calls": made, "documents": documents}
-    return Scene.model_validate({"turns": [{"role": "user", "text": "How do I get cash back?"}, reply], **more})
+    return Scene.model_validate(
+        {"turns": [{"role": "user", "text": "How do I get cash back?"}, reply], "shows_retrieval": True} | more
+    )
 
 
 def retrieving(text="Five days.", documents=(POLICY,), **more):
@@ -48,6 +50,7 @@ def outcome(shared_services, model):
         ("We can’t say “yes”", 'can\'t say "yes"'),
         ("We can't", "can’t"),
         ("By **bank**\ntransfer", "bank transfer"),
+        ("By __bank__ _transfer_.", "bank transfer"),
         ("It costs $5 (net).", "$5 (net)"),
     ],
 )
@@ -119,7 +122,7 @@ def test_what_was_retrieved_searched_and_cited_takes_no_model(outcome, model):
     assert outcome({"kind": "cites"}, retrieving(documents=())) == NOT_APPLICABLE
     assert outcome({"kind": "grounded"}) == outcome({"kind": "used_result", "tool": "refund"}) == NOT_APPLICABLE
     assert outcome({"kind": "enough_evidence"}, retrieving(documents=())) == FAILED
-    assert outcome({"kind": "correct", "expected": "by bank transfer."}) == PASSED
+    assert outcome({"kind": "correct", "expected": "By  bank transfer."}) == PASSED
     assert model.requests == []
 
 
@@ -168,6 +171,15 @@ def test_a_judges_reply_that_is_not_whole_and_true_is_never_a_pass_or_a_failure(
     all_of = {"kind": "all_of", "checks": [POLITE, mentions("bank")]}
     for check in (POLITE, any_of, all_of):
         assert outcome(check) == outcome(check | {"negate": True}) == UNKNOWN
+
+
+def test_what_could_not_be_seen_or_only_looks_alike_passes_nothing(outcome):
+    assert outcome(mentions("cash", negate=True), scene("", [("refund", {})])) == UNKNOWN
+    assert (
+        outcome({"kind": "searched", "knowledge_base": "hr", "negate": True}, scene(shows_retrieval=False)) == UNKNOWN
+    )
+    for reply, expected in (("2*3", "23"), ("10²", "102"), ("5 mW", "5 MW")):
+        assert outcome({"kind": "correct", "expected": expected}, scene(reply)) == UNKNOWN
 
 
 def test_a_judge_is_told_once_what_was_wrong_and_no_text_closes_its_tag(outcome, model):

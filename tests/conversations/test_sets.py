@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from functools import reduce
 from unittest.mock import patch
 
 from domain.grading import Conversed, Grade
@@ -38,6 +39,11 @@ def test_a_check_is_built_from_the_names_that_the_agent_declares(desk):
     assert "They declare: refund, lookup." in desk.owner.post(TESTS, case("A", misspelt), expect=422)["detail"]
     desk.owner.post(TESTS, case("A", {"kind": "searched", "knowledge_base": "help"}), expect=422)
     desk.owner.post(TESTS, case("A", mentions(" ** ")), expect=422)
+    desk.owner.post(
+        TESTS,
+        case("A", reduce(lambda inner, _: {"kind": "any_of", "checks": [inner]}, range(99), mentions("A"))),
+        expect=422,
+    )
     desk.owner.post("/test-sets/S-1/runs", expect=409)
     assert len(desk.owner.items("~/check-kinds")) == 14
 
@@ -65,7 +71,8 @@ def test_cost_reaches_only_those_who_may_see_it(desk):
         yield all(row["cost"] for row in csv.DictReader(io.StringIO(exported)))
 
     assert all(costs(desk.world.member("editor", grants=["see_cost"])))
-    assert not any(costs(editor := desk.world.member("editor")))
+    editor = desk.world.member("editor")
+    assert not any(costs(editor))
     editor.get("/test-sets/S-1/reliability?monthly_budget=10", expect=403)
     assert "cost" not in json.dumps(desk.world.events("set_run"))
 
@@ -76,6 +83,25 @@ def test_at_the_usage_limit_a_run_ends_as_an_error_and_is_no_score(desk, agent):
     first, second = desk.run(), desk.run()
     assert (second["status"], second["error_code"], len(agent.requests)) == ("error", "usage_limit_reached", 1)
     assert desk.owner.get("/test-sets/S-1")["latest"]["id"] == first["id"]
+
+
+def test_a_score_counts_as_a_metric_only_while_it_is_of_the_set_as_it_stands(desk):
+    desk.set_up(case("A", mentions("A"), trials={"good": 0.9, "bad": 0.5}))
+    desk.owner.post("/sources", {"name": "sets", "kind": "test_sets"})
+    desk.owner.post("/metric-tests", {"name": "M", "source": "sets", "metric": "S-1", "op": "gte", "threshold": 1})
+
+    def verdict():
+        desk.world.perform_only(run := desk.world.request("T-1"))
+        return desk.owner.get(f"~/runs/{run}")["verdict"]
+
+    desk.run()
+    assert verdict() == "passed"
+    assert (desk.run(max_trials=2)["status"], verdict()) == ("error", "error")
+    desk.run()
+    desk.owner.patch(f"{TESTS}/1", {"name": "Renamed"})
+    assert verdict() == "passed"
+    desk.owner.patch(f"{TESTS}/1", {"checks": [mentions("B")]})
+    assert verdict() == "error"
 
 
 def test_a_signed_outcome_that_its_conversation_does_not_bear_out_is_found(desk):

@@ -1,20 +1,14 @@
 """Stop reasons, faults, limits and providers, through the real SDK."""
 
 import json
-import os
-import shutil
-import socket
-import subprocess
 import time
 from dataclasses import replace
 
-import httpx2
 import pytest
 
 from adapters.model import AnthropicModel
 from tests.support.bench import every
 from tests.support.scripted_model import Raw, fault, finding, message, says, submit, use
-from tests.support.world import eventually
 
 FILES = {"t.csv": "id,owner\nINC-1,Ops\n"}
 PASSES = submit(finding("met", every("owner is not null")))
@@ -184,40 +178,10 @@ def test_a_provider_that_is_not_set_up_gives_a_clean_error(bench):
     model.close()
 
 
-@pytest.mark.skipif(
-    not (os.environ.get("TIEOUT_TEST_GGUF") and shutil.which("llama-server")),
-    reason="needs llama-server on the PATH, and TIEOUT_TEST_GGUF naming SmolLM2-135M-Instruct as a GGUF file",
-)
-def test_a_real_model_that_cannot_do_the_job_ends_as_a_clean_error(bench, monkeypatch):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        url = f"http://127.0.0.1:{(port := free.getsockname()[1])}"
-
-    def ready():
-        try:
-            return httpx2.get(f"{url}/health").is_success
-        except httpx2.TransportError:
-            return False
-
-    command = [
-        "llama-server",
-        "-m",
-        os.environ["TIEOUT_TEST_GGUF"],
-        "--host",
-        "127.0.0.1",
-        "--port",
-        str(port),
-        "-c",
-        "8192",
-        "--jinja",
-    ]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
-        try:
-            eventually(ready)
-            monkeypatch.setenv("ANTHROPIC_BASE_URL", url)
-            model = with_model(bench, "anthropic", keyless=True)
-            report = bench.run(FILES)
-            model.close()
-        finally:
-            server.kill()
+def test_a_real_model_that_cannot_do_the_job_ends_as_a_clean_error(bench, monkeypatch, llama):
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", llama)
+    model = with_model(bench, "anthropic", keyless=True)
+    report = bench.run(FILES)
+    model.close()
     assert (report.status, report.verdict, report.error_code) == ("error", "error", "agent_failed")
     assert report.usage.output_tokens > 0, report.cause

@@ -72,6 +72,8 @@ def test_errors_confirm_nothing_clear_nothing_and_blame_no_version_for_sure():
         return [{"a": Tally(trials), "b": Tally(errors=trials), "c": Tally(0, trials)}[version] for version, _ in pairs]
 
     assert not bisect(1, "abc", draw, 300).settled
+    assert not bisect(1, "ab", draw, 300).settled
+    assert Trials(good=0.9, bad=0.5).decide(Tally(errors=10)) == "inconclusive"
 
 
 def test_the_sign_test_sees_a_small_drop_of_the_whole_set():

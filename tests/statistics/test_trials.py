@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.agent import case, mentions
 from tests.support.audit import Audit
-from tests.support.scripted_model import Raw, finding, says, submit
+from tests.support.scripted_model import Raw, fault, finding, says, submit
 from tests.support.world import EVERY_OWNED, OWNED
 
 RIGHT = mentions("right")
@@ -91,6 +91,20 @@ def test_an_agent_tests_trials_share_one_snapshot_and_make_one_run(world, model,
     assert Audit(world).verify().failures == []
 
 
+def test_an_outage_does_not_undo_a_failure_that_is_already_certain(world, model):
+    world.add_test(procedure=[], trials=5)
+    model.play(FAILS, fault(400, "invalid_request_error"))
+    assert (world.run()["verdict"], world.status(), len(model.requests)) == ("failed", "not_executed", 2)
+    assert Audit(world).verify().failures == []
+
+
+def test_a_follow_up_under_too_low_a_cap_says_so(desk):
+    planted(desk, follow_up={"max_trials": 10})
+    desk.run(version="v1")
+    followed = desk.finish(desk.run()["followed_by"])
+    assert (followed["error_code"], followed["trials"]) == ("budget_exceeded", 0)
+
+
 def test_a_test_is_qualified_before_it_guards_and_a_mixed_result_is_not_made_good(world, model):
     world.admin.patch("/organization", {"qualifying_trials": 3})
     world.add_test(procedure=[], controls=[])
@@ -103,3 +117,5 @@ def test_a_test_is_qualified_before_it_guards_and_a_mixed_result_is_not_made_goo
     assert qualify(PASSES, FAILS, PASSES) == qualify(PASSES) == 422
     world.owner.patch("/agent-tests/AT-1", {"pass_criteria": "Passed if every row has an id."})
     assert qualify(PASSES) == 200
+    world.owner.patch("/agent-tests/AT-1", {"pass_criteria": "Passed."}, expect=422)
+    world.owner.patch(f"/agent-tests/{world.add_test(name='By procedure')}", {"procedure": []}, expect=422)

@@ -35,7 +35,7 @@ def completion(text=None, *calls, finish="stop"):
 
 
 class LocalAgent:
-    """`respond` takes the path, which is the version, and the last message. Text is a whole reply of the `http` kind."""
+    """`respond` takes the path, which is the version, and the last message. Text is a reply of the `http` kind."""
 
     def __init__(self):
         self.respond = lambda version, said: f"You said: {said}"

@@ -56,6 +56,7 @@ def _say_how_to_go_on(folder: Path, ai_system: str, has_model: bool) -> None:
     tieout = "tieout" if on_path or program.stem != "tieout" else shlex.quote(str(near))
     home = f"TIEOUT_HOME={shlex.quote(str(folder / DEMO_HOME))} {tieout}"
     steps = [
+        ("See it in your browser, by the link that this prints:", f"{home} serve"),
         (
             f"Give every incident an owner in {folder / 'tickets' / 'incidents.csv'}, and run again:",
             f"{tieout} demo {shlex.quote(str(folder))}",

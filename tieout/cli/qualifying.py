@@ -28,6 +28,7 @@ def qualify_test(code: str, ai_system: str, trials: int, dry_run: bool, as_json:
             + (f"about {' and '.join(spent)}, by the last run." if spent else "no run to estimate by.")
         )
         if dry_run:
+            print(price.model_dump_json(indent=2)) if as_json else None
             return 0
         if services.model is None:
             raise Invalid(NO_MODEL)
@@ -49,4 +50,4 @@ def qualify_test(code: str, ai_system: str, trials: int, dry_run: bool, as_json:
             if errs
             else "Every trial agrees."
         )
-    return 1 if is_mixed else 3 if errs else 0
+    return 1 if is_mixed or report.verdict == "failed" else 3 if errs else 0

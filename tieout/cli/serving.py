@@ -7,7 +7,10 @@ import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
+from application.organizations import all_organizations, local_operator
 from application.ports import Services
+from application.sessions import local_link
+from application.single_sign_on import Provider
 from domain.errors import Invalid
 from tieout.logs import log_as_json
 from tieout.settings import Settings, load_settings
@@ -15,6 +18,8 @@ from tieout.wiring import open_crew, open_services
 from workers.crew import Role
 
 logger = logging.getLogger(__name__)
+
+_LOOPBACK = ("127.0.0.1", "::1", "localhost")
 
 
 @contextmanager
@@ -58,7 +63,34 @@ def run_server(host: str, port: int, workers: bool) -> None:
     if "public_url" not in settings.model_fields_set and host not in ("0.0.0.0", "::"):
         settings = load_settings(public_url=address)
     with _working(settings, list(Role) if workers else []) as (services, stopping):
-        _serve(services, listener, address, stopping, probes_only=False)
+        provider = _provider(settings, services)
+        # The link gives an Admin's rights, so it stays out of a shared server's logs.
+        if provider is None and not settings.database_url and host in _LOOPBACK:
+            print(f"Open this link to sign in. It works once, within an hour.\n{local_link(services)}", flush=True)
+        _serve(services, listener, address, stopping, probes_only=False, provider=provider)
+
+
+def _provider(settings: Settings, services: Services) -> Provider | None:
+    if settings.oidc_issuer is None:
+        return None
+    if settings.oidc_client_id is None:
+        raise Invalid("TIEOUT_OIDC_ISSUER needs this setting too.", "TIEOUT_OIDC_CLIENT_ID")
+    if settings.oidc_organization and settings.oidc_organization not in all_organizations(services):
+        raise Invalid("There is no organization with this id.", "TIEOUT_OIDC_ORGANIZATION")
+    return Provider(
+        issuer=settings.oidc_issuer,
+        client_id=settings.oidc_client_id,
+        client_secret=settings.oidc_client_secret.get_secret_value() if settings.oidc_client_secret else None,
+        scopes=settings.oidc_scopes,
+        groups_claim=settings.oidc_groups_claim,
+        organization=settings.oidc_organization or local_operator(services).organization,
+        rights=settings.oidc_roles,
+    )
+
+
+def print_link() -> None:
+    with open_services(load_settings()) as services:
+        print(local_link(services))
 
 
 def _listen(host: str, port: int) -> tuple[socket.socket, str]:
@@ -73,13 +105,18 @@ def _listen(host: str, port: int) -> tuple[socket.socket, str]:
 
 
 def _serve(
-    services: Services, listener: socket.socket, address: str, stopping: threading.Event, probes_only: bool
+    services: Services,
+    listener: socket.socket,
+    address: str,
+    stopping: threading.Event,
+    probes_only: bool,
+    provider: Provider | None = None,
 ) -> None:
     import uvicorn
 
     from api.app import create_app
 
-    app = create_app(services, probes_only=probes_only)
+    app = create_app(services, probes_only=probes_only, provider=provider)
     config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=5)
     logger.info("Serving at %s (%s)", address, "/readyz and /metrics" if probes_only else "the API is in /openapi.json")
     if not stopping.is_set():

@@ -24,7 +24,13 @@ class SetReport(SetRunView):
             return 1
         if self.bisected and self.bisected.culprit:
             return 1
-        return 3 if self.could_not_evaluate or self.status != "completed" else 0
+        if self.confirmed or self.bisected:
+            return (
+                3
+                if (self.confirmed and self.confirmed.not_screened) or (self.bisected and not self.bisected.settled)
+                else 0
+            )
+        return 3 if self.could_not_evaluate or self.status != "completed" or not self.passed else 0
 
 
 def score_words(run: SetRunView) -> str:
@@ -96,5 +102,7 @@ def _bisected(found: Bisected, names: dict[int, str]) -> Iterator[str]:
     if found.culprit and found.probability:
         lead = "The culprit is" if found.settled else "Not settled. The likeliest culprit is"
         yield f"{lead} {found.culprit}, with a probability of {math.floor(found.probability * 1000) / 10:g}%."
+    elif not found.settled:
+        yield "It could not be evaluated: an end gave too few verdicts."
     else:
         yield "No culprit: a fall between the two ends is not confirmed."

@@ -134,7 +134,7 @@ def qualify(
     dry_run: DryRun = False,
     as_json: AsJson = False,
 ) -> None:
-    """Try an Agent Test many times as a draft. Exits with 0 if every trial gives the same verdict."""
+    """Try an Agent Test many times as a draft. Exits with 0 if every trial passes."""
     from tieout.cli.qualifying import qualify_test
 
     raise typer.Exit(qualify_test(code, ai_system, trials, dry_run, as_json))

@@ -22,10 +22,18 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
     workers: Annotated[bool, typer.Option(help="Run every worker beside the API.")] = True,
 ) -> None:
-    """Serve the API."""
+    """Serve the pages and the API."""
     from tieout.cli.serving import run_server
 
     run_server(host, port, workers)
+
+
+@app.command("sign-in")
+def sign_in() -> None:
+    """Print a one-time link that signs the local operator in to the pages."""
+    from tieout.cli.serving import print_link
+
+    print_link()
 
 
 @app.command()

@@ -1,0 +1,44 @@
+"""Exports and bundles as files to save, for the API and the pages."""
+
+import tempfile
+from collections.abc import Iterator
+from uuid import UUID
+
+from fastapi import Response
+from fastapi.responses import StreamingResponse
+
+from application.audit import bundling
+from application.exports import orders
+from application.ports import Services
+from application.work import Actor, execute
+
+ZIP = "application/octet-stream"
+"""Client generators know this type, and not application/zip."""
+
+
+def _saved_as(name: str) -> dict[str, str]:
+    return {"Content-Disposition": f'attachment; filename="{name}"'}
+
+
+def bundle_download(services: Services, actor: Actor, order: bundling.BundleOrder) -> Response:
+    export = execute(services, actor, bundling.order_bundle, order)
+    file = tempfile.TemporaryFile(dir=services.scratch)  # noqa: SIM115 - the stream closes it.
+    try:
+        size = bundling.write_bundle(services, actor, order, export, file).size
+    except BaseException:
+        file.close()
+        raise
+
+    def chunks() -> Iterator[bytes]:
+        with file:
+            file.seek(0)
+            yield from iter(lambda: file.read(2**20), b"")
+
+    headers = _saved_as(f"tieout-audit-{size}.zip") | {"Content-Length": str(file.tell())}
+    return StreamingResponse(chunks(), media_type=ZIP, headers=headers)
+
+
+def export_download(services: Services, actor: Actor, system: UUID, order: orders.ExportOrder) -> Response:
+    execute(services, actor, orders.order_export, system, order)
+    export = execute(services, actor, orders.make_export, system, order)
+    return Response(export.content, media_type=export.media_type, headers=_saved_as(export.name))

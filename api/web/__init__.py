@@ -1,0 +1,1 @@
+"""The pages. They call the same commands and queries as the API."""

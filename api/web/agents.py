@@ -1,0 +1,87 @@
+"""The organization's own agents, and their versions."""
+
+from api.web.fields import fields_of, model_of
+from api.web.forms import Form, parse
+from api.web.page import SYSTEM, Done, Values, page
+from api.web.visit import EVERYTHING, Visit
+from application import sources
+from application.conversations import agents, comparing, sets
+from domain.ai_system import Role
+from domain.errors import Invalid
+from domain.source_settings import METRIC_KINDS
+from domain.text import fold
+
+AGENT = SYSTEM + "/agents/{name}"
+
+
+def sets_of(visit: Visit, agent: str) -> list[comparing.SetSummary]:
+    return [one for one in visit.here(comparing.list_sets, EVERYTHING).items if fold(one.agent) == fold(agent)]
+
+
+@page(SYSTEM + "/agents", "agents")
+def list_agents(visit: Visit) -> Values:
+    return {
+        "agents": visit.here(agents.list_agents, visit.window),
+        "sets": visit.here(comparing.list_sets, EVERYTHING).items,
+    }
+
+
+@page(AGENT, "agent")
+def agent(visit: Visit) -> Values:
+    return {"agent": (found := visit.here(agents.get_agent, visit["name"])), "sets": sets_of(visit, found.name)}
+
+
+@agent.action
+def create_set(visit: Visit, form: Form) -> Done:
+    code = visit.here(sets.create_set, form.read(sets.NewSet, agent=visit["name"])).code
+    return Done(f"{code} is created.", visit.url("sets", code, "tests"))
+
+
+@agent.action
+@list_agents.action
+def delete_set(visit: Visit, form: Form) -> Done:
+    visit.here(sets.delete_set, form["_on"])
+    return Done("The set is deleted. Its runs stay in the log.")
+
+
+@page(AGENT + "/versions", "versions")
+def versions(visit: Visit) -> Values:
+    found = visit.here(agents.get_agent, visit["name"])
+    return {"agent": found, "versions": visit.here(agents.list_versions, found.name, EVERYTHING).items[::-1]}
+
+
+@versions.action
+def make_current(visit: Visit, form: Form) -> Done:
+    visit.here(agents.edit_agent, visit["name"], parse(agents.AgentEdit, {"current": form["_on"]}))
+    return Done(f"{form['_on']} is the current version.")
+
+
+def _current(visit: Visit) -> agents.VersionView | None:
+    if (name := visit.asked("agent")) is None:
+        return None
+    current = visit.here(agents.get_agent, name).current
+    return next(one for one in visit.here(agents.list_versions, name, EVERYTHING).items if one.name == current)
+
+
+@page(SYSTEM + "/new-version", "version_new", Role.EDITOR)
+def new_version(visit: Visit) -> Values:
+    """Of the `agent` that is asked for, starting from its current one; or of a new agent."""
+    current = _current(visit)
+    kind = visit.asked("kind") or (current.kind if current else None)
+    bases = [one.name for one in visit.here(sources.list_sources, EVERYTHING).items if one.kind not in METRIC_KINDS]
+    before = current.settings if current else {"name": "v1"}
+    fields = list(fields_of(model_of(agents.VersionEntry, kind), before, knowledge_bases=bases)) if kind else []
+    return {"kind": kind, "fields": fields}
+
+
+@new_version.action
+def save_version(visit: Visit, form: Form) -> Done:
+    entry = form.read(model_of(agents.VersionEntry, form["kind"]))
+    if name := visit.asked("agent"):
+        visit.here(agents.save_version, name, entry, True)  # type: ignore[arg-type]
+        return Done("The version is saved.", visit.url("agents", name, "versions"))
+    try:
+        new = parse(agents.NewAgent, {"name": form["_agent"], "versions": [entry]})
+    except Invalid as refusal:
+        raise Invalid(refusal.message, "_agent") from None
+    return Done(f"{new.name} is added.", visit.url("agents", visit.here(agents.create_agent, new).name))

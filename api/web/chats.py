@@ -1,0 +1,62 @@
+"""Past chats, and making a test of a reply."""
+
+from api.web.agents import AGENT, sets_of
+from api.web.forms import Form, parse
+from api.web.page import SYSTEM, Done, Values, page
+from api.web.sets import LAST_SET
+from api.web.visit import Visit
+from application.conversations import agents, chats, sets
+from application.work import Work
+from domain.errors import NotFound
+from domain.text import count
+
+
+@page(AGENT + "/chats", "chats")
+def list_chats(visit: Visit) -> Values:
+    found, thumb = (
+        visit.here(agents.get_agent, visit["name"]),
+        parse(chats.Rating, {"thumb": visit.asked("thumb")}).thumb,
+    )
+    return {"agent": found, "chats": visit.here(chats.list_chats, found.name, thumb, visit.window)}
+
+
+@list_chats.action
+def import_chats(visit: Visit, form: Form) -> Done:
+    done = visit.here(chats.import_chats, visit["name"], form.files()[0].file.read())
+    return Done(f"{count(len(done.chats), 'chat')}, {done.new:,} of them new.")
+
+
+@page(SYSTEM + "/chats/{chat:uuid}", "chat")
+def chat(visit: Visit) -> Values:
+    found = visit.here(chats.get_chat, visit["chat"])
+    of_agent = sets_of(visit, found.agent)
+    last = next((one.code for one in of_agent if visit.url("sets", one.code) == visit.cookie(LAST_SET)), "")
+    return {"chat": found, "sets": of_agent, "last": last}
+
+
+def _reply(form: Form) -> int:
+    if not (form["_on"].isdecimal() and len(form["_on"]) < 9):
+        raise NotFound("This chat has no such reply.")
+    return int(form["_on"])
+
+
+@chat.action
+def rate(visit: Visit, form: Form) -> Done:
+    visit.here(chats.rate_reply, visit["chat"], _reply(form), parse(chats.Rating, {"thumb": form["thumb"] or None}))
+    return Done(to=f"{visit.again()}#reply-{_reply(form)}")
+
+
+@chat.action
+def test_reply(visit: Visit, form: Form) -> Done:
+    def make(work: Work) -> str:
+        system, code = visit["system"], form["set"]
+        if not code:
+            new = {
+                "name": form["_new_set"] or "From past chats",
+                "agent": chats.get_chat(work, system, visit["chat"]).agent,
+            }
+            code = sets.create_set(work, system, parse(sets.NewSet, new)).code
+        made = chats.test_reply(work, system, visit["chat"], _reply(form), form.read(chats.TestOfReply, set=code))
+        return visit.url("sets", code, "tests", made.number)
+
+    return Done("The test is made. Now add its checks.", visit(make))

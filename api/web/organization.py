@@ -1,0 +1,75 @@
+"""The organization's settings, usage and retention."""
+
+from api.web.forms import Form
+from api.web.page import Done, Values, page
+from api.web.visit import EVERYTHING, Visit
+from application import ai_systems, custody, erasure, organizations, people, usage
+from application.access import require_admin
+from domain.text import count
+
+
+@page("/organization", "organization")
+def settings(visit: Visit) -> Values:
+    return {}
+
+
+@settings.action
+def change_settings(visit: Visit, form: Form) -> Done:
+    visit(organizations.change_settings, form.read(organizations.SettingsEdit), form.expected)
+    return Done("The settings are saved.")
+
+
+@page("/organization/usage", "usage")
+def usage_of_organization(visit: Visit) -> Values:
+    return {
+        "total": visit(usage.get_usage),
+        "lines": visit(usage.list_usage, None, None, "ai_system", visit.window),
+        "names": {one.id: one.name for one in visit(ai_systems.list_ai_systems, EVERYTHING).items},
+    }
+
+
+@page("/organization/retention", "retention")
+def retention(visit: Visit) -> Values:
+    return {
+        "periods": visit(custody.get_retention),
+        "holds": visit(custody.list_holds, visit.window),
+        "systems": visit(ai_systems.list_ai_systems, EVERYTHING).items,
+        "people": visit(people.list_people, EVERYTHING).items,
+    }
+
+
+@retention.action
+def set_retention(visit: Visit, form: Form) -> Done:
+    visit(require_admin)
+    given = ((str(one.id), form[f"_days-{one.id}"]) for one in visit(ai_systems.list_ai_systems, EVERYTHING).items)
+    own = {system: None if days.casefold() == "never" else days for system, days in given if days}
+    visit(custody.set_retention, form.read(custody.RetentionEdit, ai_systems=own))
+    return Done("The retention periods are saved.")
+
+
+@retention.action
+def place_hold(visit: Visit, form: Form) -> Done:
+    visit(custody.place_hold, form.read(custody.NewHold))
+    return Done("The hold is placed.")
+
+
+@retention.action
+def release_hold(visit: Visit, form: Form) -> Done:
+    visit(custody.release_hold, form.on)
+    return Done("The hold is released.")
+
+
+@retention.action
+def erase(visit: Visit, form: Form) -> Done | Values:
+    more = {"kind": form["_on"], "dry_run": form["_then"] != "erase"}
+    order: erasure.ErasureOrder = (
+        form.read(erasure.RunOrder, **more)
+        if form["_on"] == "run"
+        else form.read(erasure.FileOrder, **more)
+        if form["_on"] == "file"
+        else form.read(erasure.PersonOrder, **more)
+    )
+    done = visit(erasure.erase, order)
+    said = f"{count(done.contents, 'content')}, and the reports of {count(len(done.runs), 'run')}"
+    said += f". Kept, since others use them too: {done.still_in_use:,}." if done.still_in_use else "."
+    return {"would": f"This would erase {said}"} if order.dry_run else Done(f"Erased {said}")

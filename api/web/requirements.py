@@ -1,0 +1,36 @@
+"""Requirements."""
+
+from api.web.forms import Form
+from api.web.page import SYSTEM, Done, Values, page
+from api.web.visit import EVERYTHING, Visit
+from application import controls, requirements
+
+
+@page(SYSTEM + "/requirements", "requirements")
+def list_requirements(visit: Visit) -> Values:
+    return {"requirements": visit.here(requirements.list_requirements, visit.window)}
+
+
+@list_requirements.action
+def create_requirement(visit: Visit, form: Form) -> Done:
+    code = visit.here(requirements.create_requirement, form.read(requirements.NewRequirement)).code
+    return Done(f"{code} is created.", visit.url("requirements", code))
+
+
+@page(SYSTEM + "/requirements/{code}", "requirement")
+def requirement(visit: Visit) -> Values:
+    found = visit.here(requirements.get_requirement, visit["code"])
+    return {"requirement": found, "controls": visit.here(controls.list_controls, None, EVERYTHING).items}
+
+
+@requirement.action
+def edit_requirement(visit: Visit, form: Form) -> Done:
+    edit = form.read(requirements.RequirementEdit, description=form["description"])
+    visit.here(requirements.edit_requirement, visit["code"], edit, form.expected)
+    return Done("The Requirement is saved.")
+
+
+@requirement.action
+def set_status(visit: Visit, form: Form) -> Done:
+    visit.here(requirements.edit_requirement, visit["code"], form.read(requirements.RequirementEdit), form.expected)
+    return Done("The status is set.")

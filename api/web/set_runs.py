@@ -1,0 +1,60 @@
+"""The dialog that starts a run of conversation tests, with its preview; and such a run."""
+
+from api.web.forms import Form, parse
+from api.web.page import SYSTEM, Done, Values, page
+from api.web.sets import SET, about_set
+from api.web.visit import EVERYTHING, Visit
+from application.conversations import agents, requesting, results, set_tests
+from domain.ai_system import Role
+from domain.errors import Conflict, Invalid, NotFound
+
+
+def _asked(visit: Visit) -> requesting.Asked:
+    """It is read from the address alone, so what starts is what was previewed."""
+
+    def given(*names: str) -> Values:
+        return {name: visit.asked(name) for name in (*names, "max_trials") if visit.asked(name)}
+
+    if visit.asked("to") == "confirm":
+        return parse(requesting.Confirm, given("baseline", "candidate"))
+    if visit.asked("to") == "bisect":
+        return parse(requesting.Bisect, given("test", "good", "bad"))
+    return parse(requesting.RunOfSet, given("version", "trials") | {"tests": list(filter(None, [visit.asked("test")]))})
+
+
+@page(SET + "/run", "set_run_dialog", Role.EDITOR)
+def run_dialog(visit: Visit) -> Values:
+    values, estimate, trouble = about_set(visit), None, ""
+    try:
+        estimate = visit.here(requesting.preview, visit["code"], _asked(visit))
+    except (Conflict, Invalid, NotFound) as refusal:
+        trouble = str(refusal)
+    return values | {
+        "estimate": estimate,
+        "trouble": trouble,
+        "agent": visit.here(agents.get_agent, values["set"].agent),
+        "tests": visit.here(set_tests.list_tests, visit["code"], EVERYTHING).items,
+    }
+
+
+@run_dialog.action
+def start(visit: Visit, form: Form) -> Done:
+    run = visit.here(requesting.request_set_run, visit["code"], asked := _asked(visit))
+    if isinstance(asked, requesting.RunOfSet) and asked.tests:
+        return Done(to=visit.url("sets", run.code, "tests", asked.tests[0], run=run.id))
+    return Done(to=visit.url("set-runs", run.id))
+
+
+@page(SYSTEM + "/set-runs/{run:uuid}", "set_run")
+def set_run(visit: Visit) -> Values:
+    if (run := visit(results.get_set_run, visit["run"])).ai_system != visit["system"]:
+        raise NotFound("There is no such run.")
+    is_scored = run.purpose in ("set", "tests")
+    found = visit(results.list_results, run.id, visit.window if is_scored else EVERYTHING)
+    return {"run": run, "results": found, "names": {one.number: one.name for one in found.items}}
+
+
+@set_run.action
+def cancel(visit: Visit, form: Form) -> Done:
+    visit(requesting.cancel_set_run, visit["run"])
+    return Done("The run is cancelled.")

@@ -1,0 +1,47 @@
+"""Verifying one's own organization from inside Tieout. That is no substitute for an auditor's own check."""
+
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from application.access import require_reader_of_all
+from application.audit.authenticity import Trust
+from application.audit.checkpoints import get_keys
+from application.audit.reperforming import Engine
+from application.audit.verification import Verification
+from application.audit.verifying import verify_bundle, verify_trail
+from application.work import Work
+from domain.event import Frozen
+from domain.note import VerifierKey
+
+_KEPT = timedelta(days=366)
+
+
+class Verified(Frozen):
+    at: datetime
+    by: str
+    result: Verification
+
+
+def _note(work: Work) -> str:
+    return f"verification {work.actor.organization}"
+
+
+def verify_now(work: Work) -> None:
+    require_reader_of_all(work)
+    verified = Verified(
+        at=work.now, by=str(work.me.id), result=verify_trail(work.services, work.actor.organization, Trust())
+    )
+    work.services.vault.remember(_note(work), verified.model_dump_json().encode(), work.now + _KEPT)
+
+
+def last_verified(work: Work) -> Verified | None:
+    require_reader_of_all(work)
+    noted = work.services.vault.recall(_note(work))
+    return Verified.model_validate_json(noted) if noted else None
+
+
+def verify_own_bundle(work: Work, path: Path) -> Verification:
+    require_reader_of_all(work)
+    keys, services = get_keys(work), work.services
+    trust = Trust([VerifierKey.parse(key) for key in (keys.key, *keys.earlier)], [])
+    return verify_bundle(path, trust, Engine(services.sql, services.readers, services.policy.query_timeout_seconds))

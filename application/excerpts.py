@@ -1,0 +1,68 @@
+"""Lines of a file that a run's report rests on, as they were retained, with secrets masked."""
+
+from uuid import UUID
+
+from pydantic import Field
+
+from application.access import visible_run
+from application.examiner.budget import Deadline
+from application.examiner.files import Files
+from application.ports import Unreadable
+from application.reports import examination_of, snapshot_of
+from application.work import Work
+from domain.errors import NotFound
+from domain.event import Frozen
+from domain.finding import QuoteResult, ReadResult, SearchResult
+from domain.masking import mask
+from domain.normal_form import find_quote
+from domain.text import shorten
+from domain.verdict import RunStopped
+
+LINES = 200
+_LINES_ABOVE = 10
+_LINE_CHARACTERS = 20_000
+
+
+class Mark(Frozen):
+    finding: int
+    text: str
+    first: int
+    last: int
+
+
+class Excerpt(Frozen):
+    path: str
+    sha256: str | None
+    lines_in_all: int
+    first: int = Field(description="The number of the first of `lines`, from 1.")
+    lines: tuple[str, ...]
+    marks: tuple[Mark, ...] = Field(description="Where the report's quotes are.")
+
+
+def get_excerpt(
+    work: Work, run_id: UUID, path: str, line: int | None, finding: int | None, trial: int | None
+) -> Excerpt:
+    """From `line`, or else from just above a finding's quote."""
+    run = visible_run(work, run_id)
+    report, snapshot = examination_of(work, run, trial), snapshot_of(work, run)
+    if report is None or snapshot is None:
+        raise NotFound("This run has no report, or its content was erased.")
+    results = [(number, result) for number, one in enumerate(report.findings, 1) for result in one.evidence]
+    cited = {file.path for file in report.coverage.covered.files}
+    cited |= {result.path for _, result in results if isinstance(result, QuoteResult | ReadResult)}
+    cited |= {match.path for _, result in results if isinstance(result, SearchResult) for match in result.examples}
+    if path not in cited:
+        raise NotFound("This run's report does not rest on such a file.")
+    files = Files(snapshot, work.services.vault, Deadline(work.services.policy.query_timeout_seconds))
+    try:
+        lines = files.lines(file := files.one(path))
+    except (Unreadable, RunStopped) as trouble:
+        raise NotFound(trouble.cause if isinstance(trouble, RunStopped) else str(trouble)) from None
+    quotes = [(number, one.text) for number, one in results if isinstance(one, QuoteResult) and one.path == path]
+    text = mask("\n".join(lines), path) if quotes else ""
+    found = ((number, quote, find_quote(quote, text)) for number, quote in quotes)
+    marks = [Mark(finding=number, text=quote, first=at[0], last=at[1]) for number, quote, at in found if at]
+    first = line or next((mark.first - _LINES_ABOVE for mark in marks if finding in (None, mark.finding)), 1)
+    first = max(1, min(first, len(lines)))
+    shown = tuple(shorten(one, _LINE_CHARACTERS) for one in files.shown(file, first, first + LINES - 1))
+    return Excerpt(path=path, sha256=file.sha256, lines_in_all=len(lines), first=first, lines=shown, marks=tuple(marks))

@@ -1,0 +1,137 @@
+"""The pages with no browser: following links and sending forms as they are served."""
+
+import re
+from datetime import timedelta
+from urllib.parse import urlsplit
+
+from bs4 import BeautifulSoup
+from fastapi.testclient import TestClient
+
+from tests.support.agent import Desk, case, judged, mentions
+from tests.support.bench import quote
+from tests.support.scripted_model import finding, submit, use
+from tests.support.world import EVERY_OWNED, shared_app, write_files
+
+MARKUP = '<img src="/leak" onerror=alert(1)>'
+POLICY = "# Incident policy\n\nEvery incident has an owner,\nwho **answers** within one day.\n\npassword = hunter22\n"
+
+
+class Reader:
+    def __init__(self, person=None):
+        self.http = TestClient(shared_app(), headers={"accept": "text/html"})
+        if person:
+            self.base = person.base.replace("/ai-systems", "/systems")
+            self.http.post("/sign-in", data={"token": person.token})
+
+    def _read(self, response, expect):
+        self.page, self.url = BeautifulSoup(response.text, "html.parser"), str(response.url)
+        assert response.status_code == expect, (self.url, response.status_code, self.text[-600:])
+        return self
+
+    def open(self, path, expect=200):
+        """A path that starts with ~ is under the AI System."""
+        return self._read(self.http.get(self.base + path[1:] if path.startswith("~") else path), expect)
+
+    @property
+    def text(self):
+        return " ".join((self.page.main or self.page).get_text().split())
+
+    def actions(self):
+        return {field["value"] for field in self.page.select("input[name=_do]")}
+
+    def form(self, do, on=None):
+        forms = (field.find_parent("form") for field in self.page.select(f"input[name=_do][value={do}]"))
+        return next(form for form in forms if on is None or form.select_one("[name=_on]")["value"] == str(on))
+
+    def fields(self, do, on=None):
+        found = {}
+        for field in self.form(do, on).select("input[name]:not([type=file]), textarea, select"):
+            if field.name == "select":
+                value = (field.select_one("option[selected]") or field.option or {}).get("value", "")
+            else:
+                value = field.get_text().removeprefix("\n") if field.name == "textarea" else field.get("value", "")
+            if field.get("type") != "checkbox" or field.has_attr("checked"):
+                found.setdefault(field["name"], []).append(value)
+        return found
+
+    def post(self, do, typed=(), then="", on=None, file=None):
+        data, names = self.fields(do, on), {field["name"] for field in self.form(do, on).select("[name]")}
+        assert dict(typed).keys() <= names, "the form has no such field"
+        files = {"_file": file} if file else None
+        return self.http.post(
+            self.form(do, on).get("action", self.url), data=data | dict(typed) | {"_then": then}, files=files
+        )
+
+    def send(self, do, typed=(), expect=200, **more):
+        return self._read(self.post(do, typed, **more), expect)
+
+    def crawl(self):
+        """Each page that can be reached, and of pages that differ only in an id or a code, one."""
+        waiting, seen = ["/systems"], set()
+        while waiting:
+            yield self.open(waiting.pop(0))
+            for link in (one["href"] for one in self.page.select("a[href^='/']")):
+                if (shape := shape_of(link)) not in seen:
+                    seen.add(shape)
+                    waiting.append(link)
+
+
+def shape_of(link):
+    parts = urlsplit(link)
+    path = re.sub(r"[0-9a-f-]{36}", "ID", parts.path) if "runs/" not in parts.path else parts.path
+    return path, re.sub(r"(baseline|candidate|status|path|run|version|test)=[^&]*", r"\1", parts.query)
+
+
+def furnish(world, agent, model):
+    """Something of every kind, with markup in a name, a file and a model's reply."""
+    owner, desk, colleague = world.owner, Desk(world, agent), world.member("editor", name="Risk team")
+    write_files(
+        world.tickets, {"policy.md": POLICY + MARKUP, "incidents.csv": f"id,owner\nINC-1,Ops\nINC-2,\n{MARKUP},\n"}
+    )
+    owner.post("/controls", {"code": "SA-11 (01)?#", "name": f"Code is analysed {MARKUP}", "description": MARKUP})
+    world.add_test(procedure=[], trials=2)
+    owner.patch("/agent-tests/AT-1", {"pass_criteria": f"Passed if each incident has one. {MARKUP}"})
+    promised = finding("met", quote("who answers within one day", "tickets/policy.md"), criterion="The policy asks it")
+    model.play(
+        use("read_file", path="tickets/policy.md"), submit(finding("not_met", EVERY_OWNED, criterion=MARKUP), promised)
+    )
+    world.perform_only(run := world.request())
+    world.enforce(run)
+    world.add_test(name="Incidents have ids", procedure=[], controls=[])
+    model.play(submit(finding("met", EVERY_OWNED | {"holds": "id is not null"})))
+    world.perform_only(world.request("AT-2"))
+    colleague.post(f"~/runs/{run}/disputes", {"reason": f"INC-2 is a duplicate. {MARKUP}"})
+    colleague.post("/controls/C-1/reviews", {"reason": "Every incident has an owner now."})
+    owner.post("/sources", {"name": "uploads", "kind": "upload"})
+    owner.call("PUT", "/sources/uploads/files/a.md", b"Text")
+    owner.post("/sources", {"name": "evaluation", "kind": "push"})
+    owner.post("/sources/evaluation/values", {"values": [{"metric": "auc", "value": 0.91}]})
+    owner.post(
+        "/metric-tests",
+        {"name": "AUC holds up", "source": "evaluation", "metric": "auc", "op": "gte", "threshold": 0.85},
+    )
+    owner.post("/jobs", {"name": "Nightly", "tests": ["T-1"], "schedule": "daily at 02:30"})
+    world.perform_only(owner.post("/jobs/J-1/runs")["runs"]["T-1"])
+    world.admin.post("/webhooks", {"url": "https://receiver.invalid/events"})
+    world.admin.post("/holds", {"reason": "A complaint is pending.", "covers": colleague.id})
+
+    polite = {"kind": "meets_expectation", "expectation": "It is polite."}
+    tests = case("How am I refunded?", mentions("bank transfer"), polite), case("Is there a fee?", mentions("you"))
+    desk.set_up(*tests, versions=[agent.version("v1", changelog="The first."), agent.version("v2", changelog=MARKUP)])
+    said = ["Where is order 7?", f"It is lost. {MARKUP}", "Refund it.", "Take a voucher."]
+    messages = [{"role": role, "content": text} for role, text in zip(["user", "assistant"] * 2, said, strict=True)]
+    [chat] = owner.post("/agents/support/chats", {"messages": messages, "thumb": "down"})["chats"]
+    owner.post(f"/chats/{chat}/replies/2/tests", {"set": "S-1", "checks": [{"kind": "called", "tool": "refund"}]})
+    refund = [{"name": "refund", "arguments": {"order": 7}, "result": MARKUP}]
+    agent.respond = lambda version, asked: (
+        {"text": "Done, thank you.", "tool_calls": refund}
+        if asked == said[2]
+        else f"Thank you for asking. We pay {'by bank transfer' if version == 'v1' else MARKUP}."
+    )
+    model.play(judged("yes", "Thank you"))
+    desk.run(version="v1"), desk.run()
+    return desk
+
+
+def auditor_of(world):
+    return world.member(None, auditor_until=(world.clock() + timedelta(days=1)).isoformat())

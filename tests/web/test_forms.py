@@ -1,0 +1,224 @@
+"""Each form, sent as its page serves it."""
+
+import io
+import zipfile
+
+from tests.support.pages import MARKUP, Reader
+from tests.support.world import WORDS
+
+
+def test_a_refused_form_names_its_field_and_keeps_what_was_typed(world):
+    reader, before = Reader(world.owner), world.events()
+    typed = {
+        "name": MARKUP,
+        "objective": "\nFor @C-99.\nTwo lines",
+        "pass_criteria": "</textarea>",
+        "controls[]": ["C-1"],
+    }
+    reader.open("~/new-test?kind=agent").send("create", typed | {"trials.n": "2"}, expect=422)
+    assert reader.page.select_one("[aria-invalid]")["name"] == "objective" and "C-99" in reader.text
+    kept = reader.fields("create")
+    assert [kept[name][-1] for name in (*typed, "trials.n")] == [MARKUP, typed["objective"], "</textarea>", "C-1", "2"]
+    for procedure in ("- a: [", "- &a [x]\n- *a", "[" * 5000):
+        reader.send("create", {"objective": "Find.", "procedure[yaml]": procedure}, expect=422)
+        assert reader.page.select_one("[aria-invalid]")["name"] == "procedure[yaml]"
+    assert world.events() == before
+
+
+def test_a_form_needs_its_sessions_token_and_does_not_overwrite_a_colleagues_edit(world):
+    world.add_test()
+    reader, other = Reader(world.owner), Reader(world.owner).open("~/tests/AT-1/edit")
+    for token in ("", other.fields("save")["_csrf"]):
+        reader.open("~/tests/AT-1/edit").send("save", {"_csrf": token, "name": "Forged"}, expect=403)
+    assert "frame-ancestors 'none'" in reader.http.get("/systems").headers["content-security-policy"]
+    reader.open("~/tests/AT-1/edit").send("save", {"pass_criteria": "Passed if most have one."})
+    assert "since this procedure was confirmed" in reader.text
+    assert "Someone else has changed" in other.send("save", {"name": "Mine"}, expect=412).text
+    assert "since this procedure" not in reader.send("confirm_procedure").text
+    history = reader.open("~/tests/AT-1?tab=history").page
+    assert [part.text.strip() for part in history.select("del, ins")][2:4] == ["all", "most"]
+    assert world.owner.get("/agent-tests/AT-1")["name"] == WORDS["name"]
+
+
+def test_agent_test_is_offered_only_where_it_is_switched_on(world):
+    reader = Reader(world.owner)
+    assert "Agent Test" in reader.open("~/new-test").text
+    reader.open("/organization").send("change_settings", {"agent_tests": "false", "monthly_token_limit": "5"})
+    assert "Agent Test" not in reader.open("~/new-test?kind=agent").text
+    reader.open("/organization").send("change_settings", {"monthly_token_limit": ""})
+    assert world.admin.get("/organization")["monthly_token_limit"] is None
+
+
+def test_a_report_opens_its_quote_in_the_retained_file_and_no_other_file(furnished):
+    reader, run = Reader(furnished.owner), furnished.owner.items("/tests")[0]["latest_run"]
+    (furnished.tickets / "policy.md").write_text("Rewritten since.")
+    link = reader.open(f"/runs/{run}").page.find("a", string="Open the retained file")["href"]
+    assert reader.open(link).page.select_one("#marked mark").text == "who **answers** within one day"
+    assert "Incident policy" in reader.text and "hunter22" not in reader.text
+    reader.open(f"~/runs/{run}/file?path=uploads/a.md", expect=404)
+    assert "is upheld" in reader.open(f"~/runs/{run}").send("close_dispute", then="uphold").text
+    adopted = furnished.owner.items("/tests")[1]["latest_run"]
+    assert "runs by this procedure" in reader.open(f"~/runs/{adopted}/adopt").send("adopt").text
+    assert "is disputed" in reader.open(f"~/runs/{adopted}").send("dispute", {"reason": "Wrong."}).text
+
+
+def test_tests_controls_jobs_and_sources_are_kept_from_the_pages(furnished):
+    reader, api = Reader(furnished.owner), furnished.owner
+    metric = {"name": "Drift", "metric": "psi", "op": "lt", "threshold": "0.2"}
+    assert "T-2 is created" in reader.open("~/new-test?kind=metric").send("create", metric).text
+    reader.open("~/tests/T-2/edit").send("save", {"lookback": "7d"}).send(
+        "change_owner", {"owner": api.items("/members")[1]["id"]}
+    )
+    assert (api.get("/metric-tests/T-2")["condition"]["lookback"], api.get("/metric-tests/T-2")["owner"] != api.id) == (
+        "7d",
+        True,
+    )
+    assert "No runs yet. Press Run Now to start one." in reader.text
+    assert "The report appears when the run finishes." in reader.send("run_now").text
+    assert "draft run" in reader.open("~/tests/AT-1/edit").send("save", {"name": "Tried"}, then="draft").text
+    reader.open("~/controls").send("create_control", {"name": "Drift is watched"}).send("associate", {"test": "T-2"})
+    assert api.get("/metric-tests/T-2")["controls"] == ["C-2"]
+    reader.send("remove_test").send("edit_control", {"description": "Weekly."}).send("request_review").send(
+        "decide_review", then="withdraw"
+    )
+    assert (api.get("/metric-tests/T-2")["controls"], api.get("/controls/C-2")["description"]) == ([], "Weekly.")
+    reader.open("~/requirements").send("create_requirement", {"name": "Art. 72"}).send(
+        "edit_requirement", {"controls[]": ["C-2"]}
+    )
+    assert api.get("/requirements/R-2")["controls"] == ["C-2"]
+    reader.open("~/new-job").send(
+        "create_job", {"name": "Weekly", "schedule": "often", "tests[]": ["AT-2"]}, expect=422
+    )
+    reader.send("create_job", {"schedule": "weekly"}).send("edit_job", {"paused": "true"}).send("run_job")
+    assert (api.get("/jobs/J-2")["paused"], len(api.items("/jobs/J-2/runs"))) == (True, 1)
+    assert "Weekly" not in reader.send("remove_job").text
+
+    given = {"name": "api", "url": "https://a.invalid/x", "token": "s3cr3t-token", "include[lines]": "a\r\nb"}
+    reader.open("~/new-source?kind=http").send("add_source", given).send(
+        "edit_source", {"include[lines]": "", "enabled": "false"}
+    )
+    source = api.get("/sources/api")
+    assert (source["credentials"], source["enabled"], source["settings"].get("include") or []) == (["token"], False, [])
+    assert "s3cr3t" not in str(reader.page)
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("docs/b.csv", "id\n1\n")
+    reader.open("~/sources/uploads").send("upload", file=("more.ZIP", packed.getvalue()))
+    assert "uploads/docs/b.csv: 1 rows" in reader.send("preview").text and api.get("/sources/uploads")["files"] == 2
+    assert "a.md" not in reader.send("remove_file", on="a.md").text
+
+
+def test_an_import_stores_only_what_was_previewed(world):
+    reader = Reader(world.owner).open("~/import")
+    reader.send("import_file", file=("a.csv", b"code,name,status\nX-1,One,sometimes\n"))
+    assert "Row 2" in reader.text and not reader.page.select("button[value=store]")
+    reader.send("import_file", {"map": "status="}, then="store")
+    assert len(world.owner.items("/controls")) == 1
+    assert "1 row new" in reader.send("import_file", then="store").text
+    assert world.owner.get("/controls/X-1")["name"] == "One"
+
+
+def test_agents_chats_sets_and_checks_are_kept_from_the_pages(furnished, agent):
+    reader, api = Reader(furnished.owner), furnished.owner
+    version = {"name": "v3", "changelog": "Again.", "tools[json]": '["refund", "close"]'}
+    reader.open("~/new-version?agent=support").send("save_version", version).send("make_current", on="v1")
+    assert (api.get("/agents/support")["current"], api.items("/agents/support/versions")[2]["tools"]) == (
+        "v1",
+        ["refund", "close"],
+    )
+    chat = f"~/chats/{api.items('/agents/support/chats')[0]['id']}"
+    assert reader.open(chat).fields("test_reply", 2)["set"] == [""]
+    reader.send("rate", {"thumb": "up"}, on=1).send("test_reply", {"_new_set": "Vouchers"}, on=2)
+    assert "Open the chat" in reader.text and "voucher." not in reader.text
+    assert reader.open(chat).fields("test_reply", 2)["set"] == ["S-2"]
+
+    test = "~/sets/S-2/tests/1"
+    reader.open(f"{test}/check?kind=says").send("save_check", {"text": "voucher", "negate": "true"})
+    reader.open(f"{test}/check?kind=called_with").send(
+        "save_check", {"tool": "refund", "arguments[json]": '{"order": 7}'}
+    )
+    reader.open(f"{test}/check?kind=called").send("save_check", {"tool": "close"})
+    reader.open(f"{test}/check?kind=any_of").send("save_check", {"_parts": ["1", "2"]})
+    reader.open(f"{test}/check?index=0").send("save_check", {"name": "No voucher"})
+    reader.open(f"{test}/messages").send("save_messages", {"messages[]": ["One", "", "Two"]})
+    saved = api.get("/test-sets/S-2/tests/1")
+    assert saved["check_names"] == ["No voucher", 'Calls refund with {"order": 7} or Calls close']
+    assert (saved["messages"], saved["checks"][0]["negate"]) == (["One", "Two"], True)
+    assert "No voucher" not in reader.send("remove_check", on=0).text
+    reader.open("~/sets/S-2/tests").send("import_tests", file=("t.csv", b"name,message\nB,Hi\n"))
+    reader.send("arrange", then="duplicate", on=2).send("arrange", then="up", on=2).send("arrange", then="delete", on=1)
+    assert [one["number"] for one in api.items("/test-sets/S-2/tests")] == [2, 3]
+    reader.open("~/sets/S-2/settings").send("edit_set", {"follow_up.max_trials": "500", "trials.n": "3"})
+    assert "in 6 trials" in reader.open("~/sets/S-2/run").text
+    assert "Cancelled" in reader.send("start").send("cancel").text
+    assert "Vouchers" not in reader.open("~/agents/support").send("delete_set", on="S-2").text
+    assert (
+        "Its reply"
+        not in reader.open("~/new-version?kind=http").send("save_version", {"_agent": "sales", "url": agent.url}).text
+    )
+    assert api.get("/agents/sales")["versions"] == ["v1"]
+
+
+def test_confirm_and_bisect_show_their_conclusions(furnished, desk):
+    reader = Reader(furnished.owner)
+    for asked, said in (("to=confirm", "Confirmed: 1 of 3 tests."), ("to=bisect&test=1", "The culprit is v2")):
+        desk.finish(reader.open(f"~/sets/S-1/run?{asked}").send("start").url.split("/")[-1])
+        assert said in reader.open(reader.url).text
+
+
+def test_the_organization_is_kept_from_the_pages(furnished):
+    reader, api = Reader(furnished.owner), furnished.admin
+    link = (
+        reader.open("/organization/people")
+        .send("invite", {"email": "new@example.com", "grants[]": ["see_cost"]})
+        .page.select_one("#secret")
+        .text
+    )
+    person = furnished.accept(link)
+    reader.open("~/members").send("add_member", {"role": "editor"}).send(
+        "change_role", {"role": "viewer"}, on=person.id
+    )
+    assert (furnished.owner.items("/members")[-1]["role"], person.get("/me")["grants"]) == ("viewer", ["see_cost"])
+    reader.send("remove_member", on=person.id).open(f"/organization/people/{person.id}").send(
+        "change_rights", {"grants[]": ""}
+    ).send("deactivate")
+    person.get("/me", expect=401)
+    reader.open("/organization/people").send("create_service_account", {"name": "CI"}).send(
+        "create_token", {"name": "Build"}
+    )
+    assert reader.page.select_one("#secret").text.startswith("tieout_")
+    reader.open("/account").send("change_preferences", {"usage[]": ""})
+    assert api.get("/notifications/preferences")["channels"]["usage"] == []
+    assert "mark_read" not in reader.open("/inbox").send("mark_read").actions()
+    reader.open("/organization/webhooks").send("add_webhook", {"url": "https://second.invalid/"})
+    hook = api.items("/webhooks")[-1]["id"]
+    reader.open(f"/organization/webhooks/{hook}").send("edit_webhook", {"enabled": "false"}).send("rotate_secret").send(
+        "redeliver"
+    )
+    assert not api.get(f"/webhooks/{hook}")["enabled"]
+    system, run = furnished.owner.base.split("/")[-1], furnished.owner.items("/tests")[0]["latest_run"]
+    reader.open("/organization/retention").send("set_retention", {"days": "730", f"_days-{system}": "Never"}).send(
+        "release_hold"
+    )
+    assert api.get("/retention") == {"days": 730, "ai_systems": {system: None}}
+    assert "This would erase" in reader.send("erase", {"run": run, "reason": "Asked."}, on="run").text
+    assert furnished.owner.get(f"~/runs/{run}")["erased_at"] is None
+    assert "were erased" in reader.send("erase", then="erase", on="run").open(f"~/runs/{run}").text
+
+
+def test_the_timeline_pages_back_through_its_own_ai_system_and_filters(furnished):
+    other = furnished.new_system(furnished.admin, "Other")
+    other.post("/controls", {"name": "Elsewhere"})
+    own, found, cursor = furnished.owner.base.split("/")[-1], [], ""
+    while cursor is not None:
+        page = furnished.owner.get("/timeline?limit=7" + (cursor and f"&cursor={cursor}"))
+        found, cursor = found + [one["seq"] for one in page["items"]], page["next"]
+    assert found == [int(one["seq"]) for one in reversed(furnished.events()) if one.get("aisystem") in (None, own)]
+    reader = Reader(furnished.owner)
+    assert "to not executed" in reader.open("~/audit?kind=control&code=c-1&actor=tieout").text
+    assert "No such event" in reader.open("~/audit?until=2020-01-01").text
+    assert "none then" in reader.open("~/audit/as-of?day=2020-01-01").text
+    reader.open("~/audit?since=soon", expect=422)
+    assert sum(day["passed"] for day in furnished.owner.items("/verdicts")) == 2
+    assert "Verified" in reader.open("~/audit/export").send("verify_now").text
+    for content, start in (("runs", b"PK"), ("oscal", b"{")):
+        assert reader.post("export", {"content": content}).content.startswith(start)

@@ -1,0 +1,87 @@
+"""Every page that each kind of person can reach."""
+
+import os
+import re
+
+import pytest
+
+from tests.support.pages import MARKUP, Reader, auditor_of, shape_of
+from tests.support.world import shared_app
+
+OWN = {"sign_out", "mark_read", "change_preferences", "create_token", "revoke_token", "export"}
+
+
+@pytest.mark.parametrize(
+    ("who", "more"), [("viewer", {"dispute"}), ("auditor", {"verify_now", "verify_bundle", "export_bundle"})]
+)
+def test_a_reader_sees_no_action_and_no_link_that_they_may_not_take(furnished, who, more):
+    reader, offered = Reader(auditor_of(furnished) if who == "auditor" else furnished.member(who)), set()
+    for page in reader.crawl():
+        offered |= page.actions()
+        assert "Mean cost" not in page.text
+    assert offered <= OWN | more and more <= offered
+    before = furnished.events()
+    token = reader.open("~/tests/AT-1").fields("sign_out")["_csrf"]
+    assert reader.http.post(reader.url, data={"_csrf": token, "_do": "run_now"}).status_code == 403
+    reader.open("~/new-test", expect=403)
+    assert furnished.events() == before
+
+
+def test_no_page_of_an_ai_system_opens_without_a_session_or_for_another_organization(furnished):
+    pages = [page.url for page in Reader(furnished.owner).crawl()]
+    nobody, stranger = Reader(), Reader(furnished.new_organization())
+    for url in pages:
+        assert "/sign-in?next=" in nobody.open(url).url
+        if re.search("[0-9a-f-]{36}", url):
+            stranger.open(url, expect=404)
+    assert not any(path.startswith("/systems") for path in shared_app().openapi()["paths"])
+
+
+def test_every_empty_page_says_what_to_do_next(world):
+    reader = Reader(world.new_system(world.admin, "Empty"))
+    empty = {}
+    for path in (
+        "~",
+        *(f"~/{name}" for name in "tests controls requirements reviews agents sources jobs usage".split()),
+        "/inbox",
+        "/organization/webhooks",
+    ):
+        empty[path] = " ".join(reader.open(path).page.select_one(".empty").get_text().split())
+    assert all(
+        re.search(r"\. (Press|Import|Schedule|Run|Choose|Add|A Review is requested)", said) for said in empty.values()
+    ), empty
+
+
+@pytest.mark.timeout(600)
+def test_in_a_browser_no_page_fails_axe_loads_anything_or_overflows_a_phone(furnished, browser, axe, serve):
+    urls = {shape_of(page.url): page.url for page in Reader(furnished.owner).crawl()}
+    # One of each kind of page: the kinds of Source and check share theirs.
+    tour = {re.sub(r"kind=(?!agent|metric)\w+", "kind", f"{path}?{query}"): url for (path, query), url in urls.items()}
+    pictures, troubles, with_markup = os.environ.get("TIEOUT_TEST_SCREENSHOTS"), [], 0
+    page = browser.new_page(timezone_id="Asia/Tokyo")
+    page.on("pageerror", lambda error: troubles.append(error.message))
+    page.on("console", lambda said: said.type == "error" and troubles.append((page.url, said.text)))
+    page.on("request", lambda sent: ("leak" in sent.url or "127.0.0.1" not in sent.url) and troubles.append(sent.url))
+    with serve() as address:
+        page.request.post(f"{address}/sign-in", form={"token": furnished.admin.token})
+        for number, url in enumerate(["/sign-in", *tour.values()]):
+            page.set_viewport_size({"width": 1280, "height": 800})
+            page.emulate_media(color_scheme="dark" if number % 3 == 2 else "light")
+            page.goto(address + url.removeprefix("http://testserver"))
+            with_markup += MARKUP in page.locator("main").text_content()
+            assert all(text.endswith("GMT+9") for text in page.locator("time").all_text_contents())
+            if pictures:
+                page.screenshot(path=f"{pictures}/{number:02}-laptop.png", full_page=True)
+            page.evaluate("document.querySelectorAll('details').forEach((part) => (part.open = true))")
+            page.evaluate(axe)
+            for found in page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]:
+                if found["impact"] in ("serious", "critical"):
+                    troubles.append((url, found["id"], found["nodes"][0]["html"][:200]))
+            page.set_viewport_size({"width": 390, "height": 800})
+            if page.evaluate("document.documentElement.scrollWidth") > 390:
+                troubles.append((url, "is wider than a phone"))
+            if pictures:
+                page.reload()
+                page.screenshot(path=f"{pictures}/{number:02}-phone.png", full_page=True)
+    assert troubles == []
+    assert (len(tour) > 50, with_markup > 10) == (True, True)

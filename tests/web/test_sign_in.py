@@ -1,0 +1,122 @@
+from dataclasses import replace
+from datetime import timedelta
+from uuid import UUID
+
+import httpx2
+import pytest
+from oidc_provider_mock import run_server_in_thread
+from playwright.sync_api import expect
+
+from api.web.oidc import Oidc
+from application.sessions import local_link
+from application.single_sign_on import Provider
+from tests.support.pages import Reader
+from tests.support.world import shared_app
+
+RIGHTS = {"it": ["admin"], "risk": ["editor:credit scoring"], "staff": ["viewer:*"]}
+
+
+@pytest.fixture
+def issuer(monkeypatch):
+    monkeypatch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")  # The provider's own switch for plain HTTP.
+    with run_server_in_thread(require_nonce=True) as server:
+        yield f"http://127.0.0.1:{server.server_port}"
+
+
+@pytest.fixture
+def sign_on(open_world, issuer):
+    world = open_world(public_url="http://testserver")
+    organization = UUID(world.admin.get("/organization")["id"])
+    provider = Provider(issuer, "tieout", "a-secret", "openid email profile", "groups", organization, RIGHTS)
+    shared_app().state.oidc = Oidc(provider)
+
+    def callback(reader, **claims):
+        httpx2.put(f"{issuer}/users/u", json={"email": "lead@example.com", **claims}).raise_for_status()
+        asked = reader.http.get("/sign-in/provider?next=/account", follow_redirects=False).headers["location"]
+        assert "code_challenge_method=S256" in asked
+        answer = httpx2.post(asked, data={"sub": "u"})
+        assert answer.is_redirect, answer.text
+        return answer.headers["location"]
+
+    yield world, callback, provider
+    shared_app().state.oidc = None
+
+
+def test_groups_give_roles_and_take_them_away_at_each_sign_in(sign_on):
+    world, callback, _ = sign_on
+
+    def rights(expect=200, **claims):
+        reader = Reader()
+        reader.open(callback(reader, **claims), expect)
+        assert reader.url.endswith("/account") == (expect == 200)
+        return [one["role"] for one in world.owner.items("/members")[1:]], [
+            one["admin"] for one in world.admin.items("/people")[1:]
+        ]
+
+    assert rights(403, groups=["sales"]) == rights(403, groups=["it"], email_verified=False) == ([], [])
+    assert rights(groups=["risk", "staff", "it"]) == (["editor"], [True])
+    assert rights(groups="staff", email="LEAD@example.com") == (["viewer"], [False])
+    assert rights() == ([], [False])
+    world.admin.post(f"/people/{world.admin.items('/people')[1]['id']}/deactivate")
+    assert rights(403, groups=["it", "risk"]) == ([], [False])
+
+
+def test_an_answer_counts_once_and_only_in_the_browser_and_for_the_nonce_that_asked(sign_on):
+    _, callback, provider = sign_on
+    reader, other = Reader(), Reader()
+    answer, _ = callback(reader, groups=["staff"]), callback(other, groups=["staff"])
+    other.open(answer, expect=401)
+    flow = reader.http.cookies["tieout_flow"]
+    reader.open(answer)
+    assert Reader().http.get(answer, headers={"cookie": f"tieout_flow={flow}"}).status_code == 401
+    answer = callback(other, groups=["staff"])
+    forged = other.http.cookies["tieout_flow"].replace("nonce%3D", "nonce%3Dx")
+    assert Reader().http.get(answer, headers={"cookie": f"tieout_flow={forged}"}).status_code == 401
+    shared_app().state.oidc = Oidc(replace(provider, issuer=f"{provider.issuer}/nothing"))
+    assert "does not answer" in reader.open("/sign-in/provider", expect=503).text
+
+
+def test_a_browser_signs_in_through_the_provider_that_the_settings_name(shell, issuer, browser):
+    httpx2.put(f"{issuer}/users/lead", json={"email": "lead@example.com", "name": "Compliance", "groups": ["it"]})
+    settings = {"TIEOUT_OIDC_ISSUER": issuer, "TIEOUT_OIDC_CLIENT_ID": "tieout", "TIEOUT_OIDC_CLIENT_SECRET": "s"}
+    with shell.serving(**settings, TIEOUT_OIDC_ROLES='{"it": ["admin"]}', AUTHLIB_INSECURE_TRANSPORT="") as server:
+        page = browser.new_page()
+        # The provider's own page asks another host for a stylesheet.
+        page.route(lambda url: "127.0.0.1" not in url, lambda route: route.abort())
+        page.goto(f"{server.url}/organization/people")
+        page.get_by_role("link", name="Sign in with single sign-on").click()
+        page.get_by_placeholder("sub").fill("lead")
+        page.get_by_role("button", name="Authorize").click()
+        expect(page.get_by_text("Invite a person")).to_be_visible()
+        assert "/sign-in/link/" not in server.log.read_text()
+
+
+def test_a_link_works_once_and_within_its_hour(world):
+    link, late = local_link(world.services), local_link(world.services)
+    assert "Local operator" in Reader().open(link).page.header.text
+    assert "has been used" in Reader().open(link, expect=401).text
+    world.clock.ahead = timedelta(minutes=61)
+    Reader().open(late, expect=401)
+
+
+def test_a_session_ends_when_it_is_revoked_signed_out_or_old_and_is_no_api_token(world):
+    first, second, third = (Reader(world.owner) for _ in range(3))
+    secret = second.http.cookies["tieout_session"]
+    assert world.http.get("/api/v1/me", headers={"authorization": f"Bearer {secret}"}).status_code == 401
+    assert first.http.get("/api/v1/me").status_code == 401
+    first.open("/account").send("revoke_token", on=UUID(secret.split("_")[1]))
+    assert "/sign-in" in second.open("/account").url
+    secret = first.http.cookies["tieout_session"]
+    first.send("sign_out")
+    assert "/sign-in" in str(Reader().http.get("/account", headers={"cookie": f"tieout_session={secret}"}).url)
+    assert "/sign-in" not in third.open("/account").url
+    world.clock.ahead = timedelta(hours=13)
+    assert "/sign-in" in third.open("/account").url
+
+
+def test_signing_in_leads_to_no_other_site_and_cannot_be_done_by_one(world):
+    given = {"data": {"token": world.admin.token}, "follow_redirects": False}
+    for onward in ("//other.invalid", "/\\other.invalid", "https://other.invalid", "/\t/other.invalid"):
+        answer = Reader().http.post("/sign-in", params={"next": onward}, **given)
+        assert (answer.headers["location"], "HttpOnly" in answer.headers["set-cookie"]) == ("/", True)
+    assert Reader().http.post("/sign-in", headers={"sec-fetch-site": "cross-site"}, **given).status_code == 403
