@@ -1,6 +1,7 @@
 """Validation errors, put in words that name the field and the fix."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
@@ -25,6 +26,12 @@ _PATTERNS = {
     r'^[^/\\"]+$': "A code has no slash, backslash or double quote.",
     r"^[^@\s]+@[^@\s]+$": "This is not an e-mail address.",
 }
+
+
+@cache
+def adapter_of(kind: Any) -> TypeAdapter[Any]:
+    """For a large type, which takes too long to build at every start."""
+    return TypeAdapter(kind)
 
 
 def validate(adapter: TypeAdapter[T], value: Any) -> T:

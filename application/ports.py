@@ -375,7 +375,8 @@ class SqlSession(Protocol):
 
 
 class Sql(Protocol):
-    version: str
+    @property
+    def version(self) -> str: ...
 
     def parse(self, sql: str, *, check: bool, holds: str | None = None) -> Statement:
         """Refuse what is not one SELECT within the rules. With `holds`, the statement is one for `tally`."""

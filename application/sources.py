@@ -3,10 +3,10 @@
 from typing import Annotated, Any
 from uuid import UUID
 
-from pydantic import Field, JsonValue, TypeAdapter
+from pydantic import Field, JsonValue
 
 from application.access import enter, require_version
-from application.inputs import validate
+from application.inputs import adapter_of, validate
 from application.paging import Page, page_of_list
 from application.work import Work
 from domain import source_settings as kinds
@@ -18,8 +18,6 @@ from domain.source import Source, SourceAdded
 from domain.source_settings import CommonSettings, SourceSettings, UploadedFiles, recipient
 from domain.text import SourceName
 from projections.projection import Window
-
-SETTINGS: TypeAdapter[SourceSettings] = TypeAdapter(SourceSettings)
 
 
 class Named(Input):
@@ -90,7 +88,6 @@ SourceEntry = Annotated[
     | QueryEntry,
     Field(discriminator="kind"),
 ]
-_ENTRY: TypeAdapter[SourceEntry] = TypeAdapter(SourceEntry)
 
 
 class SourceView(Frozen):
@@ -129,7 +126,7 @@ def existing_source(work: Work, system: AISystem, name: str) -> Source:
 
 def settings_of(work: Work, reference: Reference) -> SourceSettings | None:
     content = work.content(reference)
-    return SETTINGS.validate_json(content) if content else None
+    return adapter_of(SourceSettings).validate_json(content) if content else None
 
 
 def _as_given(settings: SourceSettings | None) -> dict[str, Any]:
@@ -166,7 +163,7 @@ def _require_sound_queries(work: Work, system: AISystem, settings: kinds.QuerySe
 def put_source(work: Work, ai_system: UUID, entry: SourceEntry) -> Source:
     """Add the Source, or bring it in line with the entry."""
     system = enter(work, ai_system, Role.EDITOR)
-    settings = SETTINGS.validate_python(entry.model_dump(exclude={"name", "enabled"}))
+    settings = adapter_of(SourceSettings).validate_python(entry.model_dump(exclude={"name", "enabled"}))
     source, trusted = find_source(work, system, entry.name), work.actor.local
     before = settings_of(work, source.settings) if source else None
     if source and source.gives_metrics != (entry.kind in kinds.METRIC_KINDS):
@@ -210,7 +207,7 @@ def edit_source(
         stored = {name: value for name, value in stored.items() if name in CommonSettings.model_fields}
     elif recipient(stored | changes) != recipient(stored):
         stored = _without_credentials(stored)  # They were given for another host.
-    entry = validate(_ENTRY, {**stored, **changes, "name": source.name})
+    entry = validate(adapter_of(SourceEntry), {**stored, **changes, "name": source.name})
     return show_source(work, put_source(work, ai_system, entry))
 
 

@@ -210,7 +210,6 @@ AnyCheck = (
     | Combined
 )
 ConversationCheck = Annotated[AnyCheck, Field(discriminator="kind")]
-Combined.model_rebuild()
 
 
 def leaves(checks: tuple[ConversationCheck, ...]) -> Iterator[ConversationCheck]:

@@ -8,8 +8,6 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
-import duckdb
-
 from adapters.formats.records import MAX_COLUMNS, Records
 from adapters.formats.shapes import Shape
 from adapters.sql.child import quoted
@@ -160,6 +158,8 @@ def _to_parquet(rows: Path, types: list[str], parquet: Path) -> None:
         f"read_json({literal(rows)}, format = 'newline_delimited', columns = {{{columns}}}, "
         f"maximum_object_size = {longest}, hive_partitioning = false)"
     )
+    import duckdb
+
     select = f"select {', '.join(f'unnest({name}) as {name}' for name in lists)}, _file from {source}"
     config: dict[str, Any] = {
         "threads": 1,

@@ -7,9 +7,11 @@ import os
 import queue
 import sys
 import threading
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import duckdb
+# The parent imports this file too, and may never need the engine.
+if TYPE_CHECKING or __name__ == "__main__":
+    import duckdb
 
 HOLDS = "_holds_"
 _MEMORY_LIMIT = "768MB"
@@ -31,7 +33,7 @@ def quoted(name: str, mark: str = '"') -> str:
     return mark + name.replace(mark, mark * 2) + mark
 
 
-def connect(scratch: str) -> duckdb.DuckDBPyConnection:
+def connect(scratch: str) -> "duckdb.DuckDBPyConnection":
     # One thread, because a sum of floats depends on the order in which threads finish.
     connection = duckdb.connect(config={"threads": 1, "memory_limit": _MEMORY_LIMIT})
     settings = {
@@ -75,7 +77,7 @@ def _cell(value: Any) -> Any:
 
 
 class Queries:
-    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+    def __init__(self, connection: "duckdb.DuckDBPyConnection") -> None:
         self._connection = connection
 
     def answer(self, request: Request) -> Any:

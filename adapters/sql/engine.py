@@ -7,10 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
-from typing import Any
-
-import duckdb
+from typing import TYPE_CHECKING, Any
 
 from adapters.sql import rules
 from adapters.sql.child import HOLDS, quoted
@@ -18,6 +17,9 @@ from adapters.sql.pool import Pool
 from application.ports import ColumnProfile, QueryFailed, ResultPage, Tally
 from domain.errors import Invalid, at
 from domain.table import Statement, Table
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
 
 
 class DuckSession:
@@ -75,13 +77,22 @@ class DuckSession:
 
 
 class DuckSql:
-    version = f"duckdb {duckdb.__version__}"
-
     def __init__(self, scratch: Path, processes: int) -> None:
         self._scratch = scratch
         self._pool = Pool(scratch, processes)
         self._parsing = threading.Lock()
-        self._parser = duckdb.connect(config={"threads": 1, "enable_external_access": False})
+
+    @cached_property
+    def version(self) -> str:
+        import duckdb
+
+        return f"duckdb {duckdb.__version__}"
+
+    @cached_property
+    def _parser(self) -> "DuckDBPyConnection":
+        import duckdb
+
+        return duckdb.connect(config={"threads": 1, "enable_external_access": False})
 
     def parse(self, sql: str, *, check: bool, holds: str | None = None) -> Statement:
         sql = sql.strip().rstrip("; \t\n")

@@ -1,11 +1,14 @@
 """The organization's own agents, and their versions."""
 
+from typing import cast
+
 from api.web.fields import fields_of, model_of
 from api.web.forms import Form, parse
 from api.web.page import SYSTEM, Done, Values, page
 from api.web.visit import EVERYTHING, Visit
 from application import sources
 from application.conversations import agents, comparing, sets
+from domain.agent_settings import Tool
 from domain.ai_system import Role
 from domain.errors import Invalid
 from domain.source_settings import METRIC_KINDS
@@ -69,7 +72,10 @@ def new_version(visit: Visit) -> Values:
     current = _current(visit)
     kind = visit.asked("kind") or (current.kind if current else None)
     bases = [one.name for one in visit.here(sources.list_sources, EVERYTHING).items if one.kind not in METRIC_KINDS]
-    before = current.settings if current else {"name": "v1"}
+    before: Values = dict(current.settings) if current else {"name": "v1"}
+    if current:
+        tools = (Tool.model_validate(one) for one in cast(list[Values], before["tools"]))
+        before |= {"tools": [one.name if one.is_only_named else one.model_dump(exclude_defaults=True) for one in tools]}
     fields = list(fields_of(model_of(agents.VersionEntry, kind), before, knowledge_bases=bases)) if kind else []
     return {"kind": kind, "fields": fields}
 

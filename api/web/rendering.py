@@ -75,6 +75,13 @@ def _pairs(items: Iterable[Any], key: str = "", *names: str) -> list[tuple[Any, 
     return [(getattr(one, key), " ".join(getattr(one, name) for name in names)) if key else (one, one) for one in items]
 
 
+def _headed(cells: Markup, headings: Iterable[str]) -> str:
+    """Each cell gets its column's heading, which a narrow screen shows. Users' text is escaped, so it has no `<td`."""
+    before, *rests = cells.split("<td")
+    named = zip((heading * (heading[0] != "_") for heading in headings), rests, strict=True)
+    return before + Markup("").join(Markup('<td data-heading="{}"').format(name) + rest for name, rest in named)
+
+
 def _label(word: object) -> str:
     said = str(word).replace("_", " ")
     return said[:1].upper() + said[1:]
@@ -92,6 +99,7 @@ _PAGES.filters |= {
     "diff": _diff,
     "label": _label,
     "pairs": _pairs,
+    "headed": _headed,
     "count": count,
     "number": lambda number: _NOTHING if number is None else f"{number:,.0f}",
     "as_text": lambda value: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str),

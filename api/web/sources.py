@@ -21,7 +21,7 @@ def list_sources(visit: Visit) -> Values:
 @page(SYSTEM + "/new-source", "source_new", Role.EDITOR)
 def new_source(visit: Visit) -> Values:
     kind = visit.asked("kind")
-    fields = list(fields_of(model_of(sources.SourceEntry, kind), {})) if kind else []
+    fields = list(fields_of(model_of(sources.SourceEntry, kind), {"enabled": True})) if kind else []
     return {"kind": kind, "fields": fields, "rare": _RARE}
 
 

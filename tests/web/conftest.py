@@ -1,7 +1,8 @@
 import os
+import socket
 import subprocess
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,7 @@ from tests.support.pages import furnish
 from tests.support.servers import free_port, installed
 from tests.support.world import eventually, shared_app
 
-AXE = "4.14.1"
+PACKAGES = ["axe-core@4.14.1", "oidc-provider@9.16.1"]
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
@@ -25,19 +26,43 @@ def furnished(desk, agent, model):
 @pytest.fixture
 def browser():
     """One for each test, since Playwright's event loop may not outlive it on a thread that other tests use."""
-    expect.set_options(timeout=60_000)
+    expect.set_options(timeout=45_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=installed("chromium"), args=QUIET)
 
 
 @pytest.fixture(scope="session")
-def axe():
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "tieout-tests", f"axe-{AXE}")
+def node_modules():
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "tieout-tests", "-".join(PACKAGES))
     cache.mkdir(parents=True, exist_ok=True)
     with FileLock(cache / "lock"):
-        if not (script := cache / "node_modules" / "axe-core" / "axe.min.js").exists():
-            subprocess.run([installed("npm"), "install", "--silent", "--prefix", cache, f"axe-core@{AXE}"], check=True)
-    return script.read_text()
+        if not (cache / "package-lock.json").exists():
+            subprocess.run([installed("npm"), "install", "--silent", "--prefix", cache, *PACKAGES], check=True)
+    return cache / "node_modules"
+
+
+@pytest.fixture
+def axe(node_modules):
+    return (node_modules / "axe-core" / "axe.min.js").read_text()
+
+
+@pytest.fixture
+def issuer(node_modules):
+    """The provider's address, and that of the Tieout which it knows."""
+    port, own = free_port(), f"http://127.0.0.1:{free_port()}"
+
+    def listens():
+        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+            return True
+
+    script = Path(__file__).parents[1] / "support" / "provider.cjs"
+    command = [installed("node"), script, str(port), f"{own}/sign-in/callback"]
+    with subprocess.Popen(command, env=os.environ | {"NODE_PATH": str(node_modules)}) as process:
+        try:
+            assert eventually(lambda: listens() or process.poll() is not None) and process.poll() is None
+            yield f"http://127.0.0.1:{port}", own
+        finally:
+            process.kill()
 
 
 @pytest.fixture

@@ -109,11 +109,11 @@ def test_tests_controls_jobs_and_sources_are_kept_from_the_pages(furnished):
 
 def test_an_import_stores_only_what_was_previewed(world):
     reader = Reader(world.owner).open("~/import")
-    reader.send("import_file", file=("a.csv", b"code,name,status\nX-1,One,sometimes\n"))
+    reader.send("import_file", file=("a.csv", b"code,name,status\nX-1,One,sometimes\nX-2,Two,executed\n"))
     assert "Row 2" in reader.text and not reader.page.select("button[value=store]")
     reader.send("import_file", {"map": "status="}, then="store")
     assert len(world.owner.items("/controls")) == 1
-    assert "1 row new" in reader.send("import_file", then="store").text
+    assert "2 rows new" in reader.send("import_file", then="store").text
     assert world.owner.get("/controls/X-1")["name"] == "One"
 
 

@@ -54,9 +54,12 @@ def test_every_empty_page_says_what_to_do_next(world):
 
 @pytest.mark.timeout(600)
 def test_in_a_browser_no_page_fails_axe_loads_anything_or_overflows_a_phone(furnished, browser, axe, serve):
-    urls = {shape_of(page.url): page.url for page in Reader(furnished.owner).crawl()}
-    # One of each kind of page: the kinds of Source and check share theirs.
-    tour = {re.sub(r"kind=(?!agent|metric)\w+", "kind", f"{path}?{query}"): url for (path, query), url in urls.items()}
+    tour = {}
+    for reached in Reader(furnished.owner).crawl():
+        path = re.sub(r"/(tests|controls|runs|set-runs)/[^/]+", r"/\1/one", shape_of(reached.url)[0])
+        tour.setdefault(
+            (path, *re.findall(r"tab=\w+|kind=(?:agent|metric|git$|says)|to=|beside=", reached.url)), reached.url
+        )
     pictures, troubles, with_markup = os.environ.get("TIEOUT_TEST_SCREENSHOTS"), [], 0
     page = browser.new_page(timezone_id="Asia/Tokyo")
     page.on("pageerror", lambda error: troubles.append(error.message))
@@ -71,7 +74,7 @@ def test_in_a_browser_no_page_fails_axe_loads_anything_or_overflows_a_phone(furn
             with_markup += MARKUP in page.locator("main").text_content()
             assert all(text.endswith("GMT+9") for text in page.locator("time").all_text_contents())
             if pictures:
-                page.screenshot(path=f"{pictures}/{number:02}-laptop.png", full_page=True)
+                page.screenshot(path=f"{pictures}/{number:03}-laptop.png", full_page=True)
             page.evaluate("document.querySelectorAll('details').forEach((part) => (part.open = true))")
             page.evaluate(axe)
             for found in page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]:
@@ -82,6 +85,6 @@ def test_in_a_browser_no_page_fails_axe_loads_anything_or_overflows_a_phone(furn
                 troubles.append((url, "is wider than a phone"))
             if pictures:
                 page.reload()
-                page.screenshot(path=f"{pictures}/{number:02}-phone.png", full_page=True)
+                page.screenshot(path=f"{pictures}/{number:03}-phone.png", full_page=True)
     assert troubles == []
     assert (len(tour) > 50, with_markup > 10) == (True, True)

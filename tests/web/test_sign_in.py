@@ -1,10 +1,10 @@
+import json
 from dataclasses import replace
 from datetime import timedelta
 from uuid import UUID
 
 import httpx2
 import pytest
-from oidc_provider_mock import run_server_in_thread
 from playwright.sync_api import expect
 
 from api.web.oidc import Oidc
@@ -17,26 +17,19 @@ RIGHTS = {"it": ["admin"], "risk": ["editor:credit scoring"], "staff": ["viewer:
 
 
 @pytest.fixture
-def issuer(monkeypatch):
-    monkeypatch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")  # The provider's own switch for plain HTTP.
-    with run_server_in_thread(require_nonce=True) as server:
-        yield f"http://127.0.0.1:{server.server_port}"
-
-
-@pytest.fixture
 def sign_on(open_world, issuer):
-    world = open_world(public_url="http://testserver")
+    world = open_world(public_url=issuer[1])
     organization = UUID(world.admin.get("/organization")["id"])
-    provider = Provider(issuer, "tieout", "a-secret", "openid email profile", "groups", organization, RIGHTS)
+    provider = Provider(issuer[0], "tieout", "a-secret", "openid email profile", "groups", organization, RIGHTS)
     shared_app().state.oidc = Oidc(provider)
 
     def callback(reader, **claims):
-        httpx2.put(f"{issuer}/users/u", json={"email": "lead@example.com", **claims}).raise_for_status()
         asked = reader.http.get("/sign-in/provider?next=/account", follow_redirects=False).headers["location"]
         assert "code_challenge_method=S256" in asked
-        answer = httpx2.post(asked, data={"sub": "u"})
-        assert answer.is_redirect, answer.text
-        return answer.headers["location"]
+        with httpx2.Client(base_url=issuer[0]) as visitor:
+            typed = {"claims": json.dumps({"email": "lead@example.com", **claims})}
+            resumed = visitor.post(visitor.get(asked).headers["location"], data=typed).headers["location"]
+            return visitor.get(resumed).headers["location"].removeprefix(issuer[1])
 
     yield world, callback, provider
     shared_app().state.oidc = None
@@ -77,16 +70,17 @@ def test_an_answer_counts_once_and_only_in_the_browser_and_for_the_nonce_that_as
 
 
 def test_a_browser_signs_in_through_the_provider_that_the_settings_name(shell, issuer, browser):
-    httpx2.put(f"{issuer}/users/lead", json={"email": "lead@example.com", "name": "Compliance", "groups": ["it"]})
-    settings = {"TIEOUT_OIDC_ISSUER": issuer, "TIEOUT_OIDC_CLIENT_ID": "tieout", "TIEOUT_OIDC_CLIENT_SECRET": "s"}
-    with shell.serving(**settings, TIEOUT_OIDC_ROLES='{"it": ["admin"]}', AUTHLIB_INSECURE_TRANSPORT="") as server:
+    settings = {
+        "TIEOUT_OIDC_ISSUER": issuer[0],
+        "TIEOUT_OIDC_CLIENT_ID": "tieout",
+        "TIEOUT_OIDC_CLIENT_SECRET": "a-secret",
+    }
+    with shell.serving("--port", issuer[1].split(":")[-1], **settings, TIEOUT_OIDC_ROLES='{"it": ["admin"]}') as server:
         page = browser.new_page()
-        # The provider's own page asks another host for a stylesheet.
-        page.route(lambda url: "127.0.0.1" not in url, lambda route: route.abort())
         page.goto(f"{server.url}/organization/people")
         page.get_by_role("link", name="Sign in with single sign-on").click()
-        page.get_by_placeholder("sub").fill("lead")
-        page.get_by_role("button", name="Authorize").click()
+        page.get_by_label("Claims").fill(json.dumps({"email": "lead@example.com", "groups": ["it"]}))
+        page.get_by_role("button", name="Go").click()
         expect(page.get_by_text("Invite a person")).to_be_visible()
         assert "/sign-in/link/" not in server.log.read_text()
 

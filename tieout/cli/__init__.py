@@ -1,5 +1,7 @@
 """The command line's entry point, and its exit statuses."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 
@@ -15,6 +17,9 @@ for _commands in ("testing", "conversations", "auditing", "operating"):
 
 
 def main() -> None:
+    # Start-up makes many objects that stay. Collecting among them, then and at the exit, took a quarter of its time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="backslashreplace")
