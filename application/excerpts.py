@@ -1,5 +1,6 @@
 """Lines of a file that a run's report rests on, as they were retained, with secrets masked."""
 
+import re
 from uuid import UUID
 
 from pydantic import Field
@@ -10,16 +11,18 @@ from application.examiner.files import Files
 from application.ports import Unreadable
 from application.reports import examination_of, snapshot_of
 from application.work import Work
-from domain.errors import NotFound
+from domain.errors import Forbidden, NotFound
 from domain.event import Frozen
 from domain.finding import QuoteResult, ReadResult, SearchResult
-from domain.masking import mask
+from domain.masking import is_secret_column, mask
 from domain.normal_form import find_quote
+from domain.snapshot import File, Form
 from domain.text import shorten
 from domain.verdict import RunStopped
 
 LINES = 200
 _LINES_ABOVE = 10
+_HEADER_WITHIN = 20
 _LINE_CHARACTERS = 20_000
 
 
@@ -37,6 +40,14 @@ class Excerpt(Frozen):
     first: int = Field(description="The number of the first of `lines`, from 1.")
     lines: tuple[str, ...]
     marks: tuple[Mark, ...] = Field(description="Where the report's quotes are.")
+
+
+def _require_no_secret_column(file: File, lines: list[str]) -> None:
+    """A report masks such a column by its name, which a line by itself does not show."""
+    starts = {1, *(place.line for place in file.places)} if file.form is Form.TABLE else ()
+    heads = (line[:_LINE_CHARACTERS] for start in starts for line in lines[start - 1 : start + _HEADER_WITHIN])
+    if any(is_secret_column(cell.strip(" \"'")) for line in heads for cell in re.split(r"[,;|\t:{]", line)):
+        raise Forbidden(f"{file.path} seems to have a column of secrets, so it is not shown. An audit bundle has it.")
 
 
 def get_excerpt(
@@ -58,6 +69,7 @@ def get_excerpt(
         lines = files.lines(file := files.one(path))
     except (Unreadable, RunStopped) as trouble:
         raise NotFound(trouble.cause if isinstance(trouble, RunStopped) else str(trouble)) from None
+    _require_no_secret_column(file, lines)
     quotes = [(number, one.text) for number, one in results if isinstance(one, QuoteResult) and one.path == path]
     text = mask("\n".join(lines), path) if quotes else ""
     found = ((number, quote, find_quote(quote, text)) for number, quote in quotes)

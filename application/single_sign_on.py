@@ -1,8 +1,10 @@
 """Admitting someone whom the identity provider vouches for, with the rights that their groups give."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import timedelta
 from uuid import UUID
 
 from application import people
@@ -16,8 +18,12 @@ from domain.text import Email, Name, fold
 from projections import ai_systems
 from projections.projection import Window
 
+_BOUND_FOR = timedelta(days=3660)
+
 
 class Identity(Input):
+    issuer: str
+    subject: str
     email: Email
     name: Name | None = None
     groups: tuple[str, ...] = ()
@@ -43,6 +49,7 @@ def admit(work: Work, identity: Identity, rights: Mapping[str, Sequence[str]]) -
         person = people.add_person(work, name=identity.name or identity.email, email=identity.email)
     if person is None or not person.active:
         raise Forbidden(f"{identity.email} has no access to Tieout. Ask an Admin.")
+    _bind(work, person, identity)
     if person.auditor_until:
         return person.id
     if "admin" in named:
@@ -57,6 +64,14 @@ def admit(work: Work, identity: Identity, rights: Mapping[str, Sequence[str]]) -
             elif _highest(named, system) and person.id in system.members:
                 leave(work, system, person.id, None)
     return person.id
+
+
+def _bind(work: Work, person: Person, identity: Identity) -> None:
+    """An address finds a person once. After that, another account that takes the address is not them."""
+    note, subject = f"subject {person.id} {identity.issuer}", hashlib.sha256(identity.subject.encode()).digest()
+    if work.services.vault.recall(note) not in (None, subject):
+        raise Forbidden(f"{identity.email} belongs to another account of the identity provider. Ask an Admin.")
+    work.afterwards.append(lambda: work.services.vault.remember(note, subject, work.now + _BOUND_FOR))
 
 
 def _find(work: Work, email: str) -> Person | None:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, TypeAdapter
 from starlette.datastructures import FormData, UploadFile
 
 from application.inputs import validate
-from domain.errors import Invalid, NotFound, Refusal, at
+from domain.errors import Invalid, NotFound, Outdated, Refusal, at
 from domain.text import clean
 
 M = TypeVar("M", bound=BaseModel)
@@ -113,6 +113,10 @@ class Typed:
         self._form, self.refusal = form, refusal
         self._within: Form | None = None
         self._ids = 0
+
+    @property
+    def is_outdated(self) -> bool:
+        return isinstance(self.refusal, Outdated)
 
     def was(self, do: str, on: object = "") -> bool:
         return self._form is not None and (self._form["_do"], self._form["_on"]) == (do, str(on))

@@ -25,9 +25,10 @@ def create_job(visit: Visit, form: Form) -> Done:
 
 @page(SYSTEM + "/jobs/{code}", "job")
 def job(visit: Visit) -> Values:
+    found, every = visit.here(jobs.get_job, visit["code"]), visit.here(tests.list_tests, None, True, EVERYTHING).items
     return {
-        "job": visit.here(jobs.get_job, visit["code"]),
-        "tests": visit.here(tests.list_tests, None, False, EVERYTHING).items,
+        "job": found,
+        "tests": [test for test in every if not test.archived or test.code in found.tests],
         "firings": visit.here(jobs.list_firings, visit["code"], visit.window),
     }
 

@@ -57,7 +57,12 @@ class Oidc:
         if str(claims.get("email_verified")).lower() == "false":
             raise Forbidden("Your e-mail address is not verified with the identity provider.")
         groups = claims.get(self.provider.groups_claim) or []
-        given = {"email": claims.get("email"), "name": claims.get("name") or None}
+        given = {
+            "issuer": claims.get("iss"),
+            "subject": claims.get("sub"),
+            "email": claims.get("email"),
+            "name": claims.get("name") or None,
+        }
         try:
             return parse(Identity, {**given, "groups": [groups] if isinstance(groups, str) else groups})
         except Invalid as refusal:

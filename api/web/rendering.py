@@ -12,6 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from api.web.forms import Typed
+from domain.metric import written
 from domain.text import clean, count
 
 _HEADERS = {
@@ -75,6 +76,11 @@ def _pairs(items: Iterable[Any], key: str = "", *names: str) -> list[tuple[Any, 
     return [(getattr(one, key), " ".join(getattr(one, name) for name in names)) if key else (one, one) for one in items]
 
 
+def _chosen_first(options: Iterable[tuple[Any, str]], chosen: list[str]) -> list[tuple[Any, str]]:
+    places = {key: place for place, key in enumerate(chosen)}
+    return sorted(options, key=lambda option: places.get(str(option[0]), len(chosen)))
+
+
 def _headed(cells: Markup, headings: Iterable[str]) -> str:
     """Each cell gets its column's heading, which a narrow screen shows. Users' text is escaped, so it has no `<td`."""
     before, *rests = cells.split("<td")
@@ -100,6 +106,8 @@ _PAGES.filters |= {
     "label": _label,
     "pairs": _pairs,
     "headed": _headed,
+    "chosen_first": _chosen_first,
+    "written": written,
     "count": count,
     "number": lambda number: _NOTHING if number is None else f"{number:,.0f}",
     "as_text": lambda value: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str),

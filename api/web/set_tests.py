@@ -2,13 +2,17 @@
 
 from uuid import UUID
 
+from pydantic import TypeAdapter
+
 from api.web.fields import fields_of, model_of
 from api.web.forms import Form, parse
 from api.web.page import Done, Values, page
 from api.web.sets import SET, about_set, comparison_of
 from api.web.visit import EVERYTHING, Visit
 from application.conversations import agents, results, set_files, set_tests
+from application.conversations.comparing import SetSummary
 from application.conversations.set_tests import SetTestEdit, SetTestView
+from application.inputs import validate
 from domain.ai_system import Role
 from domain.checks import Combined, ConversationCheck
 from domain.errors import Invalid, NotFound
@@ -57,13 +61,13 @@ def import_tests(visit: Visit, form: Form) -> Done:
     return Done(" ".join([f"{count(len(done.tests), 'test')}, {done.changes:,} of them new or changed.", *done.notes]))
 
 
-def _newest(visit: Visit) -> results.ResultView | None:
-    if run := visit.asked("run"):
-        try:
-            return visit(results.find_result, UUID(run), visit["number"])
-        except ValueError:
-            raise NotFound("There is no such run.") from None
-    runs = visit.here(results.list_set_runs, visit["code"], Window(limit=_RUNS_LOOKED_AT)).items
+def _newest(visit: Visit, test_set: SetSummary) -> results.ResultView | None:
+    runs = visit.here(results.list_set_runs, test_set.code, Window(limit=_RUNS_LOOKED_AT)).items
+    runs += filter(None, [test_set.latest])
+    if asked := visit.asked("run"):
+        runs = [visit(results.get_set_run, validate(TypeAdapter(UUID), asked))]
+        if (runs[0].ai_system, runs[0].code) != (visit["system"], test_set.code):
+            raise NotFound("This set has no such run.")
     found = (visit(results.find_result, one.id, visit["number"]) for one in runs if one.purpose in ("set", "tests"))
     return next(filter(None, found), None)
 
@@ -80,12 +84,13 @@ def _graded(check: ConversationCheck, result: results.ResultView | None) -> Grad
 @page(_TEST, "set_test")
 def set_test(visit: Visit) -> Values:
     test, comparison = _the_test(visit), comparison_of(visit, Window(limit=1), visit["number"])
+    values = about_set(visit)
     compared = next(iter(comparison.items), None) if comparison else None
-    shown = compared.candidate if compared and visit.asked("candidate") else _newest(visit)
+    shown = compared.candidate if compared and visit.asked("candidate") else _newest(visit, values["set"])
     baseline = (
         compared.baseline if compared and shown and compared.baseline and compared.baseline.run != shown.run else None
     )
-    return about_set(visit) | {
+    return values | {
         "test": test,
         "shown": shown,
         "run": visit(results.get_set_run, shown.run) if shown else None,

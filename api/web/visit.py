@@ -15,10 +15,12 @@ from fastapi import Request, Response
 
 from application import ai_systems, organizations, people
 from application.ai_systems import AISystemView
+from application.disputes import list_disputes
 from application.ports import Services
 from application.tokens import authenticate
 from application.work import Work, execute
 from domain.ai_system import Role
+from domain.dispute import DisputeState
 from domain.errors import Invalid
 from domain.text import clean
 from domain.token import Purpose
@@ -77,6 +79,12 @@ class Visit:
     @cached_property
     def system(self) -> AISystemView | None:
         return self.here(ai_systems.get_ai_system) if "system" in self.request.path_params else None
+
+    @cached_property
+    def disputed(self) -> dict[UUID, str]:
+        """The runs whose verdict may not be shown without a word of its dispute."""
+        words = {DisputeState.OPEN: "disputed", DisputeState.UPHELD: "dispute_upheld"}
+        return {one.run: words[state] for state in words for one in self.here(list_disputes, state, EVERYTHING).items}
 
     def may(self, role: str) -> bool:
         return bool(self.system and self.system.role and self.system.role.covers(Role(role)))

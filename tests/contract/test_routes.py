@@ -66,8 +66,9 @@ def other_parts(world, name):
     path = ROUTES[name][1]
     world.add_test()
     run = world.request()
-    world.perform_only(run)
-    world.enforce(run)
+    if re.search("run|/controls|/changes|procedure|erasures", path):
+        world.perform_only(run)
+        world.enforce(run)
     world.owner.post("/sources", {"name": "uploads", "kind": "upload"})
     world.owner.call("PUT", "/sources/uploads/files/a.md", "Text")
     world.owner.post("/sources", {"name": "pushed", "kind": "push"})

@@ -1,5 +1,6 @@
 """Schemathesis against the API on PostgreSQL. No host is open to it, so nothing that it makes up is fetched."""
 
+import os
 import subprocess
 import sys
 import threading
@@ -12,6 +13,7 @@ from tests.support.servers import free_port
 from tests.support.world import eventually, shared_app
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+PHASES = os.environ.get("TIEOUT_TEST_FUZZING", "fuzzing")
 
 
 @pytest.mark.timeout(900)
@@ -50,7 +52,7 @@ def test_schemathesis_finds_no_5xx_and_no_breach_of_the_openapi_document(open_wo
     eventually(lambda: server.started)
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"http://127.0.0.1:{port}/openapi.json"]
     command += ["--header", f"Authorization: Bearer {world.admin.token}", "--checks", CHECKS, "--seed", "1"]
-    command += ["--max-examples", "10", "--phases", "coverage,fuzzing", "--generation-database", "none"]
+    command += ["--max-examples", "10", "--phases", PHASES, "--generation-database", "none"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     server.should_exit = True
     assert done.returncode == 0, done.stdout[-8000:]

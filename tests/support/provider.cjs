@@ -4,12 +4,13 @@ const { text } = require("node:stream/consumers");
 const { default: Provider } = require("oidc-provider");
 
 const [port, callback] = process.argv.slice(2);
+const accounts = new Map();
 const provider = new Provider(`http://127.0.0.1:${port}`, {
   clients: [{ client_id: "tieout", client_secret: "a-secret", redirect_uris: [callback] }],
   claims: { email: ["email", "email_verified"], profile: ["name", "groups"] },
   pkce: { required: () => true },
   features: { devInteractions: { enabled: false } },
-  findAccount: (_, id) => ({ accountId: id, claims: () => ({ ...JSON.parse(id), sub: id }) }),
+  findAccount: (_, id) => ({ accountId: id, claims: () => accounts.get(id) }),
 });
 
 http.createServer(async (request, response) => {
@@ -18,7 +19,9 @@ http.createServer(async (request, response) => {
     response.setHeader("content-type", "text/html");
     return response.end('<form method="post"><label>Claims <input name="claims"></label><button>Go</button></form>');
   }
-  const accountId = new URLSearchParams(await text(request)).get("claims");
+  const claims = { sub: "lead", ...JSON.parse(new URLSearchParams(await text(request)).get("claims")) };
+  const accountId = claims.sub;
+  accounts.set(accountId, claims);
   const grant = new provider.Grant({ accountId, clientId: "tieout" });
   grant.addOIDCScope("openid email profile");
   await provider.interactionFinished(request, response, { login: { accountId }, consent: { grantId: await grant.save() } });

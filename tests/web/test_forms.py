@@ -33,11 +33,54 @@ def test_a_form_needs_its_sessions_token_and_does_not_overwrite_a_colleagues_edi
     assert "frame-ancestors 'none'" in reader.http.get("/systems").headers["content-security-policy"]
     reader.open("~/tests/AT-1/edit").send("save", {"pass_criteria": "Passed if most have one."})
     assert "since this procedure was confirmed" in reader.text
-    assert "Someone else has changed" in other.send("save", {"name": "Mine"}, expect=412).text
+    other.send("save", {"name": "Mine", "trials.n": "few"}, expect=422).send("save", {"trials.n": ""}, expect=412)
+    assert "Someone else has changed" in other.send("save", expect=412).text
     assert "since this procedure" not in reader.send("confirm_procedure").text
     history = reader.open("~/tests/AT-1?tab=history").page
     assert [part.text.strip() for part in history.select("del, ins")][2:4] == ["all", "most"]
     assert world.owner.get("/agent-tests/AT-1")["name"] == WORDS["name"]
+
+
+def test_a_form_that_is_saved_untouched_changes_nothing(furnished):
+    reader, api = Reader(furnished.owner), furnished.owner
+    api.patch("/agent-tests/AT-1", {"controls": ["SA-11 (01)?#", "C-1"], "sources": ["uploads", "tickets"]})
+    api.patch("/metric-tests/T-1", {"op": "eq", "threshold": 0})
+    api.patch("/jobs/J-1", {"tests": ["T-1", "AT-2", "AT-1"]})
+    api.post("/agent-tests/AT-2/archive")
+    before = furnished.events()
+    forms = {
+        "~/tests/AT-1/edit": "save",
+        "~/tests/T-1/edit": "save",
+        "~/jobs/J-1": "edit_job",
+        "~/controls/C-1": "edit_control",
+        "~/requirements/R-1": "edit_requirement",
+        "~/sources/tickets": "edit_source",
+        "~/sources/uploads": "edit_source",
+        "~/sets/S-1/settings": "edit_set",
+        "~/sets/S-1/tests/3/messages": "save_messages",
+        "~/sets/S-1/tests/1/check?index=0": "save_check",
+        "/organization": "change_settings",
+    }
+    for path, form in forms.items():
+        reader.open(path).send(form)
+        assert furnished.events() == before, path
+
+
+def test_a_second_person_approves_the_archiving_of_a_guarding_test(world):
+    world.add_test()
+    world.admin.patch("/organization", {"approve_test_changes": True})
+    assert "It archives the test." in Reader(world.owner).open("~/tests/AT-1").send("archive").text
+    assert (
+        "This test is archived."
+        in Reader(world.member("editor")).open("~/tests/AT-1").send("decide_change", then="approve").text
+    )
+
+
+def test_a_table_with_a_column_of_secrets_does_not_open(world):
+    world.write("id;owner;Password\nINC-1;;hunter22\n")
+    world.add_test()
+    world.perform_only(run := world.request())
+    assert "hunter22" not in Reader(world.owner).open(f"~/runs/{run}/file?path=tickets/incidents.csv", expect=403).text
 
 
 def test_agent_test_is_offered_only_where_it_is_switched_on(world):
@@ -57,6 +100,7 @@ def test_a_report_opens_its_quote_in_the_retained_file_and_no_other_file(furnish
     assert "Incident policy" in reader.text and "hunter22" not in reader.text
     reader.open(f"~/runs/{run}/file?path=uploads/a.md", expect=404)
     assert "is upheld" in reader.open(f"~/runs/{run}").send("close_dispute", then="uphold").text
+    assert "Dispute upheld" in reader.open("~/tests").text
     adopted = furnished.owner.items("/tests")[1]["latest_run"]
     assert "runs by this procedure" in reader.open(f"~/runs/{adopted}/adopt").send("adopt").text
     assert "is disputed" in reader.open(f"~/runs/{adopted}").send("dispute", {"reason": "Wrong."}).text
@@ -143,6 +187,7 @@ def test_agents_chats_sets_and_checks_are_kept_from_the_pages(furnished, agent):
     saved = api.get("/test-sets/S-2/tests/1")
     assert saved["check_names"] == ["No voucher", 'Calls refund with {"order": 7} or Calls close']
     assert (saved["messages"], saved["checks"][0]["negate"]) == (["One", "Two"], True)
+    reader.open(f"{test}?run={api.get('/test-sets/S-1')['latest']['id']}", expect=404).open(test)
     assert "No voucher" not in reader.send("remove_check", on=0).text
     reader.open("~/sets/S-2/tests").send("import_tests", file=("t.csv", b"name,message\nB,Hi\n"))
     reader.send("arrange", then="duplicate", on=2).send("arrange", then="up", on=2).send("arrange", then="delete", on=1)

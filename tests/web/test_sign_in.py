@@ -49,7 +49,7 @@ def test_groups_give_roles_and_take_them_away_at_each_sign_in(sign_on):
     assert rights(403, groups=["sales"]) == rights(403, groups=["it"], email_verified=False) == ([], [])
     assert rights(groups=["risk", "staff", "it"]) == (["editor"], [True])
     assert rights(groups="staff", email="LEAD@example.com") == (["viewer"], [False])
-    assert rights() == ([], [False])
+    assert rights() == rights(403, sub="another", groups=["it"]) == ([], [False])
     world.admin.post(f"/people/{world.admin.items('/people')[1]['id']}/deactivate")
     assert rights(403, groups=["it", "risk"]) == ([], [False])
 

@@ -149,7 +149,7 @@ document.addEventListener("input", ({ target }) => {
   }
 });
 
-document.addEventListener("submit", () => (unsaved = false));
+document.addEventListener("submit", (event) => (unsaved &&= Boolean(event.submitter?.formTarget)));
 addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 addEventListener("beforeprint", () => all("details.finding, details.printed").forEach((part) => (part.open = true)));
 
