@@ -58,7 +58,7 @@ class RequestFrame:
                 outgoing = MutableHeaders(scope=message)
                 outgoing[HEADER] = correlation_id
                 outgoing["X-Content-Type-Options"] = "nosniff"
-                outgoing.setdefault("Cache-Control", "no-store")
+                outgoing.setdefault("Cache-Control", "no-cache" if scope["path"].startswith("/static/") else "no-store")
             await send(message)
 
         token = CORRELATION_ID.set(correlation_id)

@@ -16,6 +16,7 @@ from domain.test import Definition, TestType
 from projections.projection import Window
 
 TEST = SYSTEM + "/tests/{code}"
+_TABS = ("results", "drafts", "history")
 
 
 def the_test(visit: Visit) -> TestView:
@@ -49,7 +50,7 @@ def list_tests(visit: Visit) -> Values:
 
 @page(TEST, "test")
 def test(visit: Visit) -> Values:
-    found, tab = the_test(visit), visit.asked("tab") or "test"
+    found, tab = the_test(visit), next((tab for tab in _TABS if tab == visit.asked("tab")), "test")
     latest = visit.here(reports.list_runs, found.code, False, Window(limit=2)).items
     ended = next((run for run in latest if run.verdict), None)
     values: Values = {
@@ -60,7 +61,7 @@ def test(visit: Visit) -> Values:
         "members": visit.here(members.list_members, EVERYTHING).items,
         "mapped": [visit.here(controls.get_control, code) for code in found.controls],
         "in_words": in_words,
-        "unsteady": visit.here(reliability.of_test, found.code, reliability.Budget()).unsteady if tab == "test" else (),
+        "reliability": visit.here(reliability.of_test, found.code, reliability.Budget()) if tab == "test" else None,
     }
     if tab in ("results", "drafts"):
         values["runs"] = visit.here(reports.list_runs, found.code, tab == "drafts", visit.window)

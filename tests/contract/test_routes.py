@@ -93,7 +93,7 @@ def other_parts(world, name):
         "run": run,
         "person": colleague.id,
         "token": colleague.post("~/tokens")["id"],
-        "review": "{change}" in path or world.owner.post("/controls/C-1/reviews")["id"],
+        "review": "{review}" in path and world.owner.post("/controls/C-1/reviews")["id"],
         "webhook": world.admin.post("/webhooks", {"url": "http://127.0.0.1:1/"})["id"],
     }
     bodies = {
