@@ -82,7 +82,7 @@ class DuckSql:
         self._pool = Pool(scratch, processes)
         self._parsing = threading.Lock()
 
-    @cached_property
+    @property
     def version(self) -> str:
         import duckdb
 

@@ -25,7 +25,10 @@ def create_job(visit: Visit, form: Form) -> Done:
 
 @page(SYSTEM + "/jobs/{code}", "job")
 def job(visit: Visit) -> Values:
-    found, every = visit.here(jobs.get_job, visit["code"]), visit.here(tests.list_tests, None, True, EVERYTHING).items
+    found = visit.here(jobs.get_job, visit["code"])
+    every = [
+        test for archived in (False, True) for test in visit.here(tests.list_tests, None, archived, EVERYTHING).items
+    ]
     return {
         "job": found,
         "tests": [test for test in every if not test.archived or test.code in found.tests],

@@ -79,6 +79,7 @@ class Reader:
 def shape_of(link):
     parts = urlsplit(link)
     path = re.sub(r"[0-9a-f-]{36}", "ID", parts.path) if "runs/" not in parts.path else parts.path
+    path = re.sub(r"/tests/\d+/", "/tests/N/", path)
     return path, re.sub(r"(baseline|candidate|status|path|run|version|test)=[^&]*", r"\1", parts.query)
 
 

@@ -3,6 +3,7 @@
 import logging
 import signal
 import socket
+import sys
 import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -66,7 +67,9 @@ def run_server(host: str, port: int, workers: bool) -> None:
         provider = _provider(settings, services)
         # The link gives an Admin's rights, so it stays out of a shared server's logs.
         if provider is None and not settings.database_url and host in _LOOPBACK:
-            print(f"Open this link to sign in. It works once, within an hour.\n{local_link(services)}", flush=True)
+            said = f"Open {local_link(services)} to sign in. The link works once, within an hour."
+            # Whatever collects the output gets nothing but lines of JSON.
+            print(said, flush=True) if sys.stdout.isatty() else logger.info(said)
         _serve(services, listener, address, stopping, probes_only=False, provider=provider)
 
 
