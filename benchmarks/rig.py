@@ -1,0 +1,117 @@
+"""What the benchmarks of the service share: real servers on loopback, what /proc says of processes, and the verdict."""
+
+import math
+import os
+import tempfile
+import time
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from subprocess import Popen
+from typing import Any
+from uuid import uuid4
+
+from application.ports import Services
+from tests.support.servers import kafka_broker, postgres_server, running
+from tests.support.shell import Shell
+from tests.support.world import Person, connect
+from tieout.settings import Settings
+from tieout.wiring import open_services
+
+Setup = dict[str, Any]
+EMBEDDED, SERVER = "embedded", "PostgreSQL with Kafka"
+
+# No benchmark may reach a real model or store, whatever the shell has set.
+for _name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "TIEOUT_"))]:
+    del os.environ[_name]
+
+
+def options(description: str | None, **defaults: int | str) -> Namespace:
+    parser = ArgumentParser(description=description)
+    for name, default in defaults.items():
+        parser.add_argument(f"--{name}", type=type(default), default=default, help=f"by default {default}")
+    return parser.parse_args()
+
+
+def setups(only: str) -> Iterator[tuple[str, Setup]]:
+    """`only` is `embedded`, `server` or `both`. The servers run only while their set-up is in use."""
+    if only != "server":
+        yield EMBEDDED, {}
+    if only != "embedded":
+        with running(postgres_server()) as postgres, running(kafka_broker()) as kafka:
+            yield SERVER, {"database_url": postgres.new_database("bench"), "kafka_bootstrap_servers": kafka.address}
+
+
+class Site:
+    """A store with one AI System, whose processes end with the stack."""
+
+    def __init__(self, stack: ExitStack, setup: Setup, **manifest: object) -> None:
+        self._stack, self._setup = stack, setup
+        self.shell = Shell(Path(stack.enter_context(tempfile.TemporaryDirectory())), setup)
+        self.shell.manifest(**manifest)
+        self.settings = Settings(home=self.shell.folder / "home", **setup)
+        self.processes: list[Popen[bytes]] = []
+
+    def apply(self) -> None:
+        self.shell("apply", "project")
+        self.token = self.shell("token", "create").stdout.strip()
+
+    def open(self) -> Services:
+        return self._stack.enter_context(open_services(self.settings))
+
+    def serve(self, *arguments: str, **environment: str) -> Person:
+        server = self._stack.enter_context(self.shell.serving(*arguments, **environment))
+        self.processes.append(server)
+        admin = Person(self._stack.enter_context(connect(server.url)), self.token)
+        return admin.within(f"/ai-systems/{admin.items('/ai-systems')[0]['id']}")
+
+    def deploy(self, **environment: str) -> Person:
+        """Embedded, one process. Otherwise the API and a worker, as docker-compose.yml has them."""
+        if not self._setup:
+            return self.serve(**environment)
+        self.processes.append(self._stack.enter_context(self.shell.started("worker", **environment)))
+        return self.serve("--no-workers", **environment)
+
+
+@contextmanager
+def databases() -> Iterator[Callable[[], Setup]]:
+    with running(postgres_server()) as postgres:
+        yield lambda: {"database_url": postgres.new_database(f"b{uuid4().hex}")}
+
+
+def seconds(action: Callable[..., object], *arguments: object) -> float:
+    started = time.perf_counter()
+    action(*arguments)
+    return time.perf_counter() - started
+
+
+def percentile(values: Sequence[float], percent: float) -> float:
+    return sorted(values)[math.ceil(len(values) * percent / 100) - 1]
+
+
+def family(pid: int) -> list[int]:
+    children = []
+    with suppress(OSError):
+        for thread in Path(f"/proc/{pid}/task").iterdir():
+            with suppress(OSError):
+                children += (thread / "children").read_text().split()
+    return [pid, *(one for child in children for one in family(int(child)))]
+
+
+def megabytes(pid: int, field: str = "VmRSS") -> float:
+    with suppress(OSError, IndexError):
+        return int(Path(f"/proc/{pid}/status").read_text().split(f"{field}:")[1].split()[0]) / 1024
+    return 0
+
+
+def cpu_seconds(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def judge(what: str, ours: float, against: str, base: float, unit: str, most: float) -> None:
+    """`most` is the largest ratio that meets the target."""
+    ratio = ours / base
+    figures = f"{ours:,.4g} {unit}; {against}: {base:,.4g} {unit}; {ratio:.2f} times"
+    print(f"  {what}: {figures} (target {most:g}): {'met' if ratio <= most else 'MISSED'}", flush=True)
