@@ -1,28 +1,25 @@
-"""The log, on the `eventsourcing` library's recorders and repository."""
+"""The log, on the `eventsourcing` library's recorders."""
 
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Protocol, cast
+from typing import Protocol
 from uuid import UUID
 
-from eventsourcing.application import AggregateNotFoundError, Repository
+from eventsourcing.application import LRUCache
 from eventsourcing.persistence import (
     ConnectionPoolClosedError,
-    EventStore,
     IntegrityError,
     InterfaceError,
     InternalError,
-    JSONTranscoder,
-    Mapper,
     Notification,
     OperationalError,
     StoredEvent,
 )
 
 from adapters.stores.keys import Keys
-from adapters.stores.sealing import Sealed, Tip, decode_row, seal, verify_chains
+from adapters.stores.sealing import Append, Sealed, decode_row, verify_chains
 from application.ports import Stored, VersionConflict
 from domain.cloudevent import decode
 from domain.errors import Invalid, Tampered, Unavailable
@@ -31,16 +28,13 @@ from domain.event import Aggregate, Recorded, fold_event
 TABLE = "tieout_events"
 _CACHED_AGGREGATES = 5000
 
-Sealer = Callable[[Callable[[UUID], Tip]], list[Sealed]]
-"""Makes the rows to append, given a way to find an organization's tip. It runs inside the append's transaction."""
-
 
 class Recorder(Protocol):
     poll_seconds: float
 
-    def append(self, sealer: Sealer) -> None: ...
+    def append(self, append: Append) -> None: ...
 
-    def select_events(self, originator_id: UUID) -> Sequence[StoredEvent]: ...
+    def select_events(self, originator_id: UUID, *, gt: int | None = None) -> Sequence[StoredEvent]: ...
 
     def select_notifications(
         self, start: int | None, limit: int, stop: int | None = None, topics: Sequence[str] = ()
@@ -60,11 +54,6 @@ class Recorder(Protocol):
         """Call back when another process appends, where the database can tell."""
 
     def close(self) -> None: ...
-
-
-class _CloudEventMapper(Mapper[UUID]):
-    def to_domain_event(self, stored_event: StoredEvent) -> Any:
-        return decode_row(stored_event)
 
 
 def _fold(state: Aggregate | None, events: Iterable[Recorded]) -> Aggregate | None:
@@ -87,34 +76,31 @@ class EventLog:
     def __init__(self, recorder: Recorder, keys: Keys) -> None:
         self.recorder = recorder
         self._keys = keys
-        store = EventStore[UUID](_CloudEventMapper(JSONTranscoder()), cast(Any, recorder))
         # States are frozen, so the cache can hand them out as they are. Each load still reads what is new.
-        self._repository = Repository[UUID](store, cache_maxsize=_CACHED_AGGREGATES, deepcopy_from_cache=False)
+        self._states = LRUCache[UUID, Aggregate](_CACHED_AGGREGATES)
         self._grown = threading.Condition()
         self._growths = 0
 
     def load(self, aggregate: UUID) -> Aggregate | None:
+        """The library's repository would keep the state that it first saw, and fold all since at every load."""
         try:
-            with _available():
-                return cast(Aggregate, self._repository.get(aggregate, projector_func=cast(Any, _fold)))
-        except AggregateNotFoundError:
-            return None
+            state: Aggregate | None = self._states.get(aggregate)
+        except KeyError:
+            state = None
+        with _available():
+            rows = self.recorder.select_events(aggregate, gt=state.version if state else None)
+        if rows and (state := _fold(state, map(decode_row, rows))):
+            self._states.put(aggregate, state)
+        return state
 
     def history(self, aggregate: UUID) -> list[Recorded]:
         with _available():
             return [decode_row(row) for row in self.recorder.select_events(aggregate)]
 
     def append(self, events: Sequence[Recorded]) -> None:
-        def sealer(tip_of: Callable[[UUID], Tip]) -> list[Sealed]:
-            rows, tip = [], tip_of(events[0].organization)
-            for recorded in events:
-                rows.append(seal(recorded, tip, self._keys))
-                tip = Tip(rows[-1].seq, rows[-1].mac)
-            return rows
-
         try:
             with _available():
-                self.recorder.append(sealer)
+                self.recorder.append(Append(events, self._keys))
         except IntegrityError as error:
             # After a lost acknowledgement, a second try meets the first one's events.
             if all(stored.id != events[0].id for stored in self.history(events[0].subject)):

@@ -11,12 +11,14 @@ from uuid import UUID
 import psycopg
 from eventsourcing.persistence import InterfaceError, Notification, OperationalError, StoredEvent
 from eventsourcing.postgres import PostgresApplicationRecorder, PostgresDatastore
+from psycopg import ClientCursor
 from psycopg.rows import dict_row, tuple_row
 from psycopg_pool import PoolTimeout
 
-from adapters.stores.log import TABLE, Sealer
+from adapters.stores.group_commit import GroupCommit
+from adapters.stores.log import TABLE
 from adapters.stores.postgres import CONNECT_SECONDS, SESSION_SETTINGS, lock_key
-from adapters.stores.sealing import COLUMNS, Sealed, Tip
+from adapters.stores.sealing import COLUMNS, Append, Sealed, Tip
 
 R = TypeVar("R")
 
@@ -34,6 +36,13 @@ ALTER TABLE {TABLE} ENABLE ALWAYS TRIGGER {TABLE}_append_only;
 """
 # Appends take turns until they commit, so a reader that has seen a position has seen all before it.
 _TAKE_TURN = f"SELECT pg_advisory_xact_lock({lock_key('log')})"
+_TIP = f"SELECT seq, mac FROM {TABLE} WHERE organization_id = %s ORDER BY seq DESC LIMIT 1"
+_ROW = f"({', '.join(['%s'] * 8)})"
+_HEAD = f"SELECT max(notification_id) FROM {TABLE}"
+_STREAM = (
+    f"SELECT originator_version, topic, state FROM {TABLE} "
+    "WHERE originator_id = %s AND originator_version > %s ORDER BY originator_version"
+)
 _SELECT = f"SELECT notification_id, {COLUMNS} FROM {TABLE}"
 
 
@@ -44,6 +53,9 @@ class PostgresRecorder(PostgresApplicationRecorder):
         self._parameters = parameters
         self._closed = threading.Event()
         self._listening = threading.Lock()
+        self._appends = GroupCommit[Append](
+            lambda group: self._with_a_live_connection(partial(self._write, group)), (OperationalError, InterfaceError)
+        )
         datastore = PostgresDatastore(
             "", "", "", "", "", connect_timeout=CONNECT_SECONDS, pool_size=1, max_overflow=14, schema=self._migrate()
         )
@@ -53,22 +65,8 @@ class PostgresRecorder(PostgresApplicationRecorder):
         datastore.pool.reconnect_timeout = 1
         super().__init__(datastore, events_table_name=TABLE)
 
-    def append(self, sealer: Sealer) -> None:
-        def write() -> None:
-            with self.datastore.get_connection() as connection, connection.pipeline(), connection.transaction():
-
-                def tip_of(organization: UUID) -> Tip:
-                    query = f"SELECT seq, mac FROM {TABLE} WHERE organization_id = %s ORDER BY seq DESC LIMIT 1"
-                    return Tip(**(connection.execute(query, [organization]).fetchone() or {}))
-
-                connection.execute(_TAKE_TURN)
-                for row in sealer(tip_of):
-                    connection.execute(
-                        f"INSERT INTO {TABLE} ({COLUMNS}) VALUES ({', '.join(['%s'] * 8)})", row.values()
-                    )
-                connection.execute(f"NOTIFY {TABLE}")
-
-        self._with_a_live_connection(write)
+    def append(self, append: Append) -> None:
+        self._appends.submit(append)
 
     def fill(self, rows: Iterable[tuple[int, Sealed]]) -> None:
         with self.datastore.transaction(commit=True) as cursor:
@@ -85,16 +83,18 @@ class PostgresRecorder(PostgresApplicationRecorder):
     def select_rows(self, after: int, limit: int) -> list[tuple[int, Sealed]]:
         return self._select("notification_id > %s ORDER BY notification_id LIMIT %s", after, limit)
 
-    # The library would try each of these ten times, and keep a caller waiting while the database is down.
+    # The library would try each of these ten times, and keep a caller waiting while the database is down. It also
+    # composes its query anew at each call, which took a third of the time of loading an aggregate.
 
-    def select_events(self, *args: Any, **kwargs: Any) -> Sequence[StoredEvent]:
-        return self._once(PostgresApplicationRecorder.select_events, *args, **kwargs)  # type: ignore[no-any-return]
+    def select_events(self, originator_id: UUID | str, *, gt: int | None = None, **_: Any) -> Sequence[StoredEvent]:
+        return [StoredEvent(originator_id, *row) for row in self._fetch(_STREAM, originator_id, gt or 0)]
 
     def select_notifications(self, *args: Any, **kwargs: Any) -> Sequence[Notification]:
-        return self._once(PostgresApplicationRecorder.select_notifications, *args, **kwargs)  # type: ignore[no-any-return]
+        once = partial(unwrap(PostgresApplicationRecorder.select_notifications), self, *args, **kwargs)
+        return self._with_a_live_connection(once)  # type: ignore[no-any-return]
 
     def max_notification_id(self) -> int | None:
-        return self._once(PostgresApplicationRecorder.max_notification_id)  # type: ignore[no-any-return]
+        return self._fetch(_HEAD)[0][0]  # type: ignore[no-any-return]
 
     def watch(self, grown: Callable[[], None]) -> None:
         if self._listening.acquire(blocking=False):
@@ -103,6 +103,24 @@ class PostgresRecorder(PostgresApplicationRecorder):
     def close(self) -> None:
         self._closed.set()
         self.datastore.close()
+
+    def _write(self, group: Sequence[Append]) -> None:
+        """Two messages of several statements, so that the turn lasts one round trip and the commit."""
+        organizations = list({append.organization for append in group})
+        with self.datastore.get_connection() as connection, ClientCursor(connection, row_factory=tuple_row) as cursor:
+            opening = ["BEGIN ISOLATION LEVEL READ COMMITTED", _TAKE_TURN, *[_TIP] * len(organizations)]
+            cursor.execute("; ".join(opening), organizations)
+            cursor.nextset()
+            tips = {}
+            for organization in organizations:
+                cursor.nextset()
+                tips[organization] = Tip(*cursor.fetchone() or ())
+            rows: list[Sealed] = []
+            for append in group:
+                rows += append.rows(tips[append.organization])
+                tips[append.organization] = Tip(rows[-1].seq, rows[-1].mac)
+            values = ", ".join(cursor.mogrify(_ROW, row.values()) for row in rows)
+            cursor.execute(f"INSERT INTO {TABLE} ({COLUMNS}) VALUES {values}; NOTIFY {TABLE}; COMMIT")
 
     def _migrate(self) -> str:
         """Make the table, once, however many processes start together. Gives the schema that it is in."""
@@ -118,13 +136,13 @@ class PostgresRecorder(PostgresApplicationRecorder):
         connection.autocommit = True
         connection.execute(SESSION_SETTINGS)
 
-    def _once(self, method: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-        return self._with_a_live_connection(partial(unwrap(method), self, *args, **kwargs))
-
     def _select(self, where: str, *parameters: object) -> list[tuple[int, Sealed]]:
-        def read() -> list[tuple[int, Sealed]]:
-            with self.datastore.get_connection() as connection, connection.cursor(row_factory=tuple_row) as cursor:
-                return [(row[0], Sealed(*row[1:])) for row in cursor.execute(f"{_SELECT} WHERE {where}", parameters)]
+        return [(row[0], Sealed(*row[1:])) for row in self._fetch(f"{_SELECT} WHERE {where}", *parameters)]
+
+    def _fetch(self, query: str, *parameters: object) -> list[tuple[Any, ...]]:
+        def read() -> list[tuple[Any, ...]]:
+            with self.datastore.get_connection() as connection:
+                return connection.cursor(row_factory=tuple_row).execute(query, parameters).fetchall()
 
         return self._with_a_live_connection(read)
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import hmac
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -88,3 +88,22 @@ def seal(recorded: Recorded, tip: Tip, keys: Keys) -> Sealed:
     key_id, kind = keys.current, recorded.data.event_type
     mac = mac_of(keys.derive(key_id, "log"), tip.mac, line)
     return Sealed(recorded.subject, recorded.version, kind, line, recorded.organization, tip.seq + 1, key_id, mac)
+
+
+@dataclass(frozen=True)
+class Append:
+    """One command's events. They are sealed inside the transaction, where their organization's tip is known."""
+
+    events: Sequence[Recorded]
+    keys: Keys
+
+    @property
+    def organization(self) -> UUID:
+        return self.events[0].organization
+
+    def rows(self, tip: Tip) -> list[Sealed]:
+        rows = []
+        for recorded in self.events:
+            rows.append(row := seal(recorded, tip, self.keys))
+            tip = Tip(row.seq, row.mac)
+        return rows

@@ -8,12 +8,13 @@ from uuid import UUID
 
 from eventsourcing.sqlite import SQLiteApplicationRecorder, SQLiteDatastore
 
-from adapters.stores.log import TABLE, Sealer
-from adapters.stores.sealing import COLUMNS, Sealed, Tip
+from adapters.stores.log import TABLE
+from adapters.stores.sealing import COLUMNS, Append, Sealed, Tip
 from domain.errors import Tampered
 
 _WAIT_SECONDS = 30
 _INSERT = f"INSERT INTO {TABLE} (rowid, {COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+_TIP = f"SELECT seq, mac FROM {TABLE} WHERE organization_id = ? ORDER BY seq DESC LIMIT 1"
 # SQLite lets any column hold any type.
 _TYPED_COLUMNS = COLUMNS.replace("state", "CAST(state AS BLOB)").replace("mac", "CAST(mac AS BLOB)")
 
@@ -57,18 +58,14 @@ class SQLiteRecorder(SQLiteApplicationRecorder):
             for action in ("UPDATE", "DELETE")
         ]
 
-    def append(self, sealer: Sealer) -> None:
-        def tip_of(organization: UUID) -> Tip:
-            query = f"SELECT seq, mac FROM {TABLE} WHERE organization_id = ? ORDER BY seq DESC LIMIT 1"
-            cursor.execute(query, [organization.hex])
-            return Tip(*(cursor.fetchone() or ()))
-
+    def append(self, append: Append) -> None:
         with self.datastore.transaction(commit=True) as cursor:
             # The library begins a deferred transaction, which fails at once if it reads and another process writes.
             cursor.execute("ROLLBACK")
             cursor.execute("PRAGMA synchronous = FULL")
             cursor.execute("BEGIN IMMEDIATE")
-            cursor.executemany(_INSERT, [_stored(None, row) for row in sealer(tip_of)])
+            cursor.execute(_TIP, [append.organization.hex])
+            cursor.executemany(_INSERT, [_stored(None, row) for row in append.rows(Tip(*(cursor.fetchone() or ())))])
 
     def fill(self, rows: Iterable[tuple[int, Sealed]]) -> None:
         with self.datastore.transaction(commit=True) as cursor:
