@@ -44,7 +44,7 @@ def open_stores(settings: Settings, stack: ExitStack) -> Stores:
         keys = read_keys(settings.keys_path)
         migrate(vault, keys.installation)
         log = EventLog(recorder, keys)
-        return Stores(keys, log, SqlViews(views, log, PROJECTIONS, scratch), vault, leases, scratch)
+        return Stores(keys, log, SqlViews(views, log, PROJECTIONS), vault, leases, scratch)
 
 
 def _embedded(settings: Settings, stack: ExitStack) -> tuple[Recorder, Database, Database, Leases]:
@@ -71,7 +71,8 @@ def _on_postgres(settings: Settings, stack: ExitStack) -> tuple[Recorder, Databa
     except psycopg.Error as error:
         raise Unavailable(f"PostgreSQL cannot be used: {mask(one_line(str(error)))}") from None
     # Each has its own pool, since a reader of the views may need the vault while it holds a connection.
-    views, vault = (stack.enter_context(closing(PostgresDatabase(parameters))) for _ in range(2))
+    views = stack.enter_context(closing(PostgresDatabase(parameters, durable=False)))
+    vault = stack.enter_context(closing(PostgresDatabase(parameters)))
     return recorder, views, vault, stack.enter_context(closing(PostgresLeases(vault, settings.lease_seconds)))
 
 

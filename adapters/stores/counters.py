@@ -1,25 +1,34 @@
 """The vault's plain numbers: AI usage, and how far each worker has followed the log."""
 
-from dataclasses import asdict
+from collections.abc import Sequence
 from uuid import UUID
 
 from sqlalchemy import func, select
 
 from adapters.stores.database import Database
+from adapters.stores.group_commit import GroupCommit
 from adapters.stores.schema import POSITIONS, USAGE, USAGE_COUNTS
 from application.ports import Spending
+from domain.errors import Unavailable
 from domain.run import Usage
 
 
 class SqlMeter:
     def __init__(self, database: Database) -> None:
         self._database = database
+        insert = database.upsert(USAGE)
+        sums = {name: USAGE.c[name] + insert.excluded[name] for name in USAGE_COUNTS}
+        self._add = insert.on_conflict_do_update(index_elements=USAGE.primary_key.columns, set_=sums)
+        self._additions = GroupCommit(self._write, (Unavailable,))
 
     def add(self, spending: Spending, usage: Usage) -> None:
-        insert = self._database.upsert(USAGE).values(**asdict(spending), **dict(usage))
-        sums = {name: USAGE.c[name] + insert.excluded[name] for name in USAGE_COUNTS}
+        self._additions.submit((spending, usage))
+
+    def _write(self, additions: Sequence[tuple[Spending, Usage]]) -> None:
+        # In one order everywhere, so that two processes cannot deadlock.
+        rows = [vars(spending) | dict(usage) for spending, usage in sorted(additions, key=lambda one: repr(one[0]))]
         with self._database.write() as connection:
-            connection.execute(insert.on_conflict_do_update(index_elements=USAGE.primary_key.columns, set_=sums))
+            connection.execute(self._add, rows)
 
     def used(self, organization: UUID, month: str) -> Usage:
         query = select(*(func.coalesce(func.sum(USAGE.c[name]), 0).label(name) for name in USAGE_COUNTS))
@@ -45,5 +54,5 @@ class SqlPositions:
 
     def set(self, follower: str, position: int) -> None:
         insert = self._database.upsert(POSITIONS).values(follower=follower, position=position)
-        with self._database.write() as connection:
+        with self._database.at_once() as connection:
             connection.execute(insert.on_conflict_do_update(index_elements=["follower"], set_={"position": position}))

@@ -29,6 +29,10 @@ class Database:
             self._begin(connection, lock)
             yield connection
 
+    def at_once(self) -> AbstractContextManager[Connection]:
+        """For a write of a single statement, which is a transaction by itself."""
+        return self.write()
+
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:
         """Reads that all see one moment."""
@@ -42,6 +46,9 @@ class Database:
 
     def scrub(self) -> None:
         """Rid the database's files of what has been deleted, as far as Tieout can."""
+
+    def give_way(self, connection: Connection) -> None:
+        """Where readers queue behind a transaction that waits for a table, have this one give up soon instead."""
 
     def close(self) -> None:
         self.engine.dispose()

@@ -7,11 +7,13 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from uuid import UUID, uuid4
 
-from sqlalchemy import func
+from sqlalchemy import bindparam, func
 
 from adapters.stores.database import Database
 from adapters.stores.schema import LEASES
 from domain.errors import Unavailable
+
+_GIVE_BACK = LEASES.delete().where(LEASES.c.name == bindparam("name"), LEASES.c.holder == bindparam("holder"))
 
 
 @dataclass
@@ -35,18 +37,20 @@ class PostgresLeases:
         self._database = database
         self._seconds = seconds
         self._expiry = func.clock_timestamp() + timedelta(seconds=seconds)
+        insert = database.upsert(LEASES).values(expires_at=self._expiry)
+        self._take = insert.on_conflict_do_update(
+            index_elements=["name"],
+            set_={"holder": insert.excluded.holder, "expires_at": self._expiry},
+            where=LEASES.c.expires_at < func.clock_timestamp(),
+        ).returning(LEASES.c.name)
         self._held: dict[UUID, RowLease] = {}
         self._closed = threading.Event()
         threading.Thread(target=self._keep_renewing, name="leases", daemon=True).start()
 
     def acquire(self, name: str) -> RowLease | None:
         lease = RowLease(self, name, time.monotonic() + self._seconds)
-        mine = {"holder": lease.holder, "expires_at": self._expiry}
-        insert = self._database.upsert(LEASES).values(name=name, **mine)
-        expired = LEASES.c.expires_at < func.clock_timestamp()
-        with self._database.write() as connection:
-            take = insert.on_conflict_do_update(index_elements=["name"], set_=mine, where=expired)
-            if connection.scalar(take.returning(LEASES.c.name)) is None:
+        with self._database.at_once() as connection:
+            if connection.scalar(self._take, {"name": name, "holder": lease.holder}) is None:
                 return None
         self._held[lease.holder] = lease
         return lease
@@ -54,8 +58,8 @@ class PostgresLeases:
     def give_back(self, lease: RowLease) -> None:
         """If the database does not answer, the lease expires by itself."""
         if self._held.pop(lease.holder, None):
-            with suppress(Unavailable), self._database.write() as connection:
-                connection.execute(LEASES.delete().where(LEASES.c.name == lease.name, LEASES.c.holder == lease.holder))
+            with suppress(Unavailable), self._database.at_once() as connection:
+                connection.execute(_GIVE_BACK, {"name": lease.name, "holder": lease.holder})
 
     def close(self) -> None:
         self._closed.set()
@@ -67,7 +71,7 @@ class PostgresLeases:
                 continue
             renewal = LEASES.update().where(LEASES.c.holder.in_(held)).values(expires_at=self._expiry)
             with suppress(Unavailable):
-                with self._database.write() as connection:
+                with self._database.at_once() as connection:
                     renewed = set(connection.scalars(renewal.returning(LEASES.c.holder)))
                 for holder, lease in held.items():
                     lease.until = until if holder in renewed and holder in self._held else 0

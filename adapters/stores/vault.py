@@ -34,6 +34,12 @@ _FIRST_CHUNKS = (
     .join(CHUNKS, (CHUNKS.c.id == CONTENTS.c.id) & (CHUNKS.c.number == 0))
     .where(CONTENTS.c.id.in_(_IDS))
 )
+_AGING = CONTENTS.c.written_at < bindparam("before")
+_AGES = select(CONTENTS.c.id, _AGING).where(CONTENTS.c.id.in_(_IDS))
+_BY_PRINT = select(CONTENTS.c.fingerprint, CONTENTS.c.id, CONTENTS.c.sha256, _AGING).where(
+    CONTENTS.c.fingerprint.in_(_IDS)
+)
+_NOTE = select(NOTES).where(NOTES.c.name == bindparam("name"), NOTES.c.expires_at > bindparam("now"))
 
 
 def _batches(items: Collection[T]) -> Iterator[list[T]]:
@@ -48,20 +54,28 @@ class SqlVault:
         self._clock = clock
         self._fingerprint_key = keys.derive(keys.first, "fingerprint")
         self._cipher = cache(lambda key_id: AESGCM(keys.derive(key_id, "vault")))
+        self._insert_contents = (
+            database.upsert(CONTENTS).on_conflict_do_nothing().returning(CONTENTS.c.id, CONTENTS.c.sha256)
+        )
 
     def put(self, organization: UUID, contents: Sequence[bytes]) -> list[Reference]:
+        if not contents:
+            return []
         prints = [self._fingerprint(organization.bytes + hashlib.sha256(content).digest()) for content in contents]
         wanted = dict(zip(prints, contents, strict=True))
-        found = self._find(wanted)
-        gone = self.missing(found.values()) if found else set()
+        found, aging = self._find(wanted)
+        gone = self.missing(aging)
         if new := {
             print_: content for print_, content in wanted.items() if print_ not in found or found[print_].id in gone
         }:
+            raced = []
             with self._database.write() as connection:
                 # In one order everywhere, so that two writers of the same files cannot deadlock.
                 for batch in _batches(sorted(new)):
-                    self._insert(connection, organization, {print_: new[print_] for print_ in batch})
-            found |= self._find(new)
+                    stored = self._insert(connection, organization, {print_: new[print_] for print_ in batch})
+                    found |= stored
+                    raced += [print_ for print_ in batch if print_ not in stored]
+            found |= self._find(raced)[0] if raced else {}
         return [found[print_] for print_ in prints]
 
     def get(self, references: Sequence[Reference]) -> Iterator[bytes | None]:
@@ -77,12 +91,9 @@ class SqlVault:
 
     def missing(self, references: Collection[Reference]) -> set[str]:
         ids, now = {reference.id for reference in references}, self._clock()
-        aging = CONTENTS.c.written_at < now - USE_NOTED_WITHIN
         for batch in _batches(ids):
             with self._database.read() as connection:
-                rows = connection.execute(
-                    select(CONTENTS.c.id, aging).where(CONTENTS.c.id.in_(_IDS)), {"ids": batch}
-                ).all()
+                rows = connection.execute(_AGES, {"ids": batch, "before": now - USE_NOTED_WITHIN}).all()
             ids -= {id_ for id_, is_aging in rows if not is_aging}
             if old := [id_ for id_, is_aging in rows if is_aging]:
                 with self._database.write() as connection:
@@ -141,21 +152,28 @@ class SqlVault:
     def recall(self, name: str) -> bytes | None:
         key = self._fingerprint(name.encode()).hex()
         with self._database.read() as connection:
-            row = connection.execute(
-                select(NOTES).where(NOTES.c.name == key, NOTES.c.expires_at > self._clock())
-            ).first()
+            row = connection.execute(_NOTE, {"name": key, "now": self._clock()}).first()
         return self._unseal(row.key_id, row.sealed, key) if row else None
 
     def _fingerprint(self, value: bytes) -> bytes:
         return hmac.digest(self._fingerprint_key, value, hashlib.sha256)
 
-    def _find(self, prints: Collection[bytes]) -> dict[bytes, Reference]:
-        query = select(CONTENTS.c.fingerprint, CONTENTS.c.id, CONTENTS.c.sha256).where(CONTENTS.c.fingerprint.in_(_IDS))
+    def _find(self, prints: Collection[bytes]) -> tuple[dict[bytes, Reference], list[Reference]]:
+        """Those that are stored, and the ones among them whose use is due to be noted."""
+        before = self._clock() - USE_NOTED_WITHIN
         with self._database.read() as connection:
-            rows = [row for batch in _batches(prints) for row in connection.execute(query, {"ids": batch})]
-        return {print_: Reference(id_, digest) for print_, id_, digest in rows}
+            rows = [
+                row
+                for batch in _batches(prints)
+                for row in connection.execute(_BY_PRINT, {"ids": batch, "before": before})
+            ]
+        found = {print_: Reference(id_, digest) for print_, id_, digest, _ in rows}
+        return found, [found[print_] for print_, _, _, aging in rows if aging]
 
-    def _insert(self, connection: Connection, organization: UUID, contents: dict[bytes, bytes]) -> None:
+    def _insert(
+        self, connection: Connection, organization: UUID, contents: dict[bytes, bytes]
+    ) -> dict[bytes, Reference]:
+        """Gives those that no other writer has stored first."""
         salted = {uuid4().hex: (print_, os.urandom(SALT_BYTES) + content) for print_, content in contents.items()}
         key_id = self._keys.current
         common = {"organization": organization, "key_id": key_id, "kept": False, "written_at": self._clock()}
@@ -169,10 +187,10 @@ class SqlVault:
             }
             for id_, (print_, data) in salted.items()
         ]
-        insert = self._database.upsert(CONTENTS).on_conflict_do_nothing().returning(CONTENTS.c.id, CONTENTS.c.sha256)
-        chunks = []
-        for id_, digest in connection.execute(insert, rows).all():
-            data = salted[id_][1]
+        chunks, stored = [], {}
+        for id_, digest in connection.execute(self._insert_contents, rows).all():
+            print_, data = salted[id_]
+            stored[print_] = Reference(id_, digest)
             for number in range(total := _chunks(data)):
                 piece = data[number * _CHUNK_BYTES : (number + 1) * _CHUNK_BYTES]
                 chunks.append(
@@ -187,6 +205,7 @@ class SqlVault:
                     chunks = []
         if chunks:
             connection.execute(CHUNKS.insert(), chunks)
+        return stored
 
     def _open(self, reference: Reference, key_id: str, total: int, first: bytes) -> bytes:
         """Each chunk is sealed to its reference and its place, so none can be swapped, moved or dropped unnoticed."""

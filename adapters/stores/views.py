@@ -1,34 +1,31 @@
 """Keeps the projections' tables in step with the log. Rows and positions move in one transaction."""
 
-import tempfile
 import time
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
-from itertools import groupby
-from pathlib import Path
-from typing import Any
 
 from sqlalchemy import (
     BigInteger,
     Column,
     Connection,
-    Executable,
     Integer,
     MetaData,
     String,
     Table,
     bindparam,
+    exc,
     func,
     inspect,
     select,
 )
 
-from adapters.stores.database import Database, SQLiteDatabase
+from adapters.stores.database import Database
+from adapters.stores.row_changes import apply
+from adapters.stores.stand_ins import StandIns
 from application.ports import Log
-from domain.errors import Unavailable
-from projections.projection import Change, Insert, Projection, Update
+from domain.errors import Conflict, Unavailable
+from domain.event import Recorded
+from projections.projection import Change, Projection
 
 POSITIONS = Table(
     "view_positions",
@@ -40,14 +37,16 @@ POSITIONS = Table(
 READ_WAIT_SECONDS = 5.0
 _BATCH = 2000
 _LOCK = "views"
+_SWAP_ATTEMPTS = 120
+_ALL_POSITIONS = select(POSITIONS.c.name, POSITIONS.c.position)
+_ADVANCE = POSITIONS.update().where(POSITIONS.c.position < bindparam("last")).values(position=bindparam("last"))
 
 
 class SqlViews:
-    def __init__(self, database: Database, log: Log, projections: Sequence[Projection], scratch: Path) -> None:
+    def __init__(self, database: Database, log: Log, projections: Sequence[Projection]) -> None:
         self._database = database
         self._log = log
         self._projections = projections
-        self._scratch = scratch
         self._reached = select(func.min(POSITIONS.c.position)).where(
             POSITIONS.c.name.in_([projection.name for projection in projections])
         )
@@ -57,12 +56,14 @@ class SqlViews:
     def reading(self, *, fresh: bool = True) -> Iterator[Connection]:
         """A reader that finds the views behind does the projecting itself, so reads need no worker."""
         head, give_up = self._log.head() if fresh else 0, time.monotonic() + READ_WAIT_SECONDS
-        while fresh and self._position() < head:
+        while True:
+            with self._database.read() as connection:
+                if not fresh or (connection.scalar(self._reached) or 0) >= head:
+                    yield connection
+                    return
             if time.monotonic() > give_up:
                 raise Unavailable("The lists are still catching up with the log. Try again shortly.")
             self._step()
-        with self._database.read() as connection:
-            yield connection
 
     def catch_up(self) -> int:
         while (position := self._position()) < self._log.head():
@@ -74,19 +75,57 @@ class SqlViews:
             return {row.name: row.position for row in connection.execute(select(POSITIONS))}
 
     def rebuild(self) -> int:
-        """Build aside and swap in one transaction, so that reads go on meanwhile."""
-        with tempfile.TemporaryDirectory(dir=self._scratch) as folder:
-            aside = SQLiteDatabase(Path(folder, "views.sqlite"), durable=False)
-            fresh, events = SqlViews(aside, self._log, self._projections, self._scratch), 0
-            while projected := fresh._step():
-                events += projected
-            with self._database.write(_LOCK) as target, aside.read() as source:
-                for table in [POSITIONS, *(table for projection in self._projections for table in projection.tables)]:
-                    target.execute(table.delete())
-                    for rows in source.execute(select(table)).mappings().partitions(_BATCH):
-                        target.execute(table.insert(), [dict(row) for row in rows])
-            aside.close()
-        return events
+        """Build aside and swap in one short transaction, so that reads go on meanwhile."""
+        aside = StandIns(table for projection in self._projections for table in projection.tables)
+        with self._database.write(_LOCK) as connection:
+            aside.create(connection)
+        try:
+            return self._fill(aside)
+        except (Unavailable, exc.DBAPIError):
+            with self._database.read() as connection:
+                self._require(connection, aside)
+            raise
+
+    def _fill(self, aside: StandIns) -> int:
+        position, count, refused = 0, 0, 0
+        while True:
+            if events := self._log.read(position, _BATCH):
+                changes = self._changes(events)
+                with self._database.write() as connection:
+                    apply(connection, changes, aside.of)
+                position, count = events[-1].position, count + len(events)
+            if len(events) < _BATCH:
+                try:
+                    return count + self._swap(aside, position)
+                except Unavailable:  # A long read holds one of the tables.
+                    if (refused := refused + 1) == _SWAP_ATTEMPTS:
+                        raise
+                    time.sleep(0.5)
+
+    def _swap(self, aside: StandIns, position: int) -> int:
+        """The newest events are projected under the lock, so that no reader is taken back before its own write."""
+        with self._database.write(_LOCK) as connection:
+            self._require(connection, aside)
+            count = 0
+            while events := self._log.read(position, _BATCH):
+                apply(connection, self._changes(events), aside.of)
+                position, count = events[-1].position, count + len(events)
+                if len(events) < _BATCH:
+                    break
+            self._database.give_way(connection)
+            aside.take_over(connection)
+            connection.execute(POSITIONS.delete())
+            reached = [{"name": one.name, "version": one.version, "position": position} for one in self._projections]
+            connection.execute(POSITIONS.insert(), reached)
+        return count
+
+    def _changes(self, events: Sequence[Recorded]) -> list[Change]:
+        return [change for one in self._projections for recorded in events for change in one.project(recorded)]
+
+    @staticmethod
+    def _require(connection: Connection, aside: StandIns) -> None:
+        if not aside.exist(connection):
+            raise Conflict("Another rebuild has started since, and takes the place of this one.")
 
     def _position(self) -> int:
         with self._database.read() as connection:
@@ -113,39 +152,12 @@ class SqlViews:
 
     def _step(self) -> int:
         with self._database.write(_LOCK) as connection:
-            reached = {row.name: row.position for row in connection.execute(select(POSITIONS))}
+            reached = {row.name: row.position for row in connection.execute(_ALL_POSITIONS)}
             events = self._log.read(min(reached[projection.name] for projection in self._projections), _BATCH)
             if not events:
                 return 0
             for projection in self._projections:
                 new = (recorded for recorded in events if recorded.position > reached[projection.name])
-                _write(connection, (change for recorded in new for change in projection.project(recorded)))
-            last = events[-1].position
-            connection.execute(POSITIONS.update().where(POSITIONS.c.position < last).values(position=last))
+                apply(connection, (change for recorded in new for change in projection.project(recorded)), {})
+            connection.execute(_ADVANCE, {"last": events[-1].position})
             return len(events)
-
-
-def _write(connection: Connection, changes: Iterable[Change]) -> None:
-    """Order matters only within a table, so neighbours there that have one shape go as one statement."""
-    by_table: dict[Table, list[tuple[Executable, dict[str, Any]]]] = defaultdict(list)
-    for change in changes:
-        if isinstance(change, Insert):
-            by_table[change.table].append((_statement("Insert", change.table, (), tuple(change.row)), change.row))
-        else:
-            values = change.values if isinstance(change, Update) else {}
-            statement = _statement(type(change).__name__, change.table, tuple(change.where), tuple(values))
-            by_table[change.table].append(
-                (statement, {f"where_{key}": value for key, value in change.where.items()} | values)
-            )
-    for statements in by_table.values():
-        for _, group in groupby(statements, key=lambda pair: id(pair[0])):
-            pairs = list(group)
-            connection.execute(pairs[0][0], [parameters for _, parameters in pairs])
-
-
-@cache
-def _statement(kind: str, table: Table, where: tuple[str, ...], columns: tuple[str, ...]) -> Executable:
-    if kind == "Insert":
-        return table.insert()
-    conditions = [table.c[key] == bindparam(f"where_{key}") for key in where]
-    return (table.delete() if kind == "Delete" else table.update()).where(*conditions)
