@@ -33,6 +33,18 @@ def next_number(work: Work, kind: type[Aggregate], id_of: Callable[[int], UUID],
     return known + 1 + len(numbered(work, kind, id_of, known + 1))
 
 
+def last_number(work: Work, kind: type[Aggregate], id_of: Callable[[int], UUID], known: int) -> int:
+    """Only for numbers that nobody chooses. They have no gaps, so a hint far behind costs few reads."""
+    taken, leap = known, 1
+    while work.find(kind, id_of(known + leap)):
+        taken, leap = known + leap, leap * 2
+    free = known + leap
+    while free - taken > 1:
+        middle = (taken + free) // 2
+        taken, free = (middle, free) if work.find(kind, id_of(middle)) else (taken, middle)
+    return taken
+
+
 def by_name(things: Iterable[C], name: str) -> C | None:
     found = [thing for thing in things if fold(thing.name) == fold(name)]
     if len(found) > 1:

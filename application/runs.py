@@ -7,7 +7,7 @@ from pydantic import Field, TypeAdapter
 
 from application.access import enter
 from application.agent_tests import NewAgentTest, create_agent_test
-from application.codes import next_number
+from application.codes import last_number
 from application.definitions import BLANK, DefinitionEdit, NewDefinition, revise
 from application.mentions import Mentioned, resolve_mentions
 from application.metric_tests import NewMetricTest, create_metric_test
@@ -38,7 +38,7 @@ class CreatedTest(TestView):
 def latest_run(work: Work, test: Test) -> Run | None:
     with work.services.views.reading(fresh=False) as views:
         known = tests.run_count(views, test.id)
-    number = next_number(work, Run, lambda number: Run.id_of(test.id, number), known) - 1
+    number = last_number(work, Run, lambda number: Run.id_of(test.id, number), known)
     return work.find(Run, Run.id_of(test.id, number))
 
 

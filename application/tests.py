@@ -1,13 +1,16 @@
 """What is done alike to tests of every kind, and the lists of tests."""
 
+from collections.abc import Hashable
+from dataclasses import dataclass
 from datetime import datetime
-from typing import TypeVar
+from functools import lru_cache, partial
+from typing import TypeVar, cast
 from uuid import UUID, uuid4
 
 from pydantic import Field
 
 from application.access import enter, require_a_person
-from application.codes import next_number, numbered
+from application.codes import last_number, numbered
 from application.controls import existing_control
 from application.definitions import DefinitionEdit, revise
 from application.paging import Page, page_of_list, page_of_rows
@@ -89,10 +92,30 @@ def show_test(test: Test) -> TestView:
     )
 
 
+@dataclass
+class _Hint:
+    stored: int = 0
+
+
+@lru_cache(maxsize=1024)
+def _hint(log: Hashable, ai_system: UUID, kind: TestType) -> _Hint:
+    """The number that this process stored last, which in a burst is ahead of the views."""
+    return _Hint()
+
+
 def next_code(work: Work, system: AISystem, kind: type[Test]) -> str:
-    with work.services.views.reading(fresh=False) as views:
-        known = tests.newest_number(views, system.id, kind.TYPE)
-    return f"{kind.PREFIX}-{next_number(work, Test, lambda number: _id(system, kind, number), known)}"
+    id_of, hint = partial(_id, system, kind), _hint(cast(Hashable, work.services.log), system.id, kind.TYPE)
+    if not (known := hint.stored):
+        with work.services.views.reading(fresh=False) as views:
+            known = tests.newest_number(views, system.id, kind.TYPE)
+    number = last_number(work, Test, id_of, known) + 1
+
+    def note() -> None:
+        if id_of(number) in (recorded.subject for recorded in work.events):
+            hint.stored = number
+
+    work.afterwards.append(note)
+    return f"{kind.PREFIX}-{number}"
 
 
 def owner_of(work: Work, system: AISystem, given: str | None, otherwise: UUID) -> UUID:

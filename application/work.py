@@ -149,7 +149,7 @@ def execute(
 ) -> R:
     """Run a command and save all of its events, or none."""
     give_up = time.monotonic() + _RETRY_SECONDS
-    pause = 0.001
+    pause = 0.01
     while True:
         work = Work(services, actor)
         result = command(work, *args, **kwargs)
@@ -160,7 +160,7 @@ def execute(
             if time.monotonic() > give_up:
                 raise Unavailable("Too many others are changing the same thing. Try again.") from None
             time.sleep(random.uniform(0, pause))
-            pause = min(pause * 2, 0.1)
+            pause = min(pause * 2, 0.2)
         else:
             for action in work.afterwards:
                 action()
