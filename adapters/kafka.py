@@ -19,6 +19,7 @@ from domain.errors import Invalid, Unavailable
 _HEADERS = [("content-type", CONTENT_TYPE.encode())]
 _SEND_MS = 15_000
 _ASK_MS = 5_000
+_COMMIT_SECONDS = 0.5
 _NO_COORDINATOR_YET = (
     errors.CoordinatorNotAvailableError,
     errors.CoordinatorLoadInProgressError,
@@ -115,6 +116,8 @@ class KafkaBus:
                 session_timeout_ms=10_000,
                 heartbeat_interval_ms=1000,
                 max_poll_records=200,
+                metrics_enabled=False,
+                fetch_max_wait_ms=3000,  # A broker answers as soon as it has a message, so this only quiets idling.
                 **self._config,
             )
 
@@ -157,7 +160,11 @@ class KafkaBus:
         with _available(self.close):
             self._ensure({topic for topic, _, _ in messages})
             self._producer = self._producer or KafkaProducer(
-                delivery_timeout_ms=_SEND_MS, request_timeout_ms=_ASK_MS, max_block_ms=_SEND_MS, **self._config
+                delivery_timeout_ms=_SEND_MS,
+                request_timeout_ms=_ASK_MS,
+                max_block_ms=_SEND_MS,
+                metrics_enabled=False,
+                **self._config,
             )
             sent = [self._producer.send(topic, value, key, _HEADERS) for topic, key, value in messages]
             for future in sent:
@@ -182,9 +189,11 @@ class KafkaSubscription:
     def __init__(self, connect: Callable[[], Any]) -> None:
         self._connect = connect
         self._consumer: Any = None
+        self._handled: dict[Any, Any] = {}
+        self._commit_due = 0.0
 
     def deliver(self, handle: Callable[[Signal], None], timeout: float) -> None:
-        with _available(self.close):
+        with _available(self._drop):
             self._consumer = self._consumer or self._connect()
             arrived = self._consumer.poll(timeout_ms=timeout * 1000)
         try:
@@ -195,16 +204,26 @@ class KafkaSubscription:
         except BaseException:
             self._rewind(arrived)
             raise
-        if arrived:
-            offsets = {
-                partition: OffsetAndMetadata(records[-1].offset + 1, "", -1) for partition, records in arrived.items()
-            }
-            # A commit that a rebalance overtakes only means that the messages come again.
-            with suppress(errors.KafkaError):
-                self._consumer.commit(offsets, timeout_ms=_ASK_MS)
+        for partition, records in arrived.items():
+            self._handled[partition] = OffsetAndMetadata(records[-1].offset + 1, "", -1)
+        if time.monotonic() >= self._commit_due:
+            self._commit()
 
     def close(self) -> None:
-        consumer, self._consumer = self._consumer, None
+        self._commit()
+        self._drop()
+
+    def _commit(self) -> None:
+        """Seldom, since no message is received meanwhile. One that a rebalance overtakes means that some come again."""
+        handled, self._handled = self._handled, {}
+        if handled:
+            with suppress(errors.KafkaError):
+                if mine := {one: handled[one] for one in self._consumer.assignment() & handled.keys()}:
+                    self._consumer.commit(mine, timeout_ms=_ASK_MS)
+            self._commit_due = time.monotonic() + _COMMIT_SECONDS
+
+    def _drop(self) -> None:
+        consumer, self._consumer, self._handled = self._consumer, None, {}
         if consumer:
             with suppress(errors.KafkaError):
                 consumer.close(autocommit=False, timeout_ms=2000)
@@ -214,4 +233,4 @@ class KafkaSubscription:
             for partition, records in arrived.items():
                 self._consumer.seek(partition, records[0].offset)
         except (errors.KafkaError, AssertionError, KeyError, ValueError):
-            self.close()  # The partition has gone to another member. A new consumer starts from what was committed.
+            self._drop()  # The partition has gone to another member. A new consumer starts from what was committed.

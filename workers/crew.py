@@ -22,6 +22,8 @@ from workers.tidier import tidy
 from workers.webhooks import WebhookSender
 
 _SWEEP_SECONDS = 2.0
+_GATHER_SECONDS = 0.5
+"""Events are cheaper to project together, and a reader who cannot wait projects them itself."""
 _SILENCE_SECONDS = 60.0
 _TIDY_SECONDS = 3600.0
 _STOP_SECONDS = 8.0
@@ -72,7 +74,9 @@ class Crew:
         if Role.NOTIFIER in roles:
             self._employ("notifier", Notifier(services, self._stopping))
         if Role.PROJECTIONS in roles:
-            self._repeat("projections", lambda: services.log.wait(services.views.catch_up(), WAIT_SECONDS))
+            self._repeat(
+                "projections", lambda: services.log.wait(services.views.catch_up(), WAIT_SECONDS), _GATHER_SECONDS
+            )
         if self._runner or Role.SWEEPER in roles:
             self._repeat("sweeper", lambda: sweep(services, self._runner, self._patience), _SWEEP_SECONDS)
         if Role.SWEEPER in roles:

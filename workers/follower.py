@@ -2,10 +2,14 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from application.ports import Lease, Services
+from domain.errors import Unavailable
 from domain.event import Event, Recorded
+from workers.bookmark import Bookmark
 
 _BATCH = 200
 WAIT_SECONDS = 1.0
@@ -49,24 +53,44 @@ class SoleHolder:
             lease.release()
 
 
+class SoleReader:
+    """A sole holder with a place in the log, which is read anew whenever the job may have been another's."""
+
+    def __init__(self, services: Services, lease: str, name: str, stopping: threading.Event) -> None:
+        self._holder = SoleHolder(services, lease, stopping)
+        self._open = partial(Bookmark, services, name)
+        self._bookmark: Bookmark | None = None
+
+    def bookmark(self) -> Bookmark | None:
+        if not (self._bookmark and self._holder.held):
+            self._bookmark = None
+            self._holder.release()
+            if self._holder.holds():
+                self._bookmark = self._open()
+        return self._bookmark
+
+    def close(self) -> None:
+        if self._bookmark and self._holder.held:
+            with suppress(Unavailable):
+                self._bookmark.store()
+        self._holder.release()
+
+
 class Follower:
     def __init__(self, services: Services, handler: Handler, stopping: threading.Event) -> None:
-        self._holder = SoleHolder(services, f"follower-{handler.name}", stopping)
-        self._services = services
+        self._reader = SoleReader(services, f"follower-{handler.name}", handler.name, stopping)
+        self._log = services.log
         self._handler = handler
 
     def step(self) -> None:
-        if not self._holder.holds():
+        if not (bookmark := self._reader.bookmark()):
             return
-        log, positions, name = self._services.log, self._services.positions, self._handler.name
-        head, position = log.head(), positions.get(name)
-        events = log.read(position, _BATCH, [kind.event_type for kind in self._handler.events])
+        head = self._log.head()
+        events = self._log.read(bookmark.position, _BATCH, [kind.event_type for kind in self._handler.events])
         for recorded in events:
             self._handler.handle(recorded)
-        reached = max([head if len(events) < _BATCH else 0, *(recorded.position for recorded in events)])
-        if reached != position:
-            positions.set(name, reached)
-        log.wait(reached, WAIT_SECONDS)
+        bookmark.move(max([head if len(events) < _BATCH else 0, *(recorded.position for recorded in events)]))
+        self._log.wait(bookmark.position, WAIT_SECONDS)
 
     def close(self) -> None:
-        self._holder.release()
+        self._reader.close()
