@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import TimeoutError as FutureTimeout
+from functools import lru_cache
 from typing import Any, Literal
 
 import anthropic
@@ -71,11 +72,7 @@ class AnthropicModel:
             "messages": list(messages),
         }
         if self._provider in ("anthropic", "foundry"):
-            strict = [
-                {**tool, "input_schema": anthropic.transform_schema(tool["input_schema"]), "strict": True}
-                for tool in tools
-            ]
-            return request | _CACHED | {"tools": strict}
+            return request | _CACHED | {"tools": _strict(json.dumps(list(tools)))}
         # Bedrock and Vertex get only what every model there accepts: plain tools, and a cache mark on a block.
         last = messages[-1]
         blocks = [{"type": "text", "text": last["content"]}] if isinstance(last["content"], str) else last["content"]
@@ -121,6 +118,14 @@ class AnthropicModel:
         except Exception as error:  # noqa: BLE001 - each cloud's credential library raises errors of its own.
             raise _failed(f"The client for {self._provider} cannot be set up or used: {_brief(error)}") from None
         return _parse(body, request)
+
+
+@lru_cache(maxsize=8)
+def _strict(tools: str) -> list[dict[str, Any]]:
+    return [
+        {**tool, "input_schema": anthropic.transform_schema(tool["input_schema"]), "strict": True}
+        for tool in json.loads(tools)
+    ]
 
 
 def _failed(cause: str) -> RunStopped:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -81,6 +81,7 @@ class DuckSql:
         self._scratch = scratch
         self._pool = Pool(scratch, processes)
         self._parsing = threading.Lock()
+        self._parsed = lru_cache(maxsize=256)(self._parse)
 
     @property
     def version(self) -> str:
@@ -95,7 +96,9 @@ class DuckSql:
         return duckdb.connect(config={"threads": 1, "enable_external_access": False})
 
     def parse(self, sql: str, *, check: bool, holds: str | None = None) -> Statement:
-        sql = sql.strip().rstrip("; \t\n")
+        return self._parsed(sql.strip().rstrip("; \t\n"), check, holds)
+
+    def _parse(self, sql: str, check: bool, holds: str | None) -> Statement:
         try:
             with at("sql" if holds is None else "rows"):
                 statement = rules.examine(sql, self._tree(sql), check=check and holds is None)

@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import threading
 from datetime import timedelta
+from weakref import WeakValueDictionary
 
 from application.examiner.tables import TableOrder
 from application.work import Work
@@ -10,6 +12,8 @@ from domain.report import RetainedTable
 from domain.table import Table
 
 _REMEMBERED_FOR = timedelta(days=100)
+_TURNS: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+_TURNS_GUARD = threading.Lock()
 
 
 class RetainedTables:
@@ -21,15 +25,32 @@ class RetainedTables:
         services, organization = self._work.services, self._work.actor.organization
         key = json.dumps([str(organization), *order.key, services.readers.version])
         note = "table " + hashlib.sha256(key.encode()).hexdigest()
-        remembered = services.vault.recall(note)
-        retained = RetainedTable.model_validate_json(remembered) if remembered else None
-        if retained is None or services.vault.missing([retained.shape, retained.data]):
-            table, data = services.readers.tabulate(order.texts, order.part, order.options)
-            shape, stored = services.vault.put(organization, [table.model_dump_json().encode(), data])
-            retained = RetainedTable(shape=shape, data=stored)
-            services.vault.remember(note, retained.model_dump_json().encode(), self._work.now + _REMEMBERED_FOR)
-        else:
-            table = Table.model_validate_json(self._work.content(retained.shape) or b"")
-            data = self._work.content(retained.data) or b""
-        self.by_name[order.name] = retained
+        found = self._recall(note)
+        if found is None:
+            with _turn(note):
+                found = self._recall(note) or self._extract(note, order)
+        self.by_name[order.name], table, data = found
         return table, data
+
+    def _recall(self, note: str) -> tuple[RetainedTable, Table, bytes] | None:
+        vault = self._work.services.vault
+        remembered = vault.recall(note)
+        retained = RetainedTable.model_validate_json(remembered) if remembered else None
+        if retained is None or vault.missing([retained.shape, retained.data]):
+            return None
+        shape, data = vault.get([retained.shape, retained.data])
+        return retained, Table.model_validate_json(shape or b""), data or b""
+
+    def _extract(self, note: str, order: TableOrder) -> tuple[RetainedTable, Table, bytes]:
+        services = self._work.services
+        table, data = services.readers.tabulate(order.texts, order.part, order.options)
+        shape, stored = services.vault.put(self._work.actor.organization, [table.model_dump_json().encode(), data])
+        retained = RetainedTable(shape=shape, data=stored)
+        services.vault.remember(note, retained.model_dump_json().encode(), self._work.now + _REMEMBERED_FOR)
+        return retained, table, data
+
+
+def _turn(note: str) -> threading.Lock:
+    """Runs that start together, as a Job's do, would otherwise each extract the same table."""
+    with _TURNS_GUARD:
+        return _TURNS.setdefault(note, threading.Lock())

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from pydantic import JsonValue
 
@@ -59,6 +60,9 @@ class Tables:
         self._files = files
         self._loaded: dict[str, Loaded] = {}
         self._secrets: dict[str, set[str]] = {}
+        # A page of rows repeats its columns' names, and often their values.
+        self._is_secret = lru_cache(maxsize=128)(is_secret_column)
+        self._masked = lru_cache(maxsize=128)(lambda value: shorten(mask(value), _CELL_CHARACTERS))
 
     def load(self, statement: Statement) -> dict[str, Loaded]:
         for name in statement.tables:
@@ -68,14 +72,14 @@ class Tables:
 
     def shown(self, statement: Statement, column: str, value: JsonValue) -> JsonValue:
         """A cell as the model and the report may see it."""
-        if value is not None and not isinstance(value, bool) and is_secret_column(column):
+        if value is not None and not isinstance(value, bool) and self._is_secret(column):
             return MARKER
         if not isinstance(value, str):
             return value
         for name in statement.tables:
             for secret in sorted((found for found in self._secrets_of(name) if found in value), key=len, reverse=True):
                 value = value.replace(secret, MARKER)
-        return shorten(mask(value), _CELL_CHARACTERS)
+        return self._masked(value)
 
     def _secrets_of(self, name: str) -> set[str]:
         """A row of a text file has lost the lines around it, and the file's name, that give a secret away."""
