@@ -23,6 +23,11 @@ bench: .venv/dev
 	$(BIN)/python benchmarks/conversations.py
 	$(BIN)/python benchmarks/decisions.py
 	$(BIN)/python benchmarks/audit.py
+	$(BIN)/python -m benchmarks.commands
+	$(BIN)/python -m benchmarks.enforcement
+	$(BIN)/python -m benchmarks.growth
+	$(BIN)/python -m benchmarks.agents
+	$(BIN)/python -m benchmarks.footprint
 
 secrets: .venv/runtime
 	@$(BIN)/tieout secrets .secrets

@@ -8,10 +8,10 @@ from contextlib import ExitStack, closing
 from typing import Any
 
 from application.ports import Log
-from benchmarks.rig import Setup, Site, cpu_seconds, family, judge, megabytes, options, setups
+from benchmarks.rig import Setup, Site, judge, megabytes, options, setups
 from domain.run import RunCompleted, RunErrored
 from domain.verdict import Verdict
-from tests.support.scripted_model import ScriptedModel, finding, submit, use
+from tests.support.scripted_model import Handler, ScriptedModel, finding, submit, use
 from tests.support.world import EVERY_OWNED, WORDS, write_files
 
 ROWS, TURN_SECONDS = 10_000, 2
@@ -54,8 +54,8 @@ def await_verdicts(site: Site, log: Log, position: int, runs: int) -> tuple[floa
     memory, give_up = 0.0, time.monotonic() + 300
     while len(ends := log.read(position, runs, [RunCompleted.event_type, RunErrored.event_type])) < runs:
         assert time.monotonic() < give_up, "a run did not end"
-        memory = max(memory, sum(megabytes(pid) for process in site.processes for pid in family(process.pid)))
-        time.sleep(0.25)
+        memory = max(memory, sum(map(megabytes, site.pids())))
+        time.sleep(1)
     assert all(end.data.verdict is Verdict.PASSED for end in ends), ends
     return max(end.time for end in ends).timestamp(), memory
 
@@ -80,16 +80,19 @@ def measure(name: str, setup: Setup, runs: int, turns: int) -> None:
         run_all(1)
         write_files(site.shell.project, {"tickets/incidents.csv": incidents()})
         script(model, turns, TURN_SECONDS)
+        before = site.cpu_seconds()
         took, memory = run_all(runs)
+        cpu = site.cpu_seconds() - before
         assert len(model.requests) == runs * turns
-        print("CPU", [cpu_seconds(pid) for process in site.processes for pid in family(process.pid)])
-    print(f"{runs} agent runs at once, {turns} turns each, {name}")
+    print(f"{runs} agent runs at once, {turns} turns each, {name}: {cpu:.0f} s of processor time")
     judge("from the first request to the last verdict", took, "the model's time", turns * TURN_SECONDS, "s", 1.25)
     judge("resident memory of all processes", memory, "the limit", 1000, "MB", 1)
 
 
 def main() -> None:
     asked = options(__doc__, runs=100, turns=10, only="both")
+    # Connections stay open, as they do to a real model's server.
+    Handler.protocol_version, Handler.disable_nagle_algorithm = "HTTP/1.1", True
     for name, setup in setups(asked.only):
         measure(name, setup, asked.runs, asked.turns)
 

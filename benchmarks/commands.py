@@ -36,7 +36,7 @@ def stock_recorder(url: str) -> PostgresApplicationRecorder:
 
 
 def write(settings: Settings, bare_url: str, line: bytes, orders: Connection) -> None:
-    """Each order names the writers' AI Systems, or none for bare saves. The answer is how many saves a second."""
+    """Each order names the writers' AI Systems, or none for bare saves. The answer is the number of saves."""
     stock = stock_recorder(bare_url)
     with open_services(settings) as services, ThreadPoolExecutor(WRITERS) as pool:
         actor = local_operator(services)

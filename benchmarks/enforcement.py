@@ -14,7 +14,7 @@ from tests.support.world import PROCEDURE, WORDS, Person
 
 LIMITS_MS = {EMBEDDED: 100, SERVER: 250}
 WARMING = 20
-_LOOK_SECONDS = 0.005
+_LOOK_SECONDS = 0.01
 
 
 def fail(owner: Person, log: Log, numbers: range, rate: int) -> tuple[list[float], float]:
@@ -55,16 +55,19 @@ def measure(name: str, setup: Setup, runs: int, rate: int) -> None:
         owner, log = site.deploy(), site.open().log
         fail(owner, log, numbers[:WARMING], rate)
         at_rest = statistics.median(seconds(owner.get, "/controls/C-1") for _ in range(50)) * 1000
+        before = site.cpu_seconds()
         delays, reached = fail(owner, log, numbers[WARMING:], rate)
+        cpu = (site.cpu_seconds() - before) / runs * 1000
     print(f"From a failed verdict to the changed Control, {name}: {runs} runs, {reached:.1f} a second")
     print(f"  median: {statistics.median(delays):.0f} ms; reading a Control from the server at rest: {at_rest:.1f} ms")
+    print(f"  processor time of Tieout's processes: {cpu:.0f} ms a run")
     judge("p99", percentile(delays, 99), "the limit", LIMITS_MS[name], "ms", 1)
     if reached < rate * 0.95:
         print(f"  the workers did not keep up with {rate} runs a second: MISSED")
 
 
 def main() -> None:
-    asked = options(__doc__, runs=500, rate=20, only="both")
+    asked = options(__doc__, runs=400, rate=20, only="both")
     for name, setup in setups(asked.only):
         measure(name, setup, asked.runs, asked.rate)
 

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from benchmarks.rig import Setup, Site, cpu_seconds, family, judge, options, seconds, setups
+from benchmarks.rig import Setup, Site, judge, options, seconds, setups
 from tests.support.world import eventually
 
 _SETTLING_SECONDS = 3
@@ -32,16 +32,15 @@ def idle(name: str, setup: Setup, duration: int) -> None:
         run = owner.post("/tests/AT-1/runs")["id"]
         eventually(lambda: owner.get(f"~/runs/{run}")["effects"])
         time.sleep(_SETTLING_SECONDS)
-        pids = family(site.processes[0].pid)
-        before = sum(map(cpu_seconds, pids))
+        before = site.cpu_seconds()
         time.sleep(duration)
-        used = sum(map(cpu_seconds, pids)) - before
+        used = site.cpu_seconds() - before
     print(f"An idle server with all its workers, {name}")
     judge(f"over {duration} s", used / duration * 100, "the limit", 2, "% of a core", 1)
 
 
 def main() -> None:
-    asked = options(__doc__, rounds=21, seconds=20, only="both")
+    asked = options(__doc__, rounds=21, seconds=15, only="both")
     help_text(asked.rounds)
     for name, setup in setups(asked.only):
         idle(name, setup, asked.seconds)

@@ -18,8 +18,10 @@ class Store:
         self.events, self.site = events, Site(stack, setup, **MANIFEST)
         self.site.apply()
         self.services, self.owner = self.site.open(), self.site.serve("--no-workers")
-        print("fill", seconds(History(self.site, self.owner, self.services).grow_to, events))
-        print("project", seconds(self.services.views.catch_up))
+        history = History(self.site, self.owner, self.services)
+        with self.site.shell.started("worker", "projections"):
+            history.grow_to(events)
+        self.services.views.catch_up()
 
 
 def lists(small: Store, large: Store, rounds: int) -> None:

@@ -1,5 +1,6 @@
 """What the benchmarks of the service share: real servers on loopback, what /proc says of processes, and the verdict."""
 
+import gc
 import math
 import os
 import tempfile
@@ -25,6 +26,9 @@ EMBEDDED, SERVER = "embedded", "PostgreSQL with Kafka"
 # No benchmark may reach a real model or store, whatever the shell has set.
 for _name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "TIEOUT_"))]:
     del os.environ[_name]
+
+# As the `tieout` command has it. A baseline in this process would otherwise pay for collections that Tieout does not.
+gc.set_threshold(50_000)
 
 
 def options(description: str | None, **defaults: int | str) -> Namespace:
@@ -52,6 +56,7 @@ class Site:
         self.shell.manifest(**manifest)
         self.settings = Settings(home=self.shell.folder / "home", **setup)
         self.processes: list[Popen[bytes]] = []
+        stack.callback(self._show_errors)
 
     def apply(self) -> None:
         self.shell("apply", "project")
@@ -72,6 +77,19 @@ class Site:
             return self.serve(**environment)
         self.processes.append(self._stack.enter_context(self.shell.started("worker", **environment)))
         return self.serve("--no-workers", **environment)
+
+    def pids(self) -> list[int]:
+        return [pid for process in self.processes for pid in family(process.pid)]
+
+    def cpu_seconds(self) -> float:
+        fields = (Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in self.pids())
+        return sum(int(one[11]) + int(one[12]) for one in fields) / os.sysconf("SC_CLK_TCK")
+
+    def _show_errors(self) -> None:
+        """A worker that fails is covered for by the sweeper, and would show only as a slow figure."""
+        lines = (line for process in self.processes for line in process.log.read_text().splitlines())
+        if errors := [line for line in lines if '"error"' in line.lower()]:
+            print(f"Tieout logged {len(errors)} errors, the first of them: {errors[0]}")
 
 
 @contextmanager
@@ -103,11 +121,6 @@ def megabytes(pid: int, field: str = "VmRSS") -> float:
     with suppress(OSError, IndexError):
         return int(Path(f"/proc/{pid}/status").read_text().split(f"{field}:")[1].split()[0]) / 1024
     return 0
-
-
-def cpu_seconds(pid: int) -> float:
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def judge(what: str, ours: float, against: str, base: float, unit: str, most: float) -> None:
