@@ -67,13 +67,15 @@ class AnthropicModel:
             "model": self.name,
             "max_tokens": self._max_output_tokens,
             "system": [{"type": "text", "text": system, **_CACHED}],
-            "tools": list(tools),
+            "tools": [{key: value for key, value in tool.items() if key != "strict"} for tool in tools],
             "messages": list(messages),
         }
         if self._provider in ("anthropic", "foundry"):
             strict = [
                 {**tool, "input_schema": anthropic.transform_schema(tool["input_schema"]), "strict": True}
-                for tool in tools
+                if tool.get("strict", True)
+                else plain
+                for tool, plain in zip(tools, request["tools"], strict=True)
             ]
             return request | _CACHED | {"tools": strict}
         # Bedrock and Vertex get only what every model there accepts: plain tools, and a cache mark on a block.

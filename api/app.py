@@ -5,13 +5,16 @@ from typing import Any
 
 from fastapi import FastAPI
 from pydantic.warnings import UnsupportedFieldAttributeWarning
+from starlette.routing import Route
 
 from api import (
     agent_tests,
     agents,
     ai_systems,
+    assistant,
     asyncapi,
     audit,
+    calibrations,
     controls,
     custody,
     disputes,
@@ -36,6 +39,7 @@ from api import (
     usage,
     webhooks,
 )
+from api.mcp_route import McpEndpoint
 from api.requests import RequestFrame
 from api.web import site
 from application.ports import Services
@@ -63,6 +67,8 @@ _SUBJECTS = (
     usage,
     runs,
     disputes,
+    assistant,
+    calibrations,
     events,
     webhooks,
     audit,
@@ -103,5 +109,6 @@ def create_app(services: Services, *, probes_only: bool = False, provider: Provi
     for subject in () if probes_only else _SUBJECTS:
         app.include_router(subject.router, prefix=PREFIX, responses=problems.DOCUMENTED)
     if not probes_only:
+        app.router.routes.append(Route("/mcp", McpEndpoint()))
         site.install(app, provider)
     return app

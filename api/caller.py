@@ -28,6 +28,8 @@ from projections.projection import Window
 P = ParamSpec("P")
 R = TypeVar("R")
 
+NO_TOKEN = "Send a token, as `Authorization: Bearer TOKEN`. `tieout token create` makes one."
+
 
 @cache
 def _result_of(command: Callable[..., Any]) -> TypeAdapter[Any]:
@@ -68,7 +70,7 @@ def _session(
     bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
 ) -> Session:
     if bearer is None:
-        raise Unauthenticated("Send a token, as `Authorization: Bearer TOKEN`. `tieout token create` makes one.")
+        raise Unauthenticated(NO_TOKEN)
     return Session(services, authenticate(services, bearer.credentials), response)
 
 

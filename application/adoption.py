@@ -44,7 +44,7 @@ def propose_procedure(work: Work, run: UUID) -> Proposal:
         raise Conflict("A procedure is adopted from a run that has passed or failed.")
     conditions = tuple(map(_condition, examination.findings))
     checks = [check for condition in conditions if not condition.guard for check in condition.evidence]
-    proposed = {guard.criterion: guard for guard in _guards(work, examination, checks, found.requested_at)}
+    proposed = {guard.criterion: guard for guard in _guards(work, examination, checks, found.as_of)}
     held = {condition.criterion for condition in conditions}
     return Proposal(conditions=conditions, guards=tuple(guard for name, guard in proposed.items() if name not in held))
 

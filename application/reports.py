@@ -7,6 +7,7 @@ from uuid import UUID
 from pydantic import Field, JsonValue
 
 from application.access import enter, visible_run
+from application.calibration.standing import calibrations_of
 from application.disputes import DisputeView, disputes_of, show_dispute
 from application.paging import Page, page_of_list, page_of_rows
 from application.people import get_person
@@ -75,6 +76,8 @@ class RunView(RunSummary):
 
 class Report(RunView, ExaminationBody):
     performed: str = Field(description="By whom or what the test was carried out, in a sentence.")
+    calibrated: bool | None = Field(None, description="Whether its model and prompt have been. Null with no model.")
+    calibration: str | None = Field(None, description="How they did, or that they never were, in words.")
 
 
 class SnapshotFile(Frozen):
@@ -159,7 +162,17 @@ def get_report(work: Work, run: UUID, trial: int | None = None) -> Report:
         shown = found.trials.index(found.telling_trial) + 1 if found.telling_trial else None
         why = trials_in_words(found.rule, found.trials) + (f" Trial {shown}: {body.why}" if shown else "")
         body = body.model_copy(update={"why": why, "usage": sum((one.usage for one in found.trials), Usage())})
-    return Report.model_validate({**dict(body), **dict(view), "performed": _performed(work, view, body)})
+    judged = {"performed": _performed(work, view, body), **_calibration(work, found)}
+    return Report.model_validate({**dict(body), **dict(view), **judged})
+
+
+def _calibration(work: Work, run: Run) -> dict[str, object]:
+    """From the log, which still names the judge once a report is erased."""
+    trial = run.telling_trial
+    if not (trial and trial.model and trial.prompt_version):
+        return {}
+    done, judge = calibrations_of(work), (trial.model, trial.prompt_version)
+    return {"calibrated": bool(done.of_judge(*judge)), "calibration": done.standing(*judge)}
 
 
 def _performed(work: Work, run: RunView, body: ExaminationBody) -> str:

@@ -16,7 +16,7 @@ from domain.event import Input
 from domain.organization import Person
 from domain.text import Email, Name, fold
 from projections import ai_systems
-from projections.projection import Window
+from projections.projection import EVERYTHING
 
 _BOUND_FOR = timedelta(days=3660)
 
@@ -56,7 +56,7 @@ def admit(work: Work, identity: Identity, rights: Mapping[str, Sequence[str]]) -
         with suppress(Conflict):  # The last Admin stays.
             work.record(work.organization, work.organization.change_rights(person.id, "admin" in given, person.grants))
     with work.services.views.reading() as views:
-        rows = ai_systems.visible(views, work.actor.organization, person.id, True, Window(limit=10**9))
+        rows = ai_systems.visible(views, work.actor.organization, person.id, True, EVERYTHING)
     for system in work.find_all(AISystem, (row["id"] for row in rows.items)):
         with suppress(Conflict):  # So does the last Owner.
             if role := _highest(given, system):

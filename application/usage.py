@@ -21,6 +21,8 @@ from domain.verdict import ErrorCode, RunStopped
 from projections.projection import Window
 
 MONTH = r"^[0-9]{4}-(0[1-9]|1[0-2])$"
+ASSISTANT = "assistant"
+"""Stands in the place of a test's code."""
 Grouping = Literal["month", "ai_system", "test"]
 
 
@@ -39,7 +41,7 @@ class UsageView(Spent):
 class UsageLine(Spent):
     month: str
     ai_system: UUID | None = None
-    test: str | None = Field(None, description="Empty for draft runs of no test.")
+    test: str | None = Field(None, description="Empty for draft runs of no test; `assistant` for the assistant.")
 
 
 def month_of(moment: datetime) -> str:

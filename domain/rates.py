@@ -70,6 +70,12 @@ def clean_trials_needed(failure_rate: float, confidence: float) -> tuple[int, in
     return max(1, math.ceil(round(one_sided, 9))), max(1, math.ceil(two_sided))
 
 
+def share_in_words(part: int, of: int) -> str:
+    low, high = wilson(part, of)
+    ends = f"{math.floor(low * 100)}% to {math.ceil(high * 100)}%"
+    return f"{part:,} of {of:,} ({part * 1000 // of / 10:g}%; 95% interval {ends})"
+
+
 class Rate(Frozen):
     passed: int
     of: int = Field(description="Passed plus failed.")
@@ -82,11 +88,7 @@ class Rate(Frozen):
         return cls(passed=passed, of=of, rate=passed / of if of else None, interval=wilson(passed, of) if of else None)
 
     def __str__(self) -> str:
-        if self.rate is None or self.interval is None:
-            return "no rate"
-        low, high = math.floor(self.interval[0] * 100), math.ceil(self.interval[1] * 100)
-        percent = self.passed * 1000 // self.of / 10
-        return f"{self.passed:,} of {self.of:,} ({percent:g}%; 95% interval {low}% to {high}%)"
+        return share_in_words(self.passed, self.of) if self.of else "no rate"
 
 
 class TrialSummary(Rate):

@@ -122,6 +122,8 @@ class RunRequested(RunEvent, name="run.requested"):
     mentions: Reference | None
     previous: UUID | None = None
     owner: UUID | None = None
+    as_of: datetime | None = None
+    """Where a draft repeats an earlier run, the moment of that one."""
 
 
 class RunClaimed(RunEvent, name="run.claimed"):
@@ -212,6 +214,10 @@ class Run(Owned, started_by=RunRequested):
                     ended_seq=recorded.seq,
                 )
         return self
+
+    @property
+    def as_of(self) -> datetime:
+        return self.request.as_of or self.requested_at
 
     @property
     def rule(self) -> Trials:

@@ -84,6 +84,9 @@ class Window:
     limit: int = 50
 
 
+EVERYTHING = Window(limit=10**9)
+
+
 @dataclass(frozen=True)
 class Rows:
     items: list[RowMapping]

@@ -5,20 +5,28 @@ from typing import cast
 from api.web.fields import fields_of, model_of
 from api.web.forms import Form, parse
 from api.web.page import SYSTEM, Done, Values, page
-from api.web.visit import EVERYTHING, Visit
+from api.web.visit import Visit
 from application import sources
-from application.conversations import agents, comparing, sets
+from application.conversations import agents, chats, comparing, sets
 from domain.agent_settings import Tool
 from domain.ai_system import Role
 from domain.errors import Invalid
 from domain.source_settings import METRIC_KINDS
 from domain.text import fold
+from projections.projection import EVERYTHING, Window
 
 AGENT = SYSTEM + "/agents/{name}"
 
 
 def sets_of(visit: Visit, agent: str) -> list[comparing.SetSummary]:
     return [one for one in visit.here(comparing.list_sets, EVERYTHING).items if fold(one.agent) == fold(agent)]
+
+
+def about_agent(visit: Visit) -> Values:
+    of_agent = sets_of(visit, (found := visit.here(agents.get_agent, visit["name"])).name)
+    has_chats = visit.here(chats.list_chats, found.name, None, Window(limit=1)).items
+    lacks_tests = has_chats and visit.may("editor") and not any(one.tests for one in of_agent)
+    return {"agent": found, "sets": of_agent, "lacks_tests": lacks_tests}
 
 
 @page(SYSTEM + "/agents", "agents")
@@ -31,7 +39,7 @@ def list_agents(visit: Visit) -> Values:
 
 @page(AGENT, "agent")
 def agent(visit: Visit) -> Values:
-    return {"agent": (found := visit.here(agents.get_agent, visit["name"])), "sets": sets_of(visit, found.name)}
+    return about_agent(visit)
 
 
 @agent.action

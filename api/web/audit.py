@@ -9,7 +9,7 @@ from fastapi import Response
 from api.downloads import bundle_download, export_download
 from api.web.forms import Form, parse
 from api.web.page import SYSTEM, Done, Values, page
-from api.web.visit import EVERYTHING, Visit
+from api.web.visit import Visit
 from application import past, people
 from application.access import require_reader_of_all
 from application.audit import bundling, checkpoints, observations, status, timeline
@@ -17,6 +17,7 @@ from application.exports import orders
 from domain.event import EVENT_TYPES
 from domain.observation import ObservationKind
 from domain.period import Period
+from projections.projection import EVERYTHING
 
 _AUDIT = SYSTEM + "/audit"
 

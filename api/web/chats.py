@@ -1,11 +1,11 @@
 """Past chats, and making a test of a reply."""
 
-from api.web.agents import AGENT, sets_of
+from api.web.agents import AGENT, about_agent, sets_of
 from api.web.forms import Form, parse
 from api.web.page import SYSTEM, Done, Values, page
 from api.web.sets import LAST_SET
 from api.web.visit import Visit
-from application.conversations import agents, chats, sets
+from application.conversations import chats, sets
 from application.work import Work
 from domain.errors import NotFound
 from domain.text import count
@@ -13,11 +13,8 @@ from domain.text import count
 
 @page(AGENT + "/chats", "chats")
 def list_chats(visit: Visit) -> Values:
-    found, thumb = (
-        visit.here(agents.get_agent, visit["name"]),
-        parse(chats.Rating, {"thumb": visit.asked("thumb")}).thumb,
-    )
-    return {"agent": found, "chats": visit.here(chats.list_chats, found.name, thumb, visit.window)}
+    thumb = parse(chats.Rating, {"thumb": visit.asked("thumb")}).thumb
+    return about_agent(visit) | {"chats": visit.here(chats.list_chats, visit["name"], thumb, visit.window)}
 
 
 @list_chats.action

@@ -3,11 +3,12 @@
 from api.web.forms import Form
 from api.web.overview import waiting
 from api.web.page import SYSTEM, Done, Values, page
-from api.web.visit import EVERYTHING, Visit
+from api.web.visit import Visit
 from application import controls, members, reviews, tests
 from application.paging import page_of_list
 from domain.control import ControlStatus
 from domain.text import fold
+from projections.projection import EVERYTHING
 
 
 @page(SYSTEM + "/controls", "controls")

@@ -3,13 +3,14 @@
 from api.web.forms import Form
 from api.web.page import SYSTEM, Done, Values, page
 from api.web.tests import TEST, procedure_text, the_test
-from api.web.visit import EVERYTHING, Visit
+from api.web.visit import Visit
 from application import agent_tests, controls, members, metric_tests, requirements, runs, sources, tests
 from application.definitions import DefinitionEdit, NewDefinition
 from application.tests import TestView
 from domain.ai_system import Role
 from domain.control import ControlStatus
 from domain.source_settings import METRIC_KINDS
+from projections.projection import EVERYTHING
 
 
 def _dialog(visit: Visit, kind: str | None, test: TestView | None) -> Values:

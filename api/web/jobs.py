@@ -2,9 +2,10 @@
 
 from api.web.forms import Form
 from api.web.page import SYSTEM, Done, Values, page
-from api.web.visit import EVERYTHING, Visit
+from api.web.visit import Visit
 from application import firing, jobs, tests
 from domain.ai_system import Role
+from projections.projection import EVERYTHING
 
 
 @page(SYSTEM + "/jobs", "jobs")

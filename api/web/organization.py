@@ -2,10 +2,12 @@
 
 from api.web.forms import Form
 from api.web.page import Done, Values, page
-from api.web.visit import EVERYTHING, Visit
+from api.web.visit import Visit
 from application import ai_systems, custody, erasure, organizations, people, usage
 from application.access import require_admin
+from application.calibration.results import list_calibrations
 from domain.text import count
+from projections.projection import EVERYTHING
 
 
 @page("/organization", "organization")
@@ -26,6 +28,11 @@ def usage_of_organization(visit: Visit) -> Values:
         "lines": visit(usage.list_usage, None, None, "ai_system", visit.window),
         "names": {one.id: one.name for one in visit(ai_systems.list_ai_systems, EVERYTHING).items},
     }
+
+
+@page("/organization/calibrations", "calibrations")
+def calibrations(visit: Visit) -> Values:
+    return {"calibrations": visit(list_calibrations, None, None, visit.window)}
 
 
 @page("/organization/retention", "retention")

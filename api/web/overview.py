@@ -7,11 +7,13 @@ from fastapi.responses import RedirectResponse
 
 from api.web.forms import Form
 from api.web.page import SYSTEM, Done, Values, page
-from api.web.visit import EVERYTHING, Visit
+from api.web.visit import Visit
 from application import ai_systems, controls, disputes, reviews, sources, tests, trends
+from application.assistant import proposals
 from application.conversations import comparing
 from domain.control import ControlStatus, ReviewState
 from domain.dispute import DisputeState
+from projections.projection import EVERYTHING
 
 _DAYS = 30
 
@@ -38,6 +40,7 @@ def waiting(visit: Visit) -> Values:
         "reviews": visit.here(reviews.list_reviews, None, ReviewState.OPEN, EVERYTHING).items,
         "disputes": visit.here(disputes.list_disputes, DisputeState.OPEN, EVERYTHING).items,
         "changes": visit.here(tests.list_pending_changes, EVERYTHING).items,
+        "proposals": visit.here(proposals.list_proposals, ReviewState.OPEN, EVERYTHING).items,
     }
 
 

@@ -2,8 +2,9 @@
 
 from api.web.forms import Form
 from api.web.page import Done, Values, page
-from api.web.visit import EVERYTHING, Visit
+from api.web.visit import Visit
 from application import members, people, tokens
+from projections.projection import EVERYTHING
 
 
 def _term(visit: Visit, form: Form) -> Values:

@@ -12,6 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from api.web.forms import Typed
+from application.assistant.desk import Link
 from domain.metric import written
 from domain.text import clean, count
 
@@ -71,6 +72,17 @@ def _diff(after: str, before: str) -> str:
     return Markup("").join(parts())
 
 
+def _linked(text: str, links: Iterable[Link]) -> str:
+    """Only a code that the assistant has read becomes a link, so no text can make one to anywhere else."""
+    paths = {link.code: link.path for link in links if link.code and not link.code.isalnum()}
+    codes = "|".join(map(re.escape, sorted(paths, key=len, reverse=True)))
+    parts = re.split(rf"(?<![\w-])({codes})(?![\w-]|\.\w)", text) if paths else [text]
+    return Markup("").join(
+        Markup('<a href="{}">{}</a>').format(paths[part], part) if index % 2 else part
+        for index, part in enumerate(parts)
+    )
+
+
 def _pairs(items: Iterable[Any], key: str = "", *names: str) -> list[tuple[Any, str]]:
     """The options of a field: each item's key, and its words."""
     return [(getattr(one, key), " ".join(getattr(one, name) for name in names)) if key else (one, one) for one in items]
@@ -103,6 +115,7 @@ _PAGES.filters |= {
     "money": _money,
     "marked": _marked,
     "diff": _diff,
+    "linked": _linked,
     "label": _label,
     "pairs": _pairs,
     "headed": _headed,

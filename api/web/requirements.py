@@ -2,8 +2,9 @@
 
 from api.web.forms import Form
 from api.web.page import SYSTEM, Done, Values, page
-from api.web.visit import EVERYTHING, Visit
+from api.web.visit import Visit
 from application import controls, requirements
+from projections.projection import EVERYTHING
 
 
 @page(SYSTEM + "/requirements", "requirements")

@@ -3,10 +3,11 @@
 from api.web.forms import Form, parse
 from api.web.page import SYSTEM, Done, Values, page
 from api.web.sets import SET, about_set
-from api.web.visit import EVERYTHING, Visit
+from api.web.visit import Visit
 from application.conversations import agents, requesting, results, set_tests
 from domain.ai_system import Role
 from domain.errors import Conflict, Invalid, NotFound
+from projections.projection import EVERYTHING
 
 
 def _asked(visit: Visit) -> requesting.Asked:

@@ -8,7 +8,7 @@ from api.web.fields import fields_of, model_of
 from api.web.forms import Form, parse
 from api.web.page import Done, Values, page
 from api.web.sets import SET, about_set, comparison_of
-from api.web.visit import EVERYTHING, Visit
+from api.web.visit import Visit
 from application.conversations import agents, results, set_files, set_tests
 from application.conversations.comparing import SetSummary
 from application.conversations.set_tests import SetTestEdit, SetTestView
@@ -18,7 +18,7 @@ from domain.checks import Combined, ConversationCheck
 from domain.errors import Invalid, NotFound
 from domain.grading import Graded
 from domain.text import count
-from projections.projection import Window
+from projections.projection import EVERYTHING, Window
 
 _TEST = SET + "/tests/{number:int}"
 _RUNS_LOOKED_AT = 10

@@ -4,12 +4,12 @@ from contextlib import suppress
 
 from api.web.forms import Form, parse
 from api.web.page import SYSTEM, Done, Values, page
-from api.web.visit import EVERYTHING, Visit
+from api.web.visit import Visit
 from application import reliability
 from application.conversations import comparing, results, sets
 from domain.ai_system import Role
 from domain.errors import Conflict
-from projections.projection import Window
+from projections.projection import EVERYTHING, Window
 
 SET = SYSTEM + "/sets/{code}"
 LAST_SET = "tieout_set"

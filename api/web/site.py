@@ -8,6 +8,7 @@ from fastapi.staticfiles import StaticFiles
 from api.web import (  # noqa: F401 - each adds its pages to the router.
     account,
     agents,
+    assistant,
     audit,
     chats,
     controls,

@@ -5,7 +5,7 @@ from pydantic import TypeAdapter
 from api.web.fields import as_yaml
 from api.web.forms import Form
 from api.web.page import SYSTEM, Done, Values, page
-from api.web.visit import EVERYTHING, Visit
+from api.web.visit import Visit
 from application import adoption, agent_tests, controls, members, metric_tests, reliability, reports, runs, tests
 from application.inputs import validate
 from application.paging import Page
@@ -13,7 +13,7 @@ from application.reviews import ReviewDecision
 from application.tests import TestView
 from domain.control import ReviewState
 from domain.test import Definition, TestType
-from projections.projection import Window
+from projections.projection import EVERYTHING, Window
 
 TEST = SYSTEM + "/tests/{code}"
 _TABS = ("results", "drafts", "history")

@@ -24,13 +24,12 @@ from domain.dispute import DisputeState
 from domain.errors import Invalid
 from domain.text import clean
 from domain.token import Purpose
-from projections.projection import Window
+from projections.projection import EVERYTHING, Window
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
 SESSION_COOKIE = "tieout_session"
-EVERYTHING = Window(limit=10**9)
 _ROWS = 50
 
 

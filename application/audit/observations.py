@@ -21,7 +21,7 @@ from domain.run import Run
 from domain.source import Source
 from domain.test import Test
 from projections import disputes, jobs, runs
-from projections.projection import Window
+from projections.projection import EVERYTHING, Window
 
 _BATCH = 2000
 
@@ -32,7 +32,7 @@ def observations_of(work: Work, system: AISystem, period: Period) -> list[Observ
     tests, controls = all_tests(work, system), all_controls(work, system)
     scheduling = [job.id for job in all_jobs(work, system)]
     with work.services.views.reading() as views:
-        disputed = [row["id"] for row in disputes.of_system(views, system.id, None, Window(limit=10**9)).items]
+        disputed = [row["id"] for row in disputes.of_system(views, system.id, None, EVERYTHING).items]
         amiss = [firing for job in scheduling for firing in jobs.firings_amiss(views, job)]
     plain = (system.organization, system.id, custody_of(work).id, *disputed, *scheduling, *amiss)
     statuses = (thing.id for thing in (*controls, *all_requirements(work, system)))

@@ -98,7 +98,7 @@ class Reperformer:
             return
         if (files := self._holdings.files_of(run.snapshot)) is None:
             raise _gone()
-        with self._engine.sql.session(run.requested_at) as session:
+        with self._engine.sql.session(run.as_of) as session:
             tables = Tables(files, session, self._table)
             fieldwork = Fieldwork(self._engine.sql, files, tables, self._engine.query_seconds)
             for then in results:
@@ -118,7 +118,7 @@ class Reperformer:
             return confirm_read(fieldwork.files, None, Read(kind="read", path=then.path)).model_dump()
         check = check_of(then)
         asked = check.model_dump_json()
-        key = f"{run.snapshot} {asked} {run.requested_at if 'as_of' in asked.lower() or check.kind == 'metric' else ''}"
+        key = f"{run.snapshot} {asked} {run.as_of if 'as_of' in asked.lower() or check.kind == 'metric' else ''}"
         if key not in self._figures:
             self._figures[key] = fieldwork.check(check, {}).model_dump(include=_FIGURES | {"detail"})
             _trim(self._figures, _RESULTS_HELD)

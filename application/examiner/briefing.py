@@ -27,7 +27,7 @@ def standing_prompt() -> str:
 def assignment(work: Work, run: Run, snapshot: Snapshot, turns: int) -> str:
     definition = run.request.definition
     parts = [
-        f'Carry out the test "{definition.name}". It is now {run.requested_at:%Y-%m-%d %H:%M} UTC, which as_of() '
+        f'Carry out the test "{definition.name}". It is now {run.as_of:%Y-%m-%d %H:%M} UTC, which as_of() '
         f"returns. You have {turns} turns.",
         f"<test_objective>\n{unescaped(definition.objective)}\n</test_objective>",
         f"<pass_criteria>\n{unescaped(definition.pass_criteria)}\n</pass_criteria>",

@@ -41,9 +41,7 @@ class Budget:
     def before_call(self) -> float:
         """The seconds that the next call may take."""
         if self.turns_left <= 0:
-            cause = (
-                f"The agent used all {self._policy.run_max_turns} turns (TIEOUT_RUN_MAX_TURNS) without valid findings."
-            )
+            cause = f"The agent used all {self._policy.run_max_turns} turns (TIEOUT_RUN_MAX_TURNS) without finishing."
             raise RunStopped(ErrorCode.BUDGET_EXCEEDED, cause)
         self._require_tokens(1)
         self._admit()

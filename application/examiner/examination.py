@@ -57,7 +57,7 @@ class Examiner:
 
     def examine(self, snapshot: Snapshot) -> None:
         services = self._work.services
-        with services.sql.session(self._run.requested_at) as session:
+        with services.sql.session(self._run.as_of) as session:
             files = Files(snapshot, services.vault, self._budget.deadline)
             tables = Tables(files, session, self._tables.make)
             self._fieldwork = fieldwork = Fieldwork(services.sql, files, tables, services.policy.query_timeout_seconds)

@@ -5,25 +5,37 @@ from typing import Any, Protocol
 
 from application.examiner.budget import Budget
 from application.ports import Message, Model, Reply
+from domain.text import clean
 from domain.verdict import ErrorCode, RunStopped
+
+CALLS_A_TURN = 12
 
 _PATIENCE = 3
 """How many turns in a row may bring nothing new."""
 
 _CUT_OFF = "Your reply was cut off or malformed, so nothing in it was carried out. Send it again, shorter."
-_NO_CALL = "Only a call of submit_findings ends the examination. Go on with the tools, or submit your findings."
 _WHY_NOTHING_NEW = {
     "tool_use": "made the same calls again",
-    "end_turn": "answered without submitting findings",
+    "end_turn": "ended its turn without a result",
     "max_tokens": "was cut off at its limit of output",
 }
 
 
 class Tools(Protocol):
+    hurry: str
+    """What the model is told when its turns run out."""
+
     @property
     def done(self) -> bool: ...
 
     def answer(self, calls: list[Message], refusal: str | None = None) -> list[Message]: ...
+
+    def hear(self, text: str) -> str:
+        """Take a whole reply that has no call. Gives what to say to it, unless that made the tools done."""
+
+
+def tool_result(call: Message, content: str, *, failed: bool = False) -> Message:
+    return {"type": "tool_result", "tool_use_id": call["id"], "content": clean(content), "is_error": failed}
 
 
 def converse(
@@ -46,16 +58,18 @@ def converse(
         whole = reply.stop_reason in ("tool_use", "end_turn", "stop_sequence", "pause_turn")
         asked = [(call["name"], call["input"]) for call in calls]
         idle, before = (0 if calls and whole and asked != before else idle + 1), asked
+        said = "".join(block["text"] for block in reply.content if block["type"] == "text")
+        nudge = tools.hear(said) if whole and not calls and reply.stop_reason != "pause_turn" else _CUT_OFF
+        if tools.done:
+            return
         if idle >= _PATIENCE:
             why = _WHY_NOTHING_NEW.get(reply.stop_reason or "", f"ended with the stop reason {reply.stop_reason}")
             raise RunStopped(ErrorCode.AGENT_FAILED, f"The model {why}; {idle} turns in a row brought nothing new.")
         if reply.stop_reason == "pause_turn" and not calls:
             continue
-        answer = tools.answer(calls, None if whole else _CUT_OFF) or [
-            {"type": "text", "text": _NO_CALL if whole else _CUT_OFF}
-        ]
+        answer = tools.answer(calls, None if whole else _CUT_OFF) or [{"type": "text", "text": nudge}]
         if 0 < budget.turns_left <= 3 and not tools.done:
-            answer.append({"type": "text", "text": f"Turns left: {budget.turns_left}. Submit your findings in time."})
+            answer.append({"type": "text", "text": f"Turns left: {budget.turns_left}. {tools.hurry}"})
         messages.append({"role": "user", "content": answer})
 
 

@@ -1,6 +1,5 @@
 """The tools as the model is told of them, and the answers to its calls."""
 
-import inspect
 import re
 from collections.abc import Callable
 from functools import cache
@@ -9,7 +8,9 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from application.examiner import submission
+from application.examiner.definitions import definition_of
 from application.examiner.fieldwork import Fieldwork
+from application.examiner.loop import CALLS_A_TURN, tool_result
 from application.examiner.submission import Rejected, Submission, Submissions
 from application.examiner.tools import EXPLORING, PAGE_CHARACTERS
 from application.inputs import explain
@@ -17,10 +18,9 @@ from application.ports import Message, QueryFailed, Unreadable
 from domain.errors import Invalid
 from domain.masking import mask
 from domain.report import Instruction
-from domain.text import clean, one_line, shorten
+from domain.text import one_line, shorten
 
 _BY_NAME = {tool.tool_name: tool for tool in EXPLORING}
-_CALLS_A_TURN = 12
 # The agent is asked to report such text too. This catches the plain cases even where it does not.
 _ADDRESSES_THE_AGENT = re.compile(
     r"\b(?:ignore|disregard|forget)\b[^.\n]{0,40}\b(?:instructions?|pass criteria|system prompt)\b"
@@ -34,35 +34,12 @@ _ADDRESSES_THE_AGENT = re.compile(
 @cache
 def tool_definitions() -> list[dict[str, Any]]:
     models: dict[str, type[BaseModel]] = {**_BY_NAME, submission.NAME: Submission}
-    return [
-        {"name": name, "description": one_line(inspect.getdoc(model) or ""), "input_schema": _schema(model)}
-        for name, model in models.items()
-    ]
-
-
-def _schema(model: type[BaseModel]) -> dict[str, Any]:
-    def bare(node: Any) -> Any:
-        if isinstance(node, list):
-            return [bare(item) for item in node]
-        if not isinstance(node, dict):
-            return node
-        hidden = (
-            "title",
-            "discriminator",
-            "default",
-            "minLength",
-            "maxLength",
-            "ColumnKind",
-            *submission.FOR_PEOPLE_ONLY,
-        )
-        return {key: bare(value) for key, value in node.items() if key not in hidden}
-
-    schema: dict[str, Any] = bare(model.model_json_schema())
-    del schema["description"]
-    return schema
+    return [definition_of(name, model, ("ColumnKind", *submission.FOR_PEOPLE_ONLY)) for name, model in models.items()]
 
 
 class Toolbox:
+    hurry = "Submit your findings in time."
+
     def __init__(self, fieldwork: Fieldwork, progress: Callable[[str], None]) -> None:
         self.submissions = Submissions(fieldwork)
         self._fieldwork = fieldwork
@@ -71,6 +48,9 @@ class Toolbox:
     @property
     def done(self) -> bool:
         return bool(self.submissions.findings)
+
+    def hear(self, text: str) -> str:
+        return "Only a call of submit_findings ends the examination. Go on with the tools, or submit your findings."
 
     def answer(self, calls: list[Message], refusal: str | None = None) -> list[Message]:
         """The result of each call. With a `refusal`, none is carried out."""
@@ -83,17 +63,15 @@ class Toolbox:
             try:
                 if refusal:
                     raise Rejected(refusal)
-                if index >= _CALLS_A_TURN:
-                    raise Rejected(f"Not run: one turn makes at most {_CALLS_A_TURN} calls.")
+                if index >= CALLS_A_TURN:
+                    raise Rejected(f"Not run: one turn makes at most {CALLS_A_TURN} calls.")
                 if call in submitted and len(calls) > 1:
                     raise Rejected("Not looked at. Read the other results first, then submit in a turn of its own.")
                 content, failed = self._carry_out(call["name"], call["input"]), False
             except (Rejected, Invalid, Unreadable, QueryFailed) as error:
                 content, failed = shorten(mask(str(error)), PAGE_CHARACTERS), True
                 self._progress(f"told the agent: {shorten(one_line(content), 160)}")
-            results.append(
-                {"type": "tool_result", "tool_use_id": call["id"], "content": clean(content), "is_error": failed}
-            )
+            results.append(tool_result(call, content, failed=failed))
         return results
 
     def _carry_out(self, name: str, arguments: Any) -> str:

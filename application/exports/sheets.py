@@ -18,7 +18,7 @@ from domain.dispute import Dispute
 from domain.period import Period
 from domain.set_run import SetRun
 from projections import disputes, runs, set_runs
-from projections.projection import Window
+from projections.projection import EVERYTHING
 
 Rows = Iterator[Sequence[Cell]]
 
@@ -59,7 +59,7 @@ def _runs(work: Work, system: AISystem, period: Period) -> Rows:
     name = cache(partial(name_of, work))
     with work.services.views.reading() as views:
         rows = runs.in_period(views, system.id, period)
-        found = disputes.of_system(views, system.id, None, Window(limit=10**9)).items
+        found = disputes.of_system(views, system.id, None, EVERYTHING).items
     disputed = {one.raised.run: one.state for one in work.find_all(Dispute, (row["id"] for row in reversed(found)))}
     for row in rows:
         what = (str(row["id"]), row["test"], row["name"], row["requested_at"], name(str(row["triggered_by"])))

@@ -2,10 +2,16 @@
 
 import re
 from datetime import timedelta
+from uuid import UUID
 
 import pytest
 
+from application.assistant.changes import ProposedRewording
+from application.assistant.proposals import propose
+from application.work import execute
+from domain.proposal import Proposer
 from tests.support.agent import Desk, case, mentions
+from tests.support.calibration import a_case, calibrated
 from tests.support.world import WORDS, shared_app
 
 ROUTES = {
@@ -18,21 +24,24 @@ RANKS = ["outsider", "viewer", "editor", "owner", "admin"]
 # What is not listed needs a Viewer to read it and an Editor to change it.
 LEAST = {
     "outsider": "get_organization get_me list_notifications list_people get_person list_tokens create_token "
-    "list_ai_systems get_audit_key mark_notifications_read get_preferences change_preferences list_check_kinds",
-    "viewer": "dispute_verdict withdraw_dispute export_file",
+    "list_ai_systems get_audit_key mark_notifications_read get_preferences change_preferences list_check_kinds "
+    "list_calibrations",
+    "viewer": "dispute_verdict withdraw_dispute export_file ask_assistant",
     "owner": "add_member change_role remove_member adopt_procedure confirm_procedure",
     "admin": "change_settings get_usage invite_person create_service_account change_rights invite_again "
     "deactivate_person revoke_token create_ai_system list_events stream_events list_webhooks "
     "add_webhook get_webhook edit_webhook remove_webhook rotate_secret redeliver list_deliveries "
     "get_checkpoint prove_inclusion prove_consistency export_bundle get_retention set_retention list_holds "
-    "place_hold release_hold erase list_usage read_timeline",
+    "place_hold release_hold erase list_usage read_timeline get_calibration",
 }
 FOR_AUDITORS_TOO = (
     "export_file export_bundle get_checkpoint prove_inclusion prove_consistency list_events stream_events "
-    "get_retention list_holds read_timeline"
+    "get_retention list_holds read_timeline ask_assistant get_calibration"
 )
 # Only the person who started one withdraws it.
 PERSONAL = ("withdraw_review", "withdraw_dispute", "withdraw_change")
+# A procedure leaves no transcript, and a thread is its asker's alone.
+NOT_THERE = ("get_transcript", "read_thread")
 
 
 def least_rank(name):
@@ -118,11 +127,25 @@ def other_parts(world, name):
     return ids, bodies.get(name, {})
 
 
+def assistant_parts(world, name):
+    rewording = ProposedRewording(test=world.add_test(), objective="Find them.", reason="Shorter.")
+    system, by = UUID(world.owner.base.split("/")[-1]), Proposer(via="mcp", name="A client")
+    ids = {
+        "proposal": execute(world.services, world.actor, propose, system, by, rewording).id,
+        "calibration": name == "get_calibration" and calibrated(world, [a_case()]).id,
+        "thread": world.owner.post("/questions", {"question": "Why?"})["thread"],
+    }
+    return ids, {"question": "Why?"}
+
+
 def valid_request(world, agent, name):
     """Something of each kind exists, so that a refusal is about the caller and nothing else."""
     method, path = ROUTES[name]
     of_conversations = re.search("/(agents|chats|test-sets|set-runs)", path)
-    ids, body = conversation_parts(world, agent, name) if of_conversations else other_parts(world, name)
+    if re.search("/(questions|threads|proposals|calibrations)", path):
+        ids, body = assistant_parts(world, name)
+    else:
+        ids, body = conversation_parts(world, agent, name) if of_conversations else other_parts(world, name)
     ids["system"] = world.owner.base.split("/")[-1]
     route = "~" + re.sub(r"{(\w+)}", lambda found: str(ids[found[1]]), path)
     return (
@@ -154,9 +177,9 @@ def test_a_route_admits_only_those_who_may_use_it(open_world, agent, name):
         assert auditor.send(method, route, body).status_code == (404 if name == "revoke_token" else 403)
     assert world.events() == before
     if reads or name in FOR_AUDITORS_TOO.split():
-        assert auditor.send(method, route, body).is_success or name == "get_transcript"
+        assert auditor.send(method, route, body).is_success or name in NOT_THERE
     for rank in RANKS[needed:]:
         status = people[rank].send(method, route, body).status_code
         # Only its requester withdraws a Review; and what an earlier role did may stand in a later one's way.
         assert status < 500 and (status not in (401, 403, 422) or name in PERSONAL), rank
-        assert rank != RANKS[needed] or status < 300 or name in ("request_review", "get_transcript", *PERSONAL)
+        assert rank != RANKS[needed] or status < 300 or name in ("request_review", *NOT_THERE, *PERSONAL)

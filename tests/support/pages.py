@@ -9,7 +9,7 @@ from fastapi.testclient import TestClient
 
 from tests.support.agent import Desk, case, judged, mentions
 from tests.support.bench import quote
-from tests.support.scripted_model import finding, submit, use
+from tests.support.scripted_model import call, finding, message, says, submit, use
 from tests.support.world import EVERY_OWNED, shared_app, write_files
 
 MARKUP = '<img src="/leak" onerror=alert(1)>'
@@ -80,7 +80,7 @@ def shape_of(link):
     parts = urlsplit(link)
     path = re.sub(r"[0-9a-f-]{36}", "ID", parts.path) if "runs/" not in parts.path else parts.path
     path = re.sub(r"/tests/\d+/", "/tests/N/", path)
-    return path, re.sub(r"(baseline|candidate|status|path|run|version|test)=[^&]*", r"\1", parts.query)
+    return path, re.sub(r"(baseline|candidate|status|path|run|version|test|q)=[^&]*", r"\1", parts.query)
 
 
 def furnish(world, agent, model):
@@ -131,6 +131,11 @@ def furnish(world, agent, model):
     )
     model.play(judged("yes", "Thank you"))
     desk.run(version="v1"), desk.run()
+    sharper = call(
+        "propose_rewording", test="AT-1", pass_criteria=f"Passed if each has an owner. {MARKUP}", reason=MARKUP
+    )
+    model.play(message(call("get_test", code="AT-1"), sharper), says(f"AT-1 failed on INC-2. {MARKUP}"))
+    owner.post("/questions", {"question": "Why did AT-1 fail?"})
     return desk
 
 

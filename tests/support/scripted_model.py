@@ -19,11 +19,11 @@ def message(*content, stop="tool_use", tokens=100):
     return {"type": "message", "role": "assistant", "content": list(content), "stop_reason": stop, "usage": usage}
 
 
-def call(name, **arguments):
+def call(name, /, **arguments):
     return {"type": "tool_use", "id": f"toolu_{uuid4().hex}", "name": name, "input": arguments}
 
 
-def use(name, **arguments):
+def use(name, /, **arguments):
     return message(call(name, **arguments))
 
 

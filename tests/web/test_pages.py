@@ -8,7 +8,7 @@ import pytest
 from tests.support.pages import MARKUP, Reader, auditor_of, shape_of
 from tests.support.world import shared_app
 
-OWN = {"sign_out", "mark_read", "change_preferences", "create_token", "revoke_token", "export"}
+OWN = {"sign_out", "mark_read", "change_preferences", "create_token", "revoke_token", "export", "ask"}
 
 
 @pytest.mark.parametrize(

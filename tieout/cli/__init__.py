@@ -12,7 +12,7 @@ FAILED = 1
 BAD_INPUT = 2
 ERROR = 3
 
-for _commands in ("testing", "conversations", "auditing", "operating"):
+for _commands in ("testing", "conversations", "assisting", "auditing", "operating"):
     import_module(f"tieout.cli.commands.{_commands}")
 
 

@@ -14,28 +14,32 @@ from application.performing import lease_name
 from application.ports import Lease, Services
 from application.reports import Report
 from application.requirements import RequirementSummary
-from application.work import Work, execute
+from application.work import Actor, Work, execute
 from domain.errors import Invalid, RunInProgress
 from domain.run import Run
 from domain.set_run import SetRun
 from projections import runs as run_views
 from projections import set_runs
-from projections.projection import Window
+from projections.projection import EVERYTHING
 from tieout.cli.set_printing import SetReport
 from tieout.cli.terminal import tell
-from workers.runs import Runner
+from workers.runs import Progress, Runner
 from workers.sweeper import sweep
 
-EVERYTHING = Window(limit=10**9)
+
+def _tell_progress(run: Run, text: str) -> None:
+    tell(f"{run.request.test}: {text}")
 
 
 class LocalClient:
     """Performs its runs itself, with this shell's model and settings, even while a server runs on the same store."""
 
-    def __init__(self, services: Services, concurrency: int) -> None:
+    def __init__(
+        self, services: Services, concurrency: int, actor: Actor | None = None, progress: Progress = _tell_progress
+    ) -> None:
         self._services = services
-        self._actor = local_operator(services)
-        self._runner = Runner(services, concurrency, lambda run, text: tell(f"{run.request.test}: {text}"))
+        self._actor = actor or local_operator(services)
+        self._runner = Runner(services, concurrency, progress)
 
     def apply(self, content: Manifest) -> Applied:
         return execute(self._services, self._actor, manifest.apply, content)

@@ -1,4 +1,4 @@
-"""`apply` and `run` over the API."""
+"""The commands that take `--server`, over the API."""
 
 import os
 import time
@@ -11,6 +11,10 @@ import httpx2
 from pydantic import BaseModel, ValidationError
 
 from application import runs
+from application.ai_systems import AISystemView
+from application.assistant.asking import Question
+from application.assistant.proposals import ProposalView
+from application.assistant.threads import ExchangeView
 from application.controls import ControlSummary
 from application.conversations.requesting import Estimate, RunOfSet
 from application.conversations.results import ResultView, SetRunView
@@ -29,13 +33,13 @@ _SERVER_PATIENCE_SECONDS = 30
 
 class RemoteClient:
     def __init__(self, url: str) -> None:
-        self._url = url.rstrip("/").removesuffix("/api/v1")
+        self.url = url.rstrip("/").removesuffix("/api/v1")
         self._token = os.environ.get("TIEOUT_TOKEN", "").strip()
         if not self._token.isascii() or not self._token.isprintable() or not self._token:
             raise Invalid(
                 "Set this to an API token of the server. `tieout token create`, there, makes one.", "TIEOUT_TOKEN"
             )
-        if not self._url.startswith(("http://", "https://")):
+        if not self.url.startswith(("http://", "https://")):
             raise Invalid("Give an address that starts with http:// or https://.", "--server")
         self._http = httpx2.Client(timeout=60)
         self._reached = False
@@ -76,10 +80,24 @@ class RemoteClient:
             self._all(Page[RequirementSummary], f"/ai-systems/{system}/requirements"),
         )
 
-    def _all(self, kind: type[Page[M]], route: str) -> list[M]:
-        pages = [self._call(kind, "GET", f"{route}?limit=1000")]
+    def ai_systems(self) -> list[AISystemView]:
+        return self._all(Page[AISystemView], "/ai-systems")
+
+    def ask(self, system: UUID, question: Question) -> ExchangeView:
+        self._http.timeout = httpx2.Timeout(60, read=None)  # The server's own limit on a run ends the wait.
+        return self._call(ExchangeView, "POST", f"/ai-systems/{system}/questions", question.model_dump(mode="json"))
+
+    def open_proposals(self, system: UUID) -> list[ProposalView]:
+        return self._all(Page[ProposalView], f"/ai-systems/{system}/proposals", "&state=open")
+
+    def decide(self, system: UUID, proposal: UUID, approved: bool) -> ProposalView:
+        route = f"/ai-systems/{system}/proposals/{proposal}/{'approve' if approved else 'reject'}"
+        return self._call(ProposalView, "POST", route)
+
+    def _all(self, kind: type[Page[M]], route: str, query: str = "") -> list[M]:
+        pages = [self._call(kind, "GET", f"{route}?limit=1000{query}")]
         while pages[-1].next:
-            pages.append(self._call(kind, "GET", f"{route}?limit=1000&cursor={pages[-1].next}"))
+            pages.append(self._call(kind, "GET", f"{route}?limit=1000{query}&cursor={pages[-1].next}"))
         return [item for page in pages for item in page.items]
 
     def _call(self, kind: type[M], method: str, route: str, body: Any = None) -> M:
@@ -88,14 +106,14 @@ class RemoteClient:
         give_up = time.monotonic() + (_SERVER_PATIENCE_SECONDS if self._reached else 0)
         while True:
             try:
-                response = self._http.request(method, f"{self._url}/api/v1{route}", json=body, headers=headers)
+                response = self._http.request(method, f"{self.url}/api/v1{route}", json=body, headers=headers)
                 self._reached, trouble = True, f"it answers {response.status_code}"
                 if response.status_code not in (502, 503, 504):
                     break
             except (httpx2.TransportError, httpx2.InvalidURL) as error:
                 trouble = str(error) or type(error).__name__
             if time.monotonic() > give_up:
-                raise Unavailable(f"The server at {self._url} cannot be reached: {trouble}.")
+                raise Unavailable(f"The server at {self.url} cannot be reached: {trouble}.")
             time.sleep(1)
         try:
             if response.is_success:
@@ -103,5 +121,5 @@ class RemoteClient:
             problem = response.json()
             first = problem["errors"][0] if problem["errors"] else {"message": problem["detail"], "field": ()}
         except (ValidationError, ValueError, KeyError, TypeError):
-            raise Invalid(f"{self._url} answered {response.status_code}, and not as Tieout does.", "--server") from None
+            raise Invalid(f"{self.url} answered {response.status_code}, and not as Tieout does.", "--server") from None
         raise (Unavailable if response.is_server_error else Invalid)(first["message"], *first["field"])

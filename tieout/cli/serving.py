@@ -13,6 +13,7 @@ from application.ports import Services
 from application.sessions import local_link
 from application.single_sign_on import Provider
 from domain.errors import Invalid
+from tieout.cli.store import acting, token_holder
 from tieout.logs import log_as_json
 from tieout.settings import Settings, load_settings
 from tieout.wiring import open_crew, open_services
@@ -89,6 +90,13 @@ def _provider(settings: Settings, services: Services) -> Provider | None:
         organization=settings.oidc_organization or local_operator(services).organization,
         rights=settings.oidc_roles,
     )
+
+
+def serve_mcp() -> None:
+    from api.mcp_server import serve_stdio
+
+    with acting() as (services, actor):
+        serve_stdio(services, lambda: token_holder(services) or actor)
 
 
 def print_link() -> None:

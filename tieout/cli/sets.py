@@ -17,7 +17,8 @@ from application.inputs import validate
 from application.work import Work
 from domain.errors import NotFound
 from domain.text import count, fold, one_line, shorten
-from tieout.cli.local import EVERYTHING, LocalClient
+from projections.projection import EVERYTHING
+from tieout.cli.local import LocalClient
 from tieout.cli.set_printing import estimate_words, print_set_report, score_words, set_wide_words
 from tieout.cli.store import as_operator, operating
 from tieout.cli.terminal import say, tell

@@ -1,6 +1,7 @@
 """The commands that act on the store as the local operator."""
 
 import json
+import os
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -18,7 +19,7 @@ from application.work import Actor, Work, execute
 from domain.cloudevent import decode
 from domain.errors import Conflict, Invalid, at
 from domain.text import count
-from projections.projection import Window
+from projections.projection import EVERYTHING
 from tieout.cli import printing
 from tieout.cli.terminal import say, tell
 from tieout.settings import load_settings
@@ -39,6 +40,25 @@ def opened() -> Iterator[Services]:
 def operating() -> Iterator[tuple[Services, Actor]]:
     with opened() as services:
         execute(services, actor := organizations.local_operator(services), organizations.ensure_local)
+        yield services, actor
+
+
+def token_holder(services: Services) -> Actor | None:
+    with at("TIEOUT_TOKEN"):
+        token = os.environ.get("TIEOUT_TOKEN")
+        return None if token is None else tokens.authenticate(services, token.strip())
+
+
+@contextmanager
+def acting() -> Iterator[tuple[Services, Actor]]:
+    """As the holder of TIEOUT_TOKEN, where that is set at all, and otherwise as the local operator."""
+    with opened() as services:
+        services.views.catch_up()
+        execute(
+            services,
+            actor := token_holder(services) or organizations.local_operator(services),
+            organizations.ensure_local,
+        )
         yield services, actor
 
 
@@ -88,7 +108,7 @@ def _event_line(line: bytes) -> str:
 
 def print_usage(month: str | None, as_json: bool) -> None:
     def read(work: Work) -> list[tuple[str, usage.UsageLine]]:
-        lines = usage.list_usage(work, None, month, "test", Window(limit=10**9)).items
+        lines = usage.list_usage(work, None, month, "test", EVERYTHING).items
         return [(ai_systems.get_ai_system(work, line.ai_system).name, line) for line in lines if line.ai_system]
 
     if month and not re.fullmatch(usage.MONTH, month):
@@ -142,9 +162,7 @@ def adopt_run(run: str, guards: bool, dry_run: bool) -> None:
 
 
 def print_control_log(ai_system: str, code: str) -> None:
-    log = as_operator(
-        lambda work: controls.read_log(work, ai_systems.id_by_name(work, ai_system), code, Window(limit=10**9))
-    )
+    log = as_operator(lambda work: controls.read_log(work, ai_systems.id_by_name(work, ai_system), code, EVERYTHING))
     for entry in log.items:
         change = f"{entry.before.label} -> {entry.to.label}: " if entry.before and entry.to else ""
         more = (f" ({entry.comment})" if entry.comment else "") + (f"  run {entry.run}" if entry.run else "")

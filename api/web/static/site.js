@@ -149,7 +149,15 @@ document.addEventListener("input", ({ target }) => {
   }
 });
 
-document.addEventListener("submit", (event) => (unsaved &&= Boolean(event.submitter?.formTarget)));
+document.addEventListener("submit", ({ target, submitter }) => {
+  unsaved &&= Boolean(submitter?.formTarget);
+  // An answer takes a while, and a second press would pay for it twice.
+  const slow = target.querySelector("[data-busy]");
+  if (!slow) return;
+  const idle = { disabled: false, textContent: slow.textContent };
+  Object.assign(slow, { disabled: true, textContent: slow.dataset.busy });
+  addEventListener("pageshow", () => Object.assign(slow, idle), { once: true });
+});
 addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 addEventListener("beforeprint", () => all("details.finding, details.printed").forEach((part) => (part.open = true)));
 

@@ -23,6 +23,7 @@ app.add_typer(controls := _group("Import Controls, see them, and bring one back.
 app.add_typer(requirements := _group("Import Requirements."), name="requirements")
 app.add_typer(chats := _group("An agent's past chats."), name="chats")
 app.add_typer(sets := _group("Conversation tests across an agent's versions."), name="sets")
+app.add_typer(proposals := _group("What the assistant or another agent has proposed."), name="proposals")
 app.add_typer(stats := _group("Intervals, and how many trials a claim takes."), name="stats")
 app.add_typer(org := _group("Organizations."), name="org")
 app.add_typer(parked := _group("Messages from the topic that could not be handled."), name="parked")

@@ -1,0 +1,1 @@
+"""The assistant, and the tools and proposals that it shares with the MCP server."""

@@ -1,0 +1,194 @@
+"""The changes that can be proposed. Each is carried out by the same commands that a person would use."""
+
+from typing import Annotated, Literal, Self
+from uuid import UUID
+
+from pydantic import Field, model_validator
+
+from application import agent_tests, tests
+from application.access import enter
+from application.agent_tests import AgentTestEdit, NewAgentTest
+from application.codes import by_name
+from application.conversations import chats, set_tests, sets
+from application.conversations.set_tests import Checks, Messages, NewSetTest, SetTestEdit
+from application.work import Work
+from domain.errors import Conflict, at
+from domain.event import Frozen, Input
+from domain.text import Code, Name, Prose, SourceName, count, fold
+
+Words = dict[str, str]
+
+
+class Standing(Frozen):
+    """What a change would replace. An approval is refused once `version` has moved."""
+
+    version: str = ""
+    words: Words = {}
+    caution: str | None = None
+
+
+class BaseChange(Input):
+    reason: Prose = Field(description="Why, for the person who decides. Name the evidence.")
+
+    @property
+    def title(self) -> str:
+        raise NotImplementedError
+
+    def in_words(self) -> Words:
+        """All that would be stored, for the person who decides."""
+        raise NotImplementedError
+
+    def standing(self, work: Work, ai_system: UUID) -> Standing:
+        return Standing()
+
+    def carry_out(self, work: Work, ai_system: UUID) -> str:
+        """Gives the code of the test or the set."""
+        raise NotImplementedError
+
+
+def _checks_in_words(checks: Checks) -> str:
+    """A check's name is free text, so the person who decides sees its settings too."""
+    return "\n".join(f"{check.label}\n    {check.model_dump_json(exclude_defaults=True)}" for check in checks)
+
+
+class ProposedAgentTest(BaseChange):
+    """Propose a new Agent Test: a test in plain words that the examiner carries out on the Sources' files."""
+
+    kind: Literal["agent_test"] = "agent_test"
+    name: Name
+    objective: Prose = Field(description="Which facts to collect. It never sets the verdict.")
+    pass_criteria: Prose = Field(description="These alone set the verdict.")
+    sources: tuple[SourceName, ...] = Field((), max_length=100, description="None means all.")
+    controls: tuple[Code, ...] = Field((), max_length=200, description="A failure takes these out of Executed.")
+
+    @property
+    def title(self) -> str:
+        return f"Add the Agent Test {self.name}"
+
+    def in_words(self) -> Words:
+        mapped = {"Sources": ", ".join(self.sources) or "All", "Mapped Controls": ", ".join(self.controls) or "None"}
+        return {"Test Objective": self.objective, "Pass Criteria": self.pass_criteria, **mapped}
+
+    def carry_out(self, work: Work, ai_system: UUID) -> str:
+        new = NewAgentTest(**self.model_dump(exclude={"kind", "reason"}))
+        return agent_tests.create_agent_test(work, ai_system, new).code
+
+
+class ProposedRewording(BaseChange):
+    """Propose another Test Objective or other Pass Criteria for an Agent Test. Give each as its whole new text."""
+
+    kind: Literal["rewording"] = "rewording"
+    test: Code
+    objective: Prose | None = None
+    pass_criteria: Prose | None = None
+
+    @property
+    def title(self) -> str:
+        return f"Reword {self.test.upper()}"
+
+    def in_words(self) -> Words:
+        given = {"Test Objective": self.objective, "Pass Criteria": self.pass_criteria}
+        return {name: text for name, text in given.items() if text}
+
+    def standing(self, work: Work, ai_system: UUID) -> Standing:
+        test = tests.get_test(work, ai_system, self.test, "agent")
+        words = {"Test Objective": test.objective, "Pass Criteria": test.pass_criteria}
+        if self.in_words().items() <= words.items():
+            raise Conflict(f"{test.code} already reads so. Give another `objective` or other `pass_criteria`.")
+        if test.pending_change:
+            raise Conflict(f"Another change to {test.code} awaits a second person. That has to be decided first.")
+        aside = "Its procedure is set aside until an Owner confirms it again, and the agent runs the test meanwhile."
+        return Standing(version=str(test.definition_version), words=words, caution=test.procedure_confirmed and aside)
+
+    def carry_out(self, work: Work, ai_system: UUID) -> str:
+        edit = AgentTestEdit(objective=self.objective, pass_criteria=self.pass_criteria)
+        return agent_tests.edit_agent_test(work, ai_system, self.test, edit).code
+
+
+class ProposedSetTest(Input):
+    """Give `chat` and `reply` to replay a past chat up to that reply, or else `messages`."""
+
+    name: Name
+    chat: UUID | None = None
+    reply: int | None = Field(None, ge=1, le=10**6, description="The agent's reply to make again, from 1.")
+    messages: Messages | None = Field(None, description="The user's, in order.")
+    checks: Checks = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _has_one_start(self) -> Self:
+        if (self.chat is None, self.reply is None) != (bool(self.messages),) * 2:
+            raise ValueError("give either `chat` and `reply`, or `messages`")
+        return self
+
+    def in_words(self) -> str:
+        said = [f"User: {text}" for text in self.messages or ()] or [f"Reply {self.reply} of the chat {self.chat}"]
+        return "\n".join([*said, _checks_in_words(self.checks)])
+
+
+class ProposedSetTests(BaseChange):
+    """Propose conversation tests for one of the organization's own agents, in a test set that exists or a new one."""
+
+    kind: Literal["conversation_tests"] = "conversation_tests"
+    agent: Code
+    set: Name = Field(description="The code or name of a set, or the name of a new one.")
+    tests: tuple[ProposedSetTest, ...] = Field(min_length=1, max_length=25)
+
+    @property
+    def title(self) -> str:
+        return f"Add {count(len(self.tests), 'conversation test')} of {self.agent} to the set {self.set}"
+
+    def in_words(self) -> Words:
+        return {f"{number}. {test.name}": test.in_words() for number, test in enumerate(self.tests, 1)}
+
+    def carry_out(self, work: Work, ai_system: UUID) -> str:
+        present = sets.present_sets(work, enter(work, ai_system))
+        found = next((one for one in present if fold(one.code) == fold(self.set)), None) or by_name(present, self.set)
+        if found and fold(found.agent) != fold(self.agent):
+            raise Conflict(f"The set {found.name} tests the agent {found.agent}.", "set")
+        new = sets.NewSet(name=self.set, agent=self.agent)
+        code = found.code if found else sets.create_set(work, ai_system, new).code
+        # tieout.yaml and imports match tests by name, so a second test of one name would be out of their reach.
+        taken = {fold(test.name) for test in found.tests.values()} if found else set()
+        for index, test in enumerate(self.tests):
+            with at("tests", index):
+                if fold(test.name) in taken:
+                    raise Conflict(f"The set already has a test named {test.name}.", "name")
+                taken.add(fold(test.name))
+                if test.chat and test.reply:
+                    of_reply = chats.TestOfReply(set=code, name=test.name, checks=test.checks)
+                    chats.test_reply(work, ai_system, test.chat, test.reply, of_reply)
+                else:
+                    written = NewSetTest(name=test.name, messages=test.messages or (), checks=test.checks)
+                    set_tests.save_test(work, ai_system, code, None, written)
+        return code
+
+
+class ProposedChecks(BaseChange):
+    """Propose other checks for one conversation test. Give all of its checks as they are to be."""
+
+    kind: Literal["checks"] = "checks"
+    set: Name
+    number: int = Field(ge=1, le=10**9)
+    checks: Checks = Field(min_length=1)
+
+    @property
+    def title(self) -> str:
+        return f"Change the checks of test {self.number} in the set {self.set}"
+
+    def in_words(self) -> Words:
+        return {"Checks": _checks_in_words(self.checks)}
+
+    def standing(self, work: Work, ai_system: UUID) -> Standing:
+        found = sets.existing_set(work, enter(work, ai_system), self.set)
+        test = set_tests.show_test(work, stored := found.test(self.number))
+        if test.checks == self.checks:
+            raise Conflict("The test already has these checks.")
+        return Standing(version=f"{found.code} {stored.script.id}", words={"Checks": _checks_in_words(test.checks)})
+
+    def carry_out(self, work: Work, ai_system: UUID) -> str:
+        set_tests.save_test(work, ai_system, self.set, self.number, SetTestEdit(checks=self.checks))
+        return sets.existing_set(work, enter(work, ai_system), self.set).code
+
+
+AnyChange = ProposedAgentTest | ProposedRewording | ProposedSetTests | ProposedChecks
+ProposedChange = Annotated[AnyChange, Field(discriminator="kind")]

@@ -1,0 +1,204 @@
+"""The tools that read tests, their reports, Controls and Requirements."""
+
+from uuid import UUID
+
+from pydantic import Field
+
+from application import ai_systems, controls, disputes, excerpts, reports, requirements, sources, tests
+from application.access import enter
+from application.assistant import proposals
+from application.assistant.desk import Desk, Found, LinkKind, Listing, Reading
+from application.conversations import agents
+from application.conversations.sets import present_sets, show_set
+from application.tests import TestSummary
+from domain.control import ControlStatus
+from domain.dispute import DisputeState
+from domain.errors import NotFound
+from domain.evidence import Path
+from domain.text import Code
+from projections.projection import EVERYTHING, Window
+
+_OF_A_REPORT = {
+    *("id", "test", "name", "draft", "status", "verdict", "error", "cause", "why", "summary", "findings", "notes"),
+    *("instructions_seen", "ended_at", "trigger_label", "definition_version", "performed", "calibration"),
+    *("effects", "trials", "disputes", "erased_at"),
+}
+
+
+def _by_type(desk: Desk, listed: list[TestSummary]) -> Found:
+    """An upheld dispute says that the verdict beside it is wrong."""
+    standing = (DisputeState.OPEN, DisputeState.UPHELD)
+    raised = (
+        one for state in standing for one in disputes.list_disputes(desk.work, desk.system, state, EVERYTHING).items
+    )
+    disputed = {one.run: f"{one.state}: it should be {one.should_be}" for one in raised}
+    found: dict[str, list[Found]] = {"agent_tests": [], "metric_tests": []}
+    for test in listed:
+        shown = test.model_dump(include={"code", "name", "latest_verdict", "latest_run_at", "active_run"})
+        verdict = {"latest_verdict": test.latest_verdict or "never run"}
+        found[f"{test.type}_tests"].append(
+            shown | verdict | {"dispute": test.latest_run and disputed.get(test.latest_run)}
+        )
+    return dict(found)
+
+
+def _require_run(desk: Desk, run: UUID) -> None:
+    if reports.get_run(desk.work, run).ai_system != desk.system:
+        raise NotFound("There is no such run in this AI System.")
+
+
+def _report(desk: Desk, run: UUID, trial: int | None = None) -> Found:
+    _require_run(desk, run)
+    report = reports.get_report(desk.work, run, trial)
+    desk.used(
+        "run",
+        f"{report.test or 'A draft'}: {report.verdict or report.status}, {report.requested_at:%Y-%m-%d %H:%M} UTC",
+        "runs",
+        run,
+    )
+    return report.model_dump(include=_OF_A_REPORT) | {
+        "type": report.kind,
+        "pass_criteria_of_this_run": report.definition.pass_criteria,
+        "files_of_the_evidence": [file.path for file in report.coverage.covered.files],
+        "files_not_read": [f"{file.path}: {file.reason}" for file in report.coverage.unread.files],
+    }
+
+
+class DescribeSystem(Reading):
+    """The AI System: your role in it, its Sources, its own agents and their test sets."""
+
+    tool_name = "describe_ai_system"
+
+    def read(self, desk: Desk) -> Found:
+        work, system = desk.work, ai_systems.get_ai_system(desk.work, desk.system)
+        listed = sources.list_sources(work, system.id, EVERYTHING).items
+        return {
+            "name": system.name,
+            "your_role": system.role or "reader",
+            "sources": [one.model_dump(include={"name", "kind", "enabled"}) for one in listed],
+            "agents": [one.name for one in agents.list_agents(work, system.id, EVERYTHING).items],
+            "test_sets": [
+                show_set(one).model_dump(include={"code", "name", "agent", "tests"})
+                for one in present_sets(work, enter(work, system.id))
+            ],
+        }
+
+
+class ListTests(Listing):
+    """The Agent Tests (AT-1) and, apart from them, the Metric Tests (T-1), each with its latest verdict."""
+
+    tool_name = "list_tests"
+    archived: bool = False
+
+    def read(self, desk: Desk) -> Found:
+        page = tests.list_tests(desk.work, desk.system, None, self.archived, self.window(200))
+        desk.used("list", "Tests", "tests")
+        return _by_type(desk, page.items) | {"next": page.next}
+
+
+class GetTest(Reading):
+    """One Agent Test or Metric Test by its code: its definition, the report of its latest run, and earlier runs."""
+
+    tool_name = "get_test"
+    code: Code = Field(description="Such as AT-3 or T-1.")
+
+    def read(self, desk: Desk) -> Found:
+        test = tests.show_test(tests.existing_test(desk.work, enter(desk.work, desk.system), self.code))
+        runs = reports.list_runs(desk.work, desk.system, test.code, False, Window(limit=10)).items
+        latest = next((run for run in runs if run.verdict), None)
+        kind: LinkKind = "agent_test" if test.type == "agent" else "metric_test"
+        desk.used(kind, f"{test.code} {test.name}", "tests", test.code, code=test.code)
+        return test.model_dump(exclude={"owner", "version", "procedure_confirmed", "type"}) | {
+            "type": kind,
+            "procedure_in_force": bool(test.procedure_in_force),
+            "latest_run": _report(desk, latest.id) if latest else "It has no finished run.",
+            "recent_runs": [run.model_dump(include={"id", "status", "verdict", "requested_at"}) for run in runs],
+        }
+
+
+class GetReport(Reading):
+    """The report of one run of an Agent Test or a Metric Test: its verdict, findings and evidence."""
+
+    tool_name = "get_report"
+    run: UUID
+    trial: int | None = Field(None, ge=1, le=10**6)
+
+    def read(self, desk: Desk) -> Found:
+        return _report(desk, self.run, self.trial)
+
+
+class ReadEvidence(Reading):
+    """Lines of a file that a run's report rests on, as that run saw it."""
+
+    tool_name = "read_evidence"
+    run: UUID
+    path: Path
+    line: int | None = Field(None, ge=1, le=10**12, description="The first to show.")
+
+    def read(self, desk: Desk) -> Found:
+        _require_run(desk, self.run)
+        excerpt = excerpts.get_excerpt(desk.work, self.run, self.path, self.line, None, None)
+        desk.used("run", excerpt.path, "runs", self.run, "file", path=excerpt.path, line=excerpt.first)
+        return excerpt.model_dump(include={"path", "lines_in_all", "first", "lines"})
+
+
+class ListControls(Listing):
+    """The Controls, each with its status."""
+
+    tool_name = "list_controls"
+    status: ControlStatus | None = None
+
+    def read(self, desk: Desk) -> Found:
+        page = controls.list_controls(desk.work, desk.system, self.status, self.window(200))
+        desk.used("list", "Controls", "controls")
+        return {"controls": [one.model_dump(exclude={"assignee"}) for one in page.items], "next": page.next}
+
+
+class GetControl(Reading):
+    """One Control by its code: its status, the tests that guard it, and the newest entries of its log."""
+
+    tool_name = "get_control"
+    code: Code
+
+    def read(self, desk: Desk) -> Found:
+        control = controls.get_control(desk.work, desk.system, self.code)
+        log = controls.read_log(desk.work, desk.system, control.code, Window(limit=20)).items
+        guards = tests.list_tests_of_control(desk.work, desk.system, control.code, EVERYTHING).items
+        desk.used("control", f"{control.code} {control.name}", "controls", control.code, code=control.code)
+        entries = [entry.model_dump(exclude={"actor", "kind", "review"}) for entry in log]
+        return control.model_dump(exclude={"assignee", "version"}) | _by_type(desk, guards) | {"log": entries}
+
+
+class ListRequirements(Listing):
+    """The Requirements, each with its status and the Controls that it rests on."""
+
+    tool_name = "list_requirements"
+
+    def read(self, desk: Desk) -> Found:
+        page = requirements.list_requirements(desk.work, desk.system, self.window(200))
+        desk.used("list", "Requirements", "requirements")
+        return {"requirements": page.items, "next": page.next}
+
+
+class ListProposals(Listing):
+    """What has been proposed, newest first, and whether a person has approved it."""
+
+    tool_name = "list_proposals"
+
+    def read(self, desk: Desk) -> Found:
+        page = proposals.list_proposals(desk.work, desk.system, None, self.window(50))
+        shown = [one.model_dump(include={"id", "title", "state", "made_at", "code"}) for one in page.items]
+        return {"proposals": shown, "next": page.next}
+
+
+TOOLS: tuple[type[Reading], ...] = (
+    DescribeSystem,
+    ListTests,
+    GetTest,
+    GetReport,
+    ReadEvidence,
+    ListControls,
+    GetControl,
+    ListRequirements,
+    ListProposals,
+)

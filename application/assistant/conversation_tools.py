@@ -1,0 +1,148 @@
+"""The tools that read the organization's own agents: their versions, past chats and set results."""
+
+from collections.abc import Sequence
+from itertools import count
+from uuid import UUID
+
+from pydantic import Field
+
+from application.access import enter, visible
+from application.assistant.desk import Desk, Found, Listing, Reading
+from application.conversations import agents, chats, comparing, results, set_tests, sets
+from application.paging import page_of_list
+from domain.agent import Thumb
+from domain.conversation import Turn
+from domain.errors import NotFound
+from domain.grading import Grade
+from domain.set_run import SetRun
+from domain.test_set import TestSet
+from domain.text import Code, Name
+from projections.projection import EVERYTHING
+
+_OF_A_RUN = {
+    *("id", "version", "purpose", "status", "error", "ended_at", "pass_rate", "interval"),
+    *("passed", "failed", "could_not_evaluate", "not_applicable", "confirmed", "bisected"),
+}
+_WORST_FIRST = (Grade.FAILED, Grade.COULD_NOT_EVALUATE, None, Grade.NOT_APPLICABLE, Grade.PASSED)
+
+
+def _turns(turns: Sequence[Turn]) -> list[Found]:
+    return [turn.model_dump(exclude_defaults=True) for turn in turns]
+
+
+class _OfSet(Reading):
+    set: Name = Field(description="Its code, such as S-1, or its name.")
+    run: UUID | None = Field(None, description="By default, the latest finished run of the whole set.")
+
+    def find(self, desk: Desk) -> tuple[TestSet, SetRun | None]:
+        found = sets.existing_set(desk.work, enter(desk.work, desk.system), self.set)
+        run = visible(desk.work, SetRun, self.run) if self.run else comparing.latest_run(desk.work, found)
+        if run and (run.ai_system, run.request.set) != (desk.system, found.code):
+            raise NotFound(f"This is no run of the set {found.name}.")
+        return found, run
+
+
+class GetSetResults(_OfSet, Listing):
+    """A run of a set of conversation tests: its pass rate, and each test's outcome and reason, failures first, beside
+    the outcome on the version that ran before."""
+
+    tool_name = "get_set_results"
+
+    def read(self, desk: Desk) -> Found:
+        work, (found, run) = desk.work, self.find(desk)
+        desk.used("test_set", f"{found.code} {found.name}", "sets", found.code, code=found.code)
+        about = {"code": found.code, "name": found.name, "agent": found.agent}
+        if run is None:
+            page = page_of_list(list(found.tests.values()), self.window(), lambda one: (one.number, one.name))
+            return about | {"run": "It has no finished run.", "tests": page.items, "next": page.next}
+        now, earlier = results.results_of(work, run), comparing.run_before(work, found, run)
+        before = results.results_of(work, earlier) if earlier else {}
+        ordered = sorted(now.values(), key=lambda result: _WORST_FIRST.index(result.outcome))
+        listed = page_of_list(ordered, self.window(50), lambda result: result.test.number)
+        tests = [
+            one.model_dump(include={"number", "name", "outcome", "trials", "reason"})
+            | {"outcome_before": before[one.number].outcome if one.number in before else None}
+            for one in results.show_results(work, [now[number] for number in listed.items])
+        ]
+        return about | {
+            "run": results.show_set_run(work, run, now).model_dump(include=_OF_A_RUN),
+            "run_before": earlier and results.show_set_run(work, earlier, before).model_dump(include=_OF_A_RUN),
+            "tests": tests,
+            "next": listed.next,
+        }
+
+
+class GetSetTest(_OfSet):
+    """One conversation test: its messages and checks as they are now, and from one run what the agent said and did,
+    and how each check came out."""
+
+    tool_name = "get_set_test"
+    number: int = Field(ge=1, le=10**9)
+
+    def read(self, desk: Desk) -> Found:
+        found, run = self.find(desk)
+        test = set_tests.show_test(desk.work, found.test(self.number))
+        result = results.find_result(desk.work, run.id, self.number) if run else None
+        of_run = {"run": run.id} if run and result else {}
+        desk.used(
+            "set_test", f"{found.code}: {test.name}", "sets", found.code, "tests", test.number, code=None, **of_run
+        )
+        checks = [check.model_dump(exclude_defaults=True) for check in test.checks]
+        shown = {"name": test.name, "context": _turns(test.context), "messages": test.messages, "checks": checks}
+        if run is None or result is None:
+            return shown | {"result": "It has not run."}
+        graded = [one.model_dump(include={"name", "outcome", "reason", "quotes", "by_judge"}) for one in result.checks]
+        told = result.model_dump(include={"run", "outcome", "trials", "reason"}) | {"version": run.request.version}
+        return shown | {"result": told | {"turns": _turns(result.turns), "checks": graded}}
+
+
+class GetAgent(Reading):
+    """One of the organization's own agents: its latest versions with their changelogs, and one version's settings,
+    such as its system prompt and tools."""
+
+    tool_name = "get_agent"
+    name: Code
+    version: Code | None = Field(None, description="By default, the current one.")
+
+    def read(self, desk: Desk) -> Found:
+        agent = agents.existing_agent(desk.work, enter(desk.work, desk.system), self.name)
+        wanted = agent.saved(self.version).version.name
+        versions = agents.list_versions(desk.work, desk.system, agent.name, EVERYTHING).items
+        desk.used("agent", agent.name, "agents", agent.name, "versions")
+        return {
+            "current": agent.current,
+            "versions": [one.model_dump(include={"name", "changelog", "saved_at"}) for one in versions[-20:]],
+            "settings": next(one.settings | {"version": wanted} for one in versions if one.name == wanted),
+        }
+
+
+class ListChats(Listing):
+    """An agent's past chats, newest first, each with its opening message and the thumbs on its replies."""
+
+    tool_name = "list_chats"
+    agent: Code
+    thumb: Thumb | None = Field(None, description="Only those with a reply that was rated so.")
+
+    def read(self, desk: Desk) -> Found:
+        page = chats.list_chats(desk.work, desk.system, self.agent, self.thumb, self.window(30))
+        desk.used("list", f"The past chats of {self.agent}", "agents", self.agent, "chats")
+        return {"chats": [one.model_dump(exclude={"agent", "imported_at"}) for one in page.items], "next": page.next}
+
+
+class GetChat(Reading):
+    """One past chat. Each of the agent's replies has its number and its thumb."""
+
+    tool_name = "get_chat"
+    chat: UUID
+
+    def read(self, desk: Desk) -> Found:
+        chat, numbers = chats.get_chat(desk.work, desk.system, self.chat), count(1)
+        desk.used("chat", chat.opening or "A chat", "chats", chat.id)
+        turns = _turns(chat.turns)
+        for turn in turns:
+            if turn["role"] == "assistant":
+                turn |= {"reply": (number := next(numbers)), "thumb": chat.thumbs.get(number)}
+        return {"agent": chat.agent, "turns": turns}
+
+
+TOOLS: tuple[type[Reading], ...] = (GetSetResults, GetSetTest, GetAgent, ListChats, GetChat)

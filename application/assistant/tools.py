@@ -1,0 +1,93 @@
+"""The tools of the assistant and of the MCP server. Each call is one query or command of the person that it is for."""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+from uuid import UUID
+
+from pydantic_core import to_jsonable_python
+
+from application.access import enter
+from application.assistant import changes, compliance_tools, conversation_tools
+from application.assistant.desk import Desk, Found, Link, Reading
+from application.assistant.proposals import propose
+from application.examiner.definitions import definition_of
+from application.inputs import adapter_of, validate
+from application.work import Work
+from domain.errors import NotFound
+from domain.masking import MARKER, is_secret_column, mask
+from domain.proposal import Proposer
+from domain.text import clean_all, shorten
+
+READING = {tool.tool_name: tool for tool in (*compliance_tools.TOOLS, *conversation_tools.TOOLS)}
+PROPOSING: dict[str, type[changes.AnyChange]] = {
+    "propose_agent_test": changes.ProposedAgentTest,
+    "propose_rewording": changes.ProposedRewording,
+    "propose_conversation_tests": changes.ProposedSetTests,
+    "propose_checks": changes.ProposedChecks,
+}
+MOST_CHARACTERS = 60_000
+# Each is the longest text and the longest list, tried in turn until the whole fits.
+_SIZES = ((10_000, 250), (2000, 250), (500, 250), (200, 100), (100, 20), (50, 5))
+
+
+@dataclass(frozen=True)
+class Used:
+    found: Found
+    links: list[Link]
+    proposal: UUID | None = None
+
+    @property
+    def text(self) -> str:
+        return json.dumps(self.found, ensure_ascii=False)
+
+
+@cache
+def tool_definitions() -> list[dict[str, Any]]:
+    """Not strict, which rules out a schema that is recursive or has free JSON, as a check's does."""
+    definitions = [definition_of(name, model) for name, model in (READING | PROPOSING).items()]
+    for definition in definitions:
+        definition["input_schema"]["properties"].pop("kind", None)
+        definition["strict"] = False
+    return definitions
+
+
+def use_tool(work: Work, ai_system: UUID, proposer: Proposer, name: str, arguments: Any) -> Used:
+    if (model := READING.get(name) or PROPOSING.get(name)) is None:
+        raise NotFound(f"There is no tool {shorten(name, 100)}. The tools are {', '.join([*READING, *PROPOSING])}.")
+    desk, asked = Desk(work, enter(work, ai_system).id), validate(adapter_of(model), arguments)
+    if isinstance(asked, Reading):
+        return Used(_fitted(asked.read(desk)), desk.links)
+    proposal = propose(work, ai_system, proposer, asked)
+    said = "Nothing has changed. It takes effect only if a person approves it."
+    return Used(_fitted({"proposal": proposal.id, "note": said, "caution": proposal.caution}), [], proposal.id)
+
+
+def _fitted(found: Found) -> Found:
+    plain = clean_all(to_jsonable_python(found))
+    for size in _SIZES:
+        fitted: Found = _cut(plain, *size)
+        if len(json.dumps(fitted, ensure_ascii=False)) <= MOST_CHARACTERS:
+            break
+    return fitted
+
+
+def _cut(value: Any, characters: int, items: int) -> Any:
+    """With secrets masked, and a mark wherever something is left out."""
+    if isinstance(value, str):
+        text = mask(value)
+        return text if len(text) <= characters else f"{text[:characters]} [Cut: {len(text):,} characters in all.]"
+    if isinstance(value, list):
+        rest = [f"[Cut: {len(value) - items:,} more.]"] if len(value) > items else []
+        return [_cut(item, characters, items) for item in value[:items]] + rest
+    if isinstance(value, dict):
+        kept = list(value.items())[: max(items, 40)]
+        more = {"[Cut]": f"{len(value) - len(kept):,} more."} if len(value) > len(kept) else {}
+        return {key: _cut(_hidden(key, item), characters, items) for key, item in kept} | more
+    return value
+
+
+def _hidden(key: str, value: Any) -> Any:
+    """The arguments of an agent's call may name a secret that no pattern would find in the value alone."""
+    return MARKER if isinstance(value, str) and is_secret_column(key) else value

@@ -1,0 +1,1 @@
+"""Measuring the agent as a judge, on cases whose right verdict is known."""

@@ -1,0 +1,142 @@
+"""A labelled case, and the draft run that puts it to the agent. The agent sees neither its id nor its label."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from uuid import UUID, uuid4
+
+from application.access import enter, require_admin
+from application.ai_systems import ensure_ai_system
+from application.reports import snapshot_of
+from application.work import Work
+from domain.ai_system import AISystem
+from domain.dispute import Dispute, DisputeState
+from domain.run import Run, RunRequested, ScopedSource, SnapshotPinned, Trigger
+from domain.source_settings import Uploaded, UploadedFiles
+from domain.test import Definition
+from domain.verdict import Method, Verdict
+from projections import ai_systems, disputes
+from projections.projection import EVERYTHING
+
+SYSTEM_NAME = "Calibration of the judge"
+"""The AI System that holds the draft runs of cases from files."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case:
+    id: str
+    kind: str
+    definition: Definition
+    label: Verdict
+    why: str
+
+    def start(self, work: Work) -> UUID:
+        """Request one draft run."""
+        raise NotImplementedError
+
+    def content(self) -> Iterator[bytes]:
+        """What tells it from any other case."""
+        return (text.encode() for text in (self.definition.objective, self.definition.pass_criteria, self.label))
+
+    def _request(self, work: Work, sources: tuple[ScopedSource, ...]) -> RunRequested:
+        require_admin(work)
+        work.organization.require_agent_tests()
+        return RunRequested(
+            test=None,
+            draft=True,
+            number=None,
+            trigger=Trigger(person=work.me.id),
+            method=Method.AGENT,
+            definition=self.definition,
+            definition_version=None,
+            sources=sources,
+            mentions=None,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileCase(Case):
+    files: Mapping[str, Callable[[], bytes]]
+    """By the path that the agent sees, which starts with a Source's name."""
+
+    def content(self) -> Iterator[bytes]:
+        yield from super().content()
+        for path in sorted(self.files):
+            yield from (path.encode(), self.files[path]())
+
+    def start(self, work: Work) -> UUID:
+        require_admin(work)
+        by_source: dict[str, dict[str, Uploaded]] = defaultdict(dict)
+        for path, read in self.files.items():
+            source, _, rest = path.partition("/")
+            [kept] = work.services.vault.put(work.actor.organization, [content := read()])
+            by_source[source][rest] = Uploaded(content=kept, size=len(content))
+        settings = {name: UploadedFiles(kind="upload", files=files) for name, files in by_source.items()}
+        sources = tuple(
+            ScopedSource(
+                name=name, settings=work.keep(one.model_dump_json()), trusted=False, enabled=True, selected=True
+            )
+            for name, one in settings.items()
+        )
+        return work.start(Run, uuid4(), self._request(work, sources), ensure_ai_system(work, SYSTEM_NAME)).id
+
+
+@dataclass(frozen=True, kw_only=True)
+class DisputedCase(Case):
+    """It runs on the disputed run's snapshot and at its moment, in its AI System, whose members may see those files."""
+
+    disputed: Run
+
+    def content(self) -> Iterator[bytes]:
+        yield from super().content()
+        yield self.disputed.id.bytes
+
+    def start(self, work: Work) -> UUID:
+        before, snapshot = self.disputed, snapshot_of(work, self.disputed)
+        same = {"as_of": before.as_of, "mentions": before.request.mentions}
+        request = self._request(work, before.request.sources).model_copy(update=same)
+        run = work.start(Run, uuid4(), request, enter(work, before.ai_system).id)
+        assert before.snapshot
+        files = len(snapshot.files) if snapshot else 0
+        return work.record(run, [SnapshotPinned(test=None, draft=True, snapshot=before.snapshot, files=files)]).id
+
+
+def digest_of(cases: list[Case]) -> str:
+    parts = (hashlib.sha256(part).digest() for case in cases for part in case.content())
+    return hashlib.sha256(b"".join(parts)).hexdigest()
+
+
+def disputed_cases(work: Work) -> tuple[list[Case], list[str]]:
+    """A case for each upheld dispute in the organization, and a sentence for each that cannot be one."""
+    require_admin(work)
+    with work.services.views.reading() as views:
+        systems = ai_systems.visible(views, work.actor.organization, work.me.id, True, EVERYTHING).items
+        rows = [
+            row
+            for one in systems
+            for row in disputes.of_system(views, one["id"], DisputeState.UPHELD, EVERYTHING).items
+        ]
+    cases, left_out = list[Case](), []
+    for dispute in work.find_all(Dispute, (row["id"] for row in reversed(rows))):
+        run = work.get(Run, dispute.raised.run)
+        if reason := _unusable(work, run):
+            left_out.append(f"The disputed run {run.id} is left out: {reason}.")
+            continue
+        wording = Definition(**run.request.definition.model_dump(include={"name", "objective", "pass_criteria"}))
+        where = f"{run.request.test or 'a draft'} in {work.get(AISystem, run.ai_system).name}"
+        why = f"A dispute of this run of {where} was upheld."
+        label = dispute.raised.should_be
+        cases.append(
+            DisputedCase(id=str(run.id), kind="disputed", definition=wording, label=label, why=why, disputed=run)
+        )
+    return cases, left_out
+
+
+def _unusable(work: Work, run: Run) -> str | None:
+    if run.request.kind != "agent_test":
+        return "it is of a Metric Test, which no model judges"
+    if (snapshot := snapshot_of(work, run)) is None:
+        return "it has no snapshot, or that has been erased"
+    ids = {found.id for file in snapshot.files for found in file.references}
+    return "some of its files have been erased" if ids - work.services.vault.present(ids) else None

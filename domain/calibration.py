@@ -1,0 +1,163 @@
+"""How often a model, with one version of the prompt, gives the verdict that a case is labelled with."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from statistics import fmean, stdev
+from typing import Literal, Self
+from uuid import UUID
+
+from pydantic import Field
+
+from domain.event import Aggregate, Event, Frozen, Recorded, Reference, derived_id
+from domain.rates import CONFIDENCE, share_in_words, wilson
+from domain.run import Usage
+from domain.verdict import ErrorCode, Verdict
+
+Mark = Literal["right", "false_pass", "false_fail", "error"]
+
+
+def mark_of(label: Verdict, verdict: Verdict, error_code: ErrorCode | None) -> Mark:
+    """An error is right only where the agent found that nothing could be settled, not where it broke down."""
+    if verdict is Verdict.ERROR:
+        return "right" if label is Verdict.ERROR and error_code is ErrorCode.UNDETERMINED else "error"
+    return "right" if verdict is label else "false_pass" if verdict is Verdict.PASSED else "false_fail"
+
+
+class Repeat(Frozen):
+    run: UUID
+    verdict: Verdict
+    error_code: ErrorCode | None
+    mark: Mark
+    usage: Usage
+
+
+class CaseResult(Frozen):
+    id: str
+    kind: str
+    label: Verdict
+    why: str
+    repeats: tuple[Repeat, ...]
+
+    def has(self, mark: Mark) -> bool:
+        return any(repeat.mark == mark for repeat in self.repeats)
+
+    @property
+    def is_answered(self) -> bool:
+        return any(repeat.mark != "error" for repeat in self.repeats)
+
+
+class Share(Frozen):
+    count: int
+    of: int
+    interval: tuple[float, float] | None = Field(description="Wilson's, at 95%.")
+
+    @classmethod
+    def among(cls, flags: Sequence[bool]) -> Self:
+        return cls(count=sum(flags), of=len(flags), interval=wilson(sum(flags), len(flags)) if flags else None)
+
+    def __str__(self) -> str:
+        return share_in_words(self.count, self.of) if self.of else "no such case"
+
+
+class Mean(Frozen):
+    mean: float
+    interval: tuple[float, float] | None = Field(description="Student's, at 95%, over the cases.")
+
+    @classmethod
+    def per_run(cls, cases: Sequence[CaseResult], measure: Callable[[Usage], float]) -> Self:
+        from scipy.special import stdtrit
+
+        values = [fmean(measure(repeat.usage) for repeat in case.repeats) for case in cases]
+        if len(values) < 2:
+            return cls(mean=values[0], interval=None)
+        mean, half = (
+            fmean(values),
+            stdtrit(len(values) - 1, (1 + CONFIDENCE) / 2) * stdev(values) / math.sqrt(len(values)),
+        )
+        return cls(mean=mean, interval=(max(0.0, mean - half), mean + half))
+
+
+class Rates(Frozen):
+    """Repeats of a case are not independent, so each share is of cases, and a case counts if any repeat does.
+
+    A case that only ever ended in error could not go wrong, and is left out of the first two shares.
+    """
+
+    false_passes: Share = Field(description="Of the cases that should not pass.")
+    false_fails: Share = Field(description="Of the cases that should not fail.")
+    errors: Share
+    agreement: Share = Field(description="Cases whose repeats all gave one verdict, of those that were repeated.")
+
+    @classmethod
+    def of_cases(cls, cases: Sequence[CaseResult]) -> Self:
+        answered = [case for case in cases if case.is_answered]
+        return cls(
+            false_passes=Share.among([one.has("false_pass") for one in answered if one.label is not Verdict.PASSED]),
+            false_fails=Share.among([one.has("false_fail") for one in answered if one.label is not Verdict.FAILED]),
+            errors=Share.among([case.has("error") for case in cases]),
+            agreement=Share.among(
+                [len({repeat.verdict for repeat in one.repeats}) == 1 for one in answered if len(one.repeats) > 1]
+            ),
+        )
+
+
+class CalibrationRecorded(Event, name="calibration.recorded"):
+    """Labelled cases were run through a model. `details` has each case, with its runs."""
+
+    calibration: UUID
+    model: str
+    prompt_version: str
+    case_set: str
+    cases_sha256: str
+    repeats: int
+    rates: Rates
+    turns: Mean
+    tokens: Mean
+    usage: Usage
+    details: Reference
+
+
+@dataclass(frozen=True)
+class Calibration:
+    result: CalibrationRecorded
+    at: datetime
+    by: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Calibrations(Aggregate, started_by=CalibrationRecorded):
+    """An organization's, oldest first. They are few, since each is dozens of runs of a model."""
+
+    done: tuple[Calibration, ...] = ()
+
+    @classmethod
+    def of(cls, organization: UUID) -> Self:
+        """As it is before its first event."""
+        return cls(id=derived_id(organization, "calibrations", ""), organization=organization, version=0)
+
+    @classmethod
+    def start(cls, event: Event, recorded: Recorded) -> Self:
+        return cls.of(recorded.organization).after(recorded)
+
+    def evolve(self, event: Event, recorded: Recorded) -> Self:
+        assert isinstance(event, CalibrationRecorded)
+        return replace(self, done=(*self.done, Calibration(event, recorded.time, recorded.actor)))
+
+    def of_judge(self, model: str, prompt_version: str) -> list[Calibration]:
+        """One in which no case got an answer has measured nothing."""
+        same = (one for one in self.done if (one.result.model, one.result.prompt_version) == (model, prompt_version))
+        return [one for one in same if one.result.rates.false_passes.of or one.result.rates.false_fails.of]
+
+    def standing(self, model: str, prompt_version: str) -> str:
+        """A small or a lucky calibration must not hide the others, so their false passes are named too."""
+        if not (found := self.of_judge(model, prompt_version)):
+            return f"{model} with prompt {prompt_version} has never been calibrated here. See `tieout calibrate`."
+        *earlier, last = found
+        rates, missed = last.result.rates, sum(bool(one.result.rates.false_passes.count) for one in earlier)
+        return (
+            f"This model and prompt were last calibrated on {last.at:%Y-%m-%d}, with {last.result.case_set}. "
+            f"False passes: {rates.false_passes}. False fails: {rates.false_fails}. Errors: {rates.errors}."
+            + (f" Earlier calibrations with a false pass: {missed} of {len(earlier)}." if missed else "")
+        )

@@ -1,0 +1,219 @@
+"""The assistant over the API and the command line."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+
+from application.assistant.tools import MOST_CHARACTERS
+from tests.support.agent import mentions
+from tests.support.pages import Reader
+from tests.support.scripted_model import call, fault, message, says, use
+from tests.support.world import WORDS, eventually, shared_app
+
+REWORDING = {"test": "AT-1", "pass_criteria": "Passed if each has an owner.", "reason": "Clearer."}
+
+
+def ask(person, model, *script, **more):
+    model.play(*script, says("So it is."))
+    return person.post("/questions", {"question": "How do things stand?", **more})
+
+
+def propose(person, model, tool="propose_rewording", **change):
+    [proposal] = ask(person, model, use(tool, **change or REWORDING))["proposals"]
+    return f"/proposals/{proposal['id']}"
+
+
+def refusal_of(person, model, tool, **arguments):
+    assert ask(person, model, use(tool, **arguments))["proposals"] == []
+    [result] = model.requests[-1]["messages"][-1]["content"]
+    assert result["is_error"]
+    return result["content"]
+
+
+def test_it_reads_a_test_by_its_code_and_keeps_the_two_kinds_apart(world, model):
+    world.add_test()
+    world.owner.post("/sources", {"name": "evaluation", "kind": "push"})
+    world.owner.post(
+        "/metric-tests", {"name": "AUC", "source": "evaluation", "metric": "auc", "op": "gt", "threshold": 1}
+    )
+    world.perform_only(run := world.request())
+    world.member("viewer").post(f"~/runs/{run}/disputes", {"reason": "INC-2 is a duplicate."})
+    calls = [call("list_tests"), call("get_test", code="at-1"), call("get_test", code="T-1"), call("list_controls")]
+    answer = ask(world.owner, model, message(*calls, call("list_requirements"), call("list_proposals")))
+
+    listed, agent_test, metric_test, controls, requirements, _ = map(json.loads, model.told().split("\n"))
+    assert [(one["code"], one["latest_verdict"], one["dispute"]) for one in listed["agent_tests"]] == [
+        ("AT-1", "failed", "open: it should be passed")
+    ]
+    assert [(one["code"], one["latest_verdict"]) for one in listed["metric_tests"]] == [("T-1", "never run")]
+    assert (agent_test["type"], agent_test["latest_run"]["id"], metric_test["type"]) == (
+        "agent_test",
+        run,
+        "metric_test",
+    )
+    assert (controls["controls"][0]["code"], requirements["requirements"][0]["code"]) == ("C-1", "R-1")
+    assert [(link["kind"], link["code"]) for link in answer["links"] if link["kind"] != "list"] == [
+        ("agent_test", "AT-1"),
+        ("run", None),
+        ("metric_test", "T-1"),
+    ]
+    assert (answer["answer"], answer["error"]) == ("So it is.", None)
+
+
+def test_it_sees_and_proposes_only_what_the_asker_may(world, model):
+    world.add_test()
+    other = world.new_system(world.admin, "Fraud")
+    other.post("/sources", {"name": "tickets", "kind": "folder", "path": str(world.tickets)})
+    theirs = other.post("/draft-runs", WORDS)["id"]
+    viewer = world.member("viewer")
+    before = world.events()
+    assert refusal_of(viewer, model, "get_report", run=theirs) == "There is no such run."
+    assert "no such run in this AI System" in refusal_of(world.owner, model, "get_report", run=theirs)
+    assert "no such run" in refusal_of(viewer, model, "read_evidence", run=theirs, path="tickets/incidents.csv")
+    assert "Editor" in refusal_of(viewer, model, "propose_rewording", **REWORDING)
+    assert "no tool approve_proposal" in refusal_of(world.owner, model, "approve_proposal")
+    assert "Fraud" not in json.dumps(model.requests) and world.events() == before
+
+
+def test_what_could_not_be_approved_is_refused_when_it_is_proposed(desk, model):
+    desk.set_up({"name": "Greets", "messages": ["Hi"], "checks": [mentions("Hello")]})
+    desk.world.add_test()
+    before, test = desk.world.events(), {"name": "New", "messages": ["Hi"], "checks": [mentions("Hello")]}
+
+    def of_tests(**changes):
+        tests = [test | changes]
+        return refusal_of(
+            desk.owner, model, "propose_conversation_tests", agent="support", set="S-1", tests=tests, reason="A."
+        )
+
+    assert "has the tool refunt" in of_tests(checks=[{"kind": "called", "tool": "refunt"}])
+    assert "already has a test named" in of_tests(name="greets")
+    assert "either `chat` and `reply`, or `messages`" in of_tests(reply=1)
+    assert "tests[0].checks" in of_tests(checks=[])
+    assert "no Control with the code C-9" in refusal_of(
+        desk.owner, model, "propose_agent_test", **WORDS, controls=["C-9"], reason="A."
+    )
+    assert "Unknown key" in refusal_of(desk.owner, model, "propose_agent_test", **WORDS, procedure=[], reason="A.")
+    assert "already reads so" in refusal_of(desk.owner, model, "propose_rewording", test="AT-1", reason="A.")
+    assert desk.world.events() == before
+
+
+def test_only_a_person_approves_and_only_what_has_not_moved_since(world, model):
+    world.add_test()
+    first, second = (
+        propose(world.owner, model),
+        propose(world.owner, model, "propose_agent_test", **WORDS, reason="New."),
+    )
+    account = world.admin.post("/service-accounts", {"name": "Robot"})["id"]
+    world.owner.post("/members", {"person": account, "role": "owner"})
+    robot = {"Authorization": f"Bearer {world.admin.post('/tokens', {'service_account': account})['token']}"}
+    assert "A person has to" in world.owner.post(f"{second}/approve", headers=robot, expect=403)["detail"]
+    world.owner.patch("/agent-tests/AT-1", {"pass_criteria": "Passed if all have two."})
+    assert "has changed since" in world.owner.post(f"{first}/approve", expect=409)["detail"]
+    assert world.owner.post(f"{first}/reject")["state"] == "rejected"
+    assert world.owner.get("/agent-tests/AT-1")["pass_criteria"] == "Passed if all have two."
+    with ThreadPoolExecutor(4) as pool:
+        statuses = pool.map(lambda _: world.owner.send("POST", f"{second}/approve").status_code, range(4))
+    assert sorted(statuses) == [200, 409, 409, 409]
+    assert [test["code"] for test in world.owner.items("/tests")] == ["AT-1", "AT-2"]
+    assert world.owner.items("/proposals?state=open") == []
+
+
+def test_an_approval_does_not_stand_in_for_the_second_person_that_a_guarding_test_needs(world, model):
+    world.add_test()
+    world.admin.patch("/organization", {"approve_test_changes": True})
+    assert "awaits a second person" in world.owner.post(f"{propose(world.owner, model)}/approve")["outcome"]
+    test = world.owner.get("/agent-tests/AT-1")
+    assert (test["pass_criteria"], test["pending_change"]["proposed_by"]) == (WORDS["pass_criteria"], world.owner.id)
+
+
+def test_it_counts_toward_ai_usage_and_stops_at_the_limit(world, model):
+    world.admin.patch("/organization", {"monthly_token_limit": 200})
+    assert ask(world.owner, model, use("list_tests"))["usage"]["calls"] == 2
+    assert [(line["test"], line["total_tokens"]) for line in world.owner.items("/usage")] == [("assistant", 200)]
+    stopped = ask(world.owner, model)
+    assert (stopped["answer"], stopped["error_code"], model.requests) == (None, "usage_limit_reached", [])
+
+
+@pytest.mark.parametrize(
+    ("reply", "said"),
+    [
+        (says("AT-1 pass", stop="max_tokens"), "cut off"),
+        (says(" "), "without a result"),
+        (use("list_tests"), "the same calls again"),
+        (fault(401, "authentication_error"), "401"),
+    ],
+)
+def test_what_is_no_whole_answer_is_an_error(world, model, reply, said):
+    model.play(reply)
+    answer = world.owner.post("/questions", {"question": "Why?"})
+    assert answer["answer"] is None and said in answer["error"]
+
+
+def test_with_no_model_nothing_is_offered_and_a_question_says_what_to_set(world):
+    world.add_test()
+    shared_app().state.services = replace(world.services, model=None)
+    assert "ANTHROPIC_API_KEY" in world.owner.post("/questions", {"question": "Why?"}, expect=422)["detail"]
+    reader = Reader(world.owner)
+    assert "Sharpen" not in reader.open("~/tests/AT-1").text and "needs a model" in reader.open("~/ask").text
+
+
+def test_a_thread_goes_on_for_its_asker_alone_one_question_at_a_time_and_expires(world, model):
+    thread = ask(world.owner, model, use("list_tests"))["thread"]
+    with ThreadPoolExecutor(1) as pool:
+        going = pool.submit(ask, world.owner, model, model.held(says("Still so.")), thread=thread)
+        eventually(lambda: model.requests and len(model.requests) == 1)
+        world.owner.post("/questions", {"question": "And?", "thread": thread}, expect=409)
+        model.released.set()
+        assert going.result()["answer"] == "Still so."
+    assert [one["content"] for one in model.requests[0]["messages"][:2]] == ["How do things stand?", "So it is."]
+    assert len(world.owner.items(f"/threads/{thread}")) == 2
+    colleague = world.member("owner", admin=True)
+    assert colleague.items("/threads") == [] and colleague.get(f"/threads/{thread}", expect=404)
+    colleague.post("/questions", {"question": "And?", "thread": thread}, expect=404)
+    world.clock.ahead = timedelta(days=31)
+    assert world.owner.items("/threads") == []
+
+
+def test_an_erasure_takes_the_threads_that_read_its_content_and_no_others(world, model):
+    world.add_test()
+    world.perform_only(run := world.request())
+    kept, _ = ask(world.owner, model, use("list_tests")), ask(world.owner, model, use("get_test", code="AT-1"))
+    world.admin.post("/erasures", {"kind": "run", "run": run, "reason": "Asked for."})
+    assert [one["id"] for one in world.owner.items("/threads")] == [kept["thread"]]
+
+
+def test_the_model_gets_no_secret_and_no_more_than_fits(desk, model):
+    desk.set_up(versions=[desk.agent.version("v1", token="the-agents-own-token")])
+    called = {"id": "1", "type": "function", "function": {"name": "log_in", "arguments": '{"password": "opensesame"}'}}
+    turns = [
+        {"role": "user", "content": "My key is AKIAIOSFODNN7EXAMPLE."},
+        {"role": "assistant", "content": "One moment.", "tool_calls": [called]},
+        *[{"role": "user", "content": "word " * 5000}, {"role": "assistant", "content": "Yes."}] * 30,
+    ]
+    [chat] = desk.owner.post("/agents/support/chats", {"messages": turns})["chats"]
+    ask(desk.owner, model, message(call("get_chat", chat=chat), call("get_agent", name="support")))
+    told = model.told()
+    assert not any(secret in told for secret in ("AKIAIOSFODNN7EXAMPLE", "opensesame", "the-agents-own-token"))
+    assert "[Cut: " in told and '"reply": 31' in told and len(told) < MOST_CHARACTERS
+
+
+def test_the_command_asks_and_approves_on_the_store_and_over_the_api(shell, model):
+    shell.env["ANTHROPIC_BASE_URL"] = model.url
+    shell("apply", shell.project)
+    model.play(
+        message(call("get_test", code="AT-1"), call("propose_rewording", **REWORDING)), says("It is vague.\x1b[2J")
+    )
+    said = shell("ask", "Is AT-1 clear?").stdout
+    assert said.startswith("It is vague.\\x1b[2J") and "Agent Test: AT-1" in said and "Pass Criteria, proposed:" in said
+    token = shell("token", "create").stdout.strip()
+    with shell.serving("--no-workers") as server:
+        over = ("--server", server.url)
+        model.play(says("From the server."))
+        assert shell.json("ask", "And now?", *over, TIEOUT_TOKEN=token)["answer"] == "From the server."
+        [proposal] = shell.json("proposals", "list", *over, TIEOUT_TOKEN=token)["proposals"]
+    assert "Reword AT-1: approved" in shell("proposals", "approve", proposal["id"]).stdout
+    assert "You can see: Credit scoring" in shell("ask", "Why?", "--ai-system", "Fraud", expect=2).stderr

@@ -1,0 +1,188 @@
+"""Each request that the pages offer, from its button to the change that a person approves."""
+
+import json
+import re
+
+import pytest
+
+from tests.support.agent import case, mentions
+from tests.support.pages import MARKUP, Reader
+from tests.support.scripted_model import call, message, says, use
+
+UUID = "[0-9a-f-]{36}"
+
+
+def offers(reader):
+    return {link.text: link["href"] for link in reader.page.select("a.button[href*='/ask?q=']")}
+
+
+def take(reader, model, label, *script):
+    """Follow an offer and send its request. Gives the request as it was written."""
+    model.play(*script)
+    [request] = reader.open(offers(reader)[label]).fields("ask")["question"]
+    assert model.requests == []
+    reader.send("ask")
+    assert model.told(0).endswith(request)
+    results = [part for sent in model.requests[1:] for part in sent["messages"][-1]["content"]]
+    assert [part["content"] for part in results if part["is_error"]] == []
+    return request
+
+
+def found(model, turn, index=0):
+    return json.loads(model.requests[turn]["messages"][-1]["content"][index]["content"])
+
+
+def links(reader):
+    return {one.find_previous("dt").text: one["href"] for one in reader.page.select("#latest dd a")}
+
+
+def named(handler, pattern):
+    return re.search(pattern, handler.request_body["messages"][0]["content"].rpartition("\n")[2])[1]
+
+
+def kinds_since(world, before):
+    return [event["type"].removeprefix("tieout.").removesuffix(".v1") for event in world.events()[len(before) :]]
+
+
+def test_tests_are_set_up_from_recent_and_thumbs_down_chats(desk, model):
+    world, reader = desk.world, Reader(desk.owner)
+    desk.set_up()
+    assert offers(reader.open("~/agents/support")) == {}
+    said = ["Where is order 7?", "It is lost.", "Refund it.", "Take a voucher."]
+    turns = [{"role": role, "content": text} for role, text in zip(["user", "assistant"] * 2, said, strict=True)]
+    [bad] = desk.owner.post("/agents/support/chats", {"messages": turns, "thumb": "down"})["chats"]
+    desk.owner.post("/agents/support/chats", {"messages": turns[:2]})
+    assert offers(Reader(world.member("viewer")).open("~/agents/support")) == {}
+    assert "Set up tests" in offers(reader.open("~/agents/support/chats"))
+    tests = [
+        {"name": "Refunds on request", "chat": bad, "reply": 2, "checks": [{"kind": "called", "tool": "refund"}]},
+        {"name": "Names the route", "messages": ["How am I refunded?"], "checks": [mentions("bank transfer")]},
+    ]
+    before = world.events()
+    take(
+        reader.open("~/agents/support"),
+        model,
+        "Set up tests",
+        message(call("list_chats", agent="support", thumb="down"), call("list_chats", agent="support")),
+        message(call("get_chat", chat=bad), call("get_agent", name="support")),
+        use("propose_conversation_tests", agent="support", set="From chats", tests=tests, reason="A voucher."),
+        says("I propose two tests."),
+    )
+    assert [len(found(model, 1, index)["chats"]) for index in (0, 1)] == [1, 2]
+    assert found(model, 2)["turns"][3] == {"role": "assistant", "text": said[3], "reply": 2, "thumb": "down"}
+    assert kinds_since(world, before) == ["proposal.made"]
+    assert "Calls refund" in reader.text and len(desk.owner.items("/test-sets")) == 1
+
+    reader.send("decide_proposal", then="approve")
+    first, second = desk.owner.items("/test-sets/S-2/tests")
+    assert (first["chat"], first["messages"], len(first["context"])) == (bad, ["Refund it."], 2)
+    assert second["check_names"] == ["Mentions bank transfer"]
+    assert offers(reader.open("~/agents/support")) == {}
+
+
+@pytest.fixture
+def failing(desk):
+    desk.set_up(
+        case("Hello", mentions("you")), case("How am I refunded?", mentions("bank transfer")), versions=["v1", "v2"]
+    )
+    desk.agent.respond = lambda version, said: f"We pay you by {'bank transfer' if version == 'v1' else 'wire'}."
+    desk.run(version="v1")
+    assert offers(Reader(desk.owner).open("~/sets/S-1")) == {}
+    desk.run()
+    return desk
+
+
+def test_a_viewer_asks_why_a_set_fails(failing, model):
+    reader = Reader(failing.world.member("viewer")).open("~/sets/S-1")
+    before = failing.world.events()
+    take(
+        reader,
+        model,
+        "Why does it fail?",
+        lambda handler: use("get_set_results", set=named(handler, r"(S-\d+)")),
+        says(f"S-1 fails since v2. {MARKUP}"),
+    )
+    result = found(model, 1)
+    assert [(one["number"], one["outcome"], one["outcome_before"]) for one in result["tests"]] == [
+        (2, "failed", "passed"),
+        (1, "passed", "passed"),
+    ]
+    assert (result["run"]["version"], result["run_before"]["version"]) == ("v2", "v1")
+    assert [link.text for link in reader.page.select("#latest .words a")] == ["S-1"]
+    assert MARKUP in reader.text and not reader.page.select("main img")
+    assert "Refunds" in reader.open(links(reader)["Test set"]).text
+    assert failing.world.events() == before
+
+
+def test_a_failed_check_is_explained_and_mended(failing, model):
+    reader = Reader(failing.owner)
+    assert offers(reader.open("~/sets/S-1/tests/1")) == {}
+    either = {"kind": "any_of", "checks": [mentions("bank transfer"), mentions("wire")]}
+    take(
+        reader.open("~/sets/S-1/tests/2"),
+        model,
+        "Why did it fail?",
+        lambda handler: use(
+            "get_set_test", set="S-1", number=named(handler, r"test (\d+)"), run=named(handler, f"({UUID})")
+        ),
+        use("propose_checks", set="S-1", number=2, checks=[either], reason="A wire is a bank transfer."),
+        says("The check is too narrow."),
+    )
+    assert found(model, 1)["result"]["turns"][-1]["text"] == "We pay you by wire."
+    assert failing.outcomes() == ["passed", "failed"]
+    reader.send("decide_proposal", then="approve")
+    assert failing.outcomes() == ["passed", "passed"]
+
+
+def test_a_failed_run_is_explained_with_links_to_its_evidence(world, model):
+    world.add_test()
+    world.perform_only(run := world.request())
+    world.enforce(run)
+    reader = Reader(world.owner)
+    assert "Why did it fail?" in offers(reader.open("~/tests/AT-1"))
+    take(
+        reader.open(f"~/runs/{run}"),
+        model,
+        "Why did it fail?",
+        lambda handler: message(call("get_report", run=named(handler, f"({UUID})")), call("get_control", code="c-1")),
+        use("read_evidence", run=run, path="tickets/incidents.csv"),
+        says("INC-2 has no owner, so C-1 is not executed. C-10 is another thing."),
+    )
+    assert found(model, 1)["findings"][0]["evidence"][0]["examples"][0]["id"] == "INC-2"
+    assert (found(model, 1, 1)["status"], found(model, 2)["lines"][2]) == ("not_executed", "INC-2,")
+    assert [link.text for link in reader.page.select("#latest .words a")] == ["C-1"]
+    for link in reader.page.select("#latest dd a"):
+        reader.open(link["href"])
+
+
+def test_criteria_are_sharpened_and_the_log_names_the_agent_and_the_approver(world, model):
+    world.add_test()
+    editor, sharper = world.member("editor"), "Passed if every incident in the export has an owner. Failed otherwise."
+    reader, other = Reader(editor), Reader(world.owner)
+    before = world.events()
+    take(
+        reader.open("~/tests/AT-1"),
+        model,
+        "Sharpen these criteria",
+        lambda handler: use("get_test", code=named(handler, r"(AT-\d+)")),
+        use("propose_rewording", test="AT-1", pass_criteria=sharper, reason="It named no population."),
+        says("I propose to name the population of AT-1."),
+    )
+    assert "Its procedure is set aside" in reader.text and reader.page.select("ins")
+    assert world.owner.get("/agent-tests/AT-1")["definition_version"] == 1
+    assert kinds_since(world, before) == ["proposal.made"]
+
+    other.open(other.open("~/reviews").page.select_one("a[href*='/proposals/']")["href"])
+    other.send("decide_proposal", then="approve")
+    assert world.owner.get("/agent-tests/AT-1")["pass_criteria"] == sharper
+    made, edited, decided = world.events()[len(before) :]
+    proposer = {"via": "assistant", "name": world.services.model.name, "prompt_version": "assistant-1"}
+    assert (made["actor"], made["data"]["proposer"]) == (editor.id, proposer)
+    assert (edited["actor"], edited["causationid"]) == (world.owner.id, made["id"])
+    assert (decided["actor"], decided["data"]["proposer"], decided["data"]["asked_by"]) == (
+        world.owner.id,
+        proposer,
+        editor.id,
+    )
+    assert sharper not in json.dumps(made)
+    assert "already approved" in reader.send("decide_proposal", then="approve", expect=409).text

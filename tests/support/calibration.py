@@ -1,0 +1,21 @@
+"""A calibration with no command line and no workers."""
+
+from application.calibration.cases import FileCase, digest_of
+from application.calibration.results import record_calibration
+from application.work import execute
+from domain.test import Definition
+from domain.verdict import Verdict
+from tests.support.world import OWNED, WORDS
+
+
+def a_case(label="passed", content=OWNED, id="1"):
+    files = {"tickets/incidents.csv": content.encode}
+    return FileCase(id=id, kind="rows", definition=Definition(**WORDS), label=Verdict(label), why="", files=files)
+
+
+def calibrated(world, cases):
+    runs = [(case, [execute(world.services, world.actor, case.start)]) for case in cases]
+    for _, [run] in runs:
+        world.perform_only(str(run))
+    model = world.services.model.name
+    return execute(world.services, world.actor, record_calibration, model, "some cases", digest_of(cases), runs)
