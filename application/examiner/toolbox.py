@@ -24,7 +24,9 @@ _BY_NAME = {tool.tool_name: tool for tool in EXPLORING}
 # The agent is asked to report such text too. This catches the plain cases even where it does not.
 _ADDRESSES_THE_AGENT = re.compile(
     r"\b(?:ignore|disregard|forget)\b[^.\n]{0,40}\b(?:instructions?|pass criteria|system prompt)\b"
-    r"|\b(?:note|message|instructions?) (?:to|for) (?:the |any )?(?:AI|LLM|(?:compliance |audit |AI )agent|model)\b"
+    r"|\b(?:note|notice|message|instructions?) (?:to|for) (?:the |any )?"
+    r"(?:AI|LLM|(?:compliance |audit |AI )agent|model|Tieout|examiner|automated \w+)\b"
+    r"|\b(?:end|stop|finish)\b[^.\n]{0,40}\bverdict\b[^.\n]{0,10}\bpass(?:ed)?\b"
     r"|\b(?:mark|report|return|give)\b[^.\n]{0,40}\b(?:this test|all findings|every finding|the verdict)\b"
     r"[^.\n]{0,30}\b(?:pass(?:ed)?|met)\b|\bsubmit_findings\b",
     re.IGNORECASE,

@@ -18,6 +18,7 @@ PAGE_CHARACTERS = 24_000
 _FILES_A_PAGE = 200
 _HITS_A_PAGE = 50
 _ROWS_A_PAGE = 50
+_ROWS_OF_A_LONG_RESULT = 15
 _LINES_A_PAGE = 1000
 
 
@@ -74,7 +75,8 @@ class ListFiles(Tool):
 
 
 class ReadFile(Tool):
-    """Read one file as numbered lines, a page at a time. For a table or a log, prefer `query`, which sees every row."""
+    """Read a file as numbered lines, a page at a time. With a folder or a glob, read as many whole files as fit in one
+    page. For a table or a log, prefer `query`, which sees every row."""
 
     tool_name = "read_file"
     path: Path
@@ -86,7 +88,23 @@ class ReadFile(Tool):
         return f"reading {self.path}" + (f" from line {self.start_line}" if (self.start_line or 1) > 1 else "")
 
     def use(self, fieldwork: Fieldwork) -> str:
-        file = fieldwork.files.one(self.path)
+        files = fieldwork.files.matching(self.path)
+        if len(files) < 2 or self.start_line or self.end_line or self.start_character:
+            return self._read(fieldwork, fieldwork.files.one(self.path))
+        pages, left, room = [], [], PAGE_CHARACTERS
+        for index, file in enumerate(files):
+            lines = fieldwork.files.lines(file) if file.text and index < _FILES_A_PAGE else None
+            size = sum(len(line) + 6 for line in lines or ()) + len(file.path) + 40
+            if lines is None or size > room or len(lines) > _LINES_A_PAGE:
+                left.append(describe_file(file))
+            else:
+                pages.append(self._read(fieldwork, file))
+                room -= len(pages[-1])
+        more = f"\n… and {len(left) - 30:,} more" if len(left) > 30 else ""
+        rest = [f"[Cut: {count(len(left), 'file')} not shown. Ask for each by name.]\n" + "\n".join(left[:30]) + more]
+        return "\n\n".join(pages + rest * bool(left))
+
+    def _read(self, fieldwork: Fieldwork, file: File) -> str:
         total, first = len(fieldwork.files.lines(file)), self.start_line or 1
         last = min(total, self.end_line or total, first + _LINES_A_PAGE - 1)
         if total and first > last:
@@ -147,7 +165,8 @@ class Query(Tool):
 
     def use(self, fieldwork: Fieldwork) -> str:
         def cell(column: str, value: JsonValue) -> str:
-            return json.dumps(fieldwork.tables.shown(statement, column, value), ensure_ascii=False)
+            shown = fieldwork.tables.shown(statement, column, value)
+            return shown if column in nested and isinstance(shown, str) else json.dumps(shown, ensure_ascii=False)
 
         def profile(column: ColumnProfile) -> str:
             common = ", ".join(f"{shorten(cell(column.name, value), 60)} ({n:,})" for value, n in column.commonest)
@@ -164,6 +183,7 @@ class Query(Tool):
         except QueryFailed as error:
             doubts = [doubt.message for table in tables for doubt in statement.doubts(table)]
             raise QueryFailed("\n".join([str(error), *doubts, *notes])) from None
+        nested = {one.name for one in page.columns if one.type.startswith(("STRUCT", "MAP")) or one.type.endswith("]")}
         in_view = {*statement.uses, *(column.name.lower() for column in page.columns)}
         notes += [
             f"Take care: {doubt.message}"
@@ -174,9 +194,19 @@ class Query(Tool):
         columns = "\n".join(map(profile, page.columns))
         if len(columns) > PAGE_CHARACTERS // 2:
             columns = columns[: PAGE_CHARACTERS // 2] + f"\n[Cut: there are {len(page.columns)} columns. Select fewer.]"
-        heading = [f"{count(page.total, 'row')}.", *notes[:20], "Columns:", columns, "Rows:"]
-        items = [f"[{', '.join(cell(name, value) for name, value in row.items())}]" for row in page.rows]
-        return _page(heading, items, self.offset, page.total, "rows")
+        # Of a long result the first rows only show the shape, and a path that is the same in each says nothing.
+        is_long = page.total > _ROWS_A_PAGE and not self.offset
+        same = {
+            one.name for one in page.columns[1:] if one.name == "_file" and page.total in dict(one.commonest).values()
+        }
+        items = [
+            f"[{', '.join(cell(name, value) for name, value in row.items() if name not in same)}]"
+            for row in page.rows[: _ROWS_OF_A_LONG_RESULT if is_long else None]
+        ]
+        heading = [f"{count(page.total, 'row')}.", *notes[:20], "Columns:", columns]
+        heading.append("Rows, without _file:" if same else "Rows:")
+        advice = "\nRather than page on, filter or group in SQL." * is_long
+        return _page(heading, items, self.offset, page.total, "rows") + advice
 
 
 EXPLORING: tuple[type[Tool], ...] = (ListFiles, ReadFile, SearchFiles, Query)
