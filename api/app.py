@@ -102,7 +102,7 @@ def create_app(services: Services, *, probes_only: bool = False, provider: Provi
     )
     app.state.services = services
     app.add_middleware(RequestFrame)
-    problems.install(app)
+    problems.install(app, None if probes_only else site.no_such_page)
     app.include_router(health.router)
     app.include_router(metrics.router)
     app.include_router(asyncapi.router)

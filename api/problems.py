@@ -1,11 +1,11 @@
 """Errors as RFC 9457 problem details."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from http import HTTPStatus
 from typing import Any
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
@@ -83,7 +83,7 @@ def _malformed(error: RequestValidationError) -> JSONResponse:
     return problem(422, "invalid", " ".join(map(str, found)), found)
 
 
-def install(app: FastAPI) -> None:
+def install(app: FastAPI, no_such_page: Callable[[], Response] | None) -> None:
     @app.exception_handler(errors.Refusal)
     async def on_refusal(request: Request, error: errors.Refusal) -> JSONResponse:
         return refused(error)
@@ -98,7 +98,10 @@ def install(app: FastAPI) -> None:
         return _malformed(error)
 
     @app.exception_handler(HTTPException)
-    async def on_no_route(request: Request, error: HTTPException) -> JSONResponse:
+    async def on_no_route(request: Request, error: HTTPException) -> Response:
+        is_a_browser = "text/html" in request.headers.get("accept", "") and not request.url.path.startswith("/api/")
+        if error.status_code == 404 and is_a_browser and no_such_page:
+            return no_such_page()
         if isinstance(error.__cause__, errors.Refusal):  # Raised while FastAPI was reading the body.
             return refused(error.__cause__)
         name = {400: "malformed", 404: "not-found", 405: "method-not-allowed"}.get(error.status_code, "error")

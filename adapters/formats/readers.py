@@ -1,59 +1,18 @@
-"""Which reader takes which file."""
+"""The readers, as the application asks for them."""
 
-import gzip
-import io
-import re
-import zlib
 from collections.abc import Iterable
-from importlib import import_module
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
-from adapters.formats.decoding import Binary, decode
-from adapters.formats.delimited import read_delimited
-from adapters.formats.document import Document
-from adapters.formats.markup import xml_documents, yaml_documents
-from adapters.formats.records import Records, blanks, lines_of
-from adapters.formats.structured import read_documents, read_json, read_json_lines
+from adapters.formats.extraction import extract
+from adapters.formats.records import blanks
+from adapters.formats.table_files import records_of
 from adapters.formats.tabulation import tabulate
 from application.ports import Cells, Extracted, Unreadable
-from domain.snapshot import MAX_FILE_BYTES, Form
 from domain.source_settings import TableOptions
 from domain.table import Table
-from domain.text import clean
 
 VERSION = "1"
 """Moves whenever a reader could make something else of the same bytes."""
-
-_DELIMITED = {"csv", "tsv", "tab", "psv"}
-_JSON_LINES = {"jsonl", "ndjson"}
-_PROSE = {"md", "markdown", "mdx", "txt", "text", "rst", "adoc", ""}
-_PAGES = {"html", "htm", "xhtml"}
-_WORKBOOKS = {"xlsx", "xlsm"}
-_DOCUMENTS = {"pdf": ("pdf", "read_pdf"), "docx": ("word", "read_docx")} | dict.fromkeys(
-    _WORKBOOKS, ("workbook", "read_workbook")
-)
-_GZIP = b"\x1f\x8b"
-_NO_TEXT = set(
-    "png jpg jpeg gif bmp ico icns webp tif tiff heic avif psd mp3 mp4 m4a wav ogg flac mov avi mkv webm woff woff2 "
-    "ttf otf eot pyc class o a so dll dylib exe wasm pt pth onnx safetensors gguf ckpt h5 npy npz".split()
-)
-# These hold text or records that no reader here can get at, so they are unread rather than skipped.
-_CLOSED = set(
-    "doc xls xlsb ppt pptx odt ods odp rtf pages numbers epub msg pst zip tar tgz bz2 xz zst "
-    "7z rar jar war whl parquet avro orc feather db sqlite sqlite3 mdb accdb evtx pkl p12 pfx jks gpg".split()
-)
-_CLOSED_STARTS = (b"PK\x03\x04", _GZIP, b"\xd0\xcf\x11\xe0", b"SQLite format 3", b"PAR1")
-_LOG_NAME = re.compile(r"[._-]log(?:[._-][\d._-]+)?$|^(?:sys)?log(?:\.\w+)?$|[._-]log\.txt$")
-_LOG_LINE = re.compile(rb"^.{0,60}?\d\d:\d\d:\d\d", re.MULTILINE)
-_HEADER_BYTES = 8192
-_NO_RECORDS = re.compile(rb'\s*(?:\[\s*\]|\{\s*"[^"]*"\s*:\s*\[\s*\]\s*\})\s*')
-_TESTS = re.compile(rb"^agent_tests:.*(?:\n(?![A-Za-z]).*)*", re.MULTILINE)
-_FENCED = re.compile(rb"```\w*\n")
-_POINTER = b"version https://git-lfs.github.com/spec/"
-
-
-def suffix_of(path: str) -> str:
-    return PurePosixPath(path).suffix[1:].lower()
 
 
 class FileReaders:
@@ -63,145 +22,22 @@ class FileReaders:
         self._scratch = scratch
 
     def extract(self, path: str, content: bytes) -> Extracted:
-        try:
-            if content.startswith(_GZIP) and suffix_of(path) not in _CLOSED | _NO_TEXT:
-                content = _gunzip(content)
-            return _extract(_unzipped(path), content)
-        except Unreadable as error:
-            return Extracted(Form.UNREAD, problem=str(error))
+        return extract(path, content)
 
     def tabulate(self, texts: Iterable[tuple[str, bytes]], part: str, options: TableOptions) -> tuple[Table, bytes]:
         blank = blanks(options.empty_values)
         try:
-            return tabulate(((path, _records(path, text, part, blank)) for path, text in texts), options, self._scratch)
+            return tabulate(
+                ((path, records_of(path, text, part, blank)) for path, text in texts), options, self._scratch
+            )
         except RecursionError:
             raise Unreadable("A file is nested too deeply to be read as a table.") from None
 
     def cells(self, path: str, text: bytes, part: str) -> Cells:
-        records = _records(path, text, part, blanks(()))
+        records = records_of(path, text, part, blanks(()))
         rows = (
             (number, {name: values[index] for name, values in batch.columns.items()})
             for batch in records.batches
             for index, number in enumerate(batch.rows)
         )
         return Cells(rows, records.header, records.notes)
-
-
-def _unzipped(path: str) -> str:
-    return path[:-3] if suffix_of(path) == "gz" else path
-
-
-def _gunzip(content: bytes) -> bytes:
-    try:
-        with gzip.open(io.BytesIO(content)) as packed:
-            unpacked = packed.read(MAX_FILE_BYTES + 1)
-    except (OSError, EOFError, zlib.error):
-        raise Unreadable("It is damaged or cut short, and cannot be unpacked.") from None
-    if len(unpacked) > MAX_FILE_BYTES:
-        raise Unreadable(f"It unpacks to more than the limit of {MAX_FILE_BYTES >> 20} MiB for one file.")
-    return unpacked
-
-
-def _extract(path: str, content: bytes) -> Extracted:
-    suffix = "pdf" if content.startswith(b"%PDF-") else suffix_of(path)
-    if suffix in _NO_TEXT:
-        return Extracted(Form.SKIPPED, problem="It is a picture or another binary, with no text to read.")
-    if PurePosixPath(path).name.startswith(("~$", "._")) and b"\x00" in content and len(content) <= 4096:
-        return Extracted(Form.SKIPPED, problem="It is a note that Office or macOS keeps beside another file.")
-    if content.startswith(_POINTER):
-        raise Unreadable("It is a Git LFS pointer, and the content is kept elsewhere.")
-    if suffix in _DOCUMENTS:
-        return _document(path, suffix, content)
-    if suffix in _CLOSED or content.startswith(_CLOSED_STARTS):
-        raise Unreadable("There is no reader for its format. Unpack it, or export it as PDF, DOCX, XLSX or text.")
-    form = _form(path, suffix)
-    try:
-        text, problem = decode(content)
-    except Binary as error:
-        if (suffix and form is not Form.CODE) or form is Form.LOG or _mostly_text(content):
-            raise
-        return Extracted(Form.SKIPPED, problem=str(error))
-    if form is not Form.CODE and not problem and (at := text.find("\ufffd".encode())) >= 0:
-        problem = f"Line {text.count(10, 0, at) + 1} has characters that were lost before it was saved (U+FFFD)."
-    if PurePosixPath(path).name in ("tieout.yaml", "tieout.yml"):
-        # It spells out the very words that its tests look for, so it proves nothing; but it may hold a key.
-        rest = _TESTS.sub(lambda tests: b"\n" * tests[0].count(b"\n"), text)
-        return Extracted(form, b"(The definitions of these tests. They are no evidence.)\n", markup=rest)
-    if suffix in _PAGES:
-        from adapters.formats.html import read_html
-
-        shown = "\n".join(read_html(text.decode()).lines).encode()
-        return Extracted(form, shown, problem, blank=not text.strip(), markup=text)
-    if suffix in ("txt", "out", "") and _reads_as_a_log(text):
-        form = Form.LOG
-    return Extracted(form, text, problem, blank=not text or text.isspace() or _has_no_rows(path, form, text))
-
-
-def _document(path: str, suffix: str, content: bytes) -> Extracted:
-    module, function = _DOCUMENTS[suffix]
-    read = getattr(import_module(f"adapters.formats.{module}"), function)  # Each library is slow to import.
-    try:
-        document: Document = read(content)
-    except Unreadable:
-        raise
-    except Exception as error:  # noqa: BLE001 - a damaged file makes these libraries raise nearly anything.
-        raise Unreadable(f"It is damaged, or is not really a .{suffix} file ({type(error).__name__}).") from None
-    text = clean("".join(f"{line}\n" for line in document.lines)).encode()
-    if len(text) > MAX_FILE_BYTES:
-        raise Unreadable(f"Its text is larger than the limit of {MAX_FILE_BYTES >> 20} MiB for one file.")
-    form = Form.TABLE if suffix in _WORKBOOKS else Form.PROSE
-    blank = not text.strip() or _has_no_rows(path, form, text)
-    return Extracted(form, text, document.problem, blank, tuple(document.places))
-
-
-def _form(path: str, suffix: str) -> Form:
-    if suffix in _DELIMITED | _JSON_LINES | {"json", "xml"}:
-        return Form.TABLE
-    if _LOG_NAME.search(PurePosixPath(path).name.lower()):
-        return Form.LOG
-    return Form.PROSE if suffix in _PROSE | _PAGES else Form.CODE
-
-
-def _has_no_rows(path: str, form: Form, text: bytes) -> bool:
-    if form is not Form.TABLE or len(text) > _HEADER_BYTES:
-        return False
-    if suffix_of(path) == "json":
-        # Not by its rows: {"name": "x", "plugins": []} says something, though its one list is empty.
-        return bool(_NO_RECORDS.fullmatch(text))
-    try:
-        return next(iter(_records(path, text, "", blanks(())).batches), None) is None
-    except (Unreadable, RecursionError):
-        return False
-
-
-def _mostly_text(content: bytes) -> bool:
-    head = content[:8192]
-    return len(head.translate(None, bytes(range(32, 127)) + b"\t\n\r")) * 10 < len(head)
-
-
-def _reads_as_a_log(text: bytes) -> bool:
-    head = text[:8192]
-    return len(_LOG_LINE.findall(head)) * 2 > max(head.count(b"\n"), 2)
-
-
-def _records(path: str, text: bytes, part: str, blank: frozenset[str]) -> Records:
-    suffix = suffix_of(_unzipped(path))
-    if part == "lines":
-        return lines_of(text)
-    if suffix in _DELIMITED | {"json"} and (fenced := _FENCED.match(text)) and text.rstrip().endswith(b"\n```"):
-        text = b"\n" + text.rstrip()[fenced.end() : -3]  # As it is pasted from a chat.
-    if suffix in _WORKBOOKS:
-        from adapters.formats.workbook import read_sheet
-
-        return read_sheet(path, text, part, blank)
-    if suffix in ("yaml", "yml", "xml"):
-        return read_documents(
-            path, (xml_documents if suffix == "xml" else yaml_documents)(path, text.decode()), part, blank
-        )
-    if suffix == "json" or (part and suffix in _JSON_LINES):
-        return read_json(path, text, part, blank)
-    if part:
-        raise Unreadable(f"{path} has no part #{part}.")
-    if suffix in _JSON_LINES:
-        return read_json_lines(path, text, blank)
-    return read_delimited(path, text, blank) if suffix in _DELIMITED else lines_of(text)

@@ -1,13 +1,12 @@
 """Past chats, and making a test of a reply."""
 
 from api.web.agents import AGENT, about_agent, sets_of
-from api.web.forms import Form, parse
+from api.web.forms import Form, number_in, parse
 from api.web.page import SYSTEM, Done, Values, page
 from api.web.sets import LAST_SET
 from api.web.visit import Visit
 from application.conversations import chats, sets
 from application.work import Work
-from domain.errors import NotFound
 from domain.text import count
 
 
@@ -31,16 +30,12 @@ def chat(visit: Visit) -> Values:
     return {"chat": found, "sets": of_agent, "last": last}
 
 
-def _reply(form: Form) -> int:
-    if not (form["_on"].isdecimal() and len(form["_on"]) < 9):
-        raise NotFound("This chat has no such reply.")
-    return int(form["_on"])
-
-
 @chat.action
 def rate(visit: Visit, form: Form) -> Done:
-    visit.here(chats.rate_reply, visit["chat"], _reply(form), parse(chats.Rating, {"thumb": form["thumb"] or None}))
-    return Done(to=f"{visit.again()}#reply-{_reply(form)}")
+    visit.here(
+        chats.rate_reply, visit["chat"], number_in(form["_on"]), parse(chats.Rating, {"thumb": form["thumb"] or None})
+    )
+    return Done(to=f"{visit.again()}#reply-{form['_on']}")
 
 
 @chat.action
@@ -53,7 +48,9 @@ def test_reply(visit: Visit, form: Form) -> Done:
                 "agent": chats.get_chat(work, system, visit["chat"]).agent,
             }
             code = sets.create_set(work, system, parse(sets.NewSet, new)).code
-        made = chats.test_reply(work, system, visit["chat"], _reply(form), form.read(chats.TestOfReply, set=code))
+        made = chats.test_reply(
+            work, system, visit["chat"], number_in(form["_on"]), form.read(chats.TestOfReply, set=code)
+        )
         return visit.url("sets", code, "tests", made.number)
 
     return Done("The test is made. Now add its checks.", visit(make))

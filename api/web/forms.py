@@ -102,6 +102,13 @@ class Form:
         return parse(model, given | more)
 
 
+def number_in(text: str) -> int:
+    """Of a test, a check or a reply that a form is about."""
+    if not (text.isdecimal() and len(text) < 9):
+        raise NotFound("This form is about nothing that exists.")
+    return int(text)
+
+
 def parse(model: type[M], given: Any) -> M:
     return validate(TypeAdapter(model), given)
 

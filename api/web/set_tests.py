@@ -5,7 +5,7 @@ from uuid import UUID
 from pydantic import TypeAdapter
 
 from api.web.fields import fields_of, model_of
-from api.web.forms import Form, parse
+from api.web.forms import Form, number_in, parse
 from api.web.page import Done, Values, page
 from api.web.sets import SET, about_set, comparison_of
 from api.web.visit import Visit
@@ -24,12 +24,6 @@ _TEST = SET + "/tests/{number:int}"
 _RUNS_LOOKED_AT = 10
 
 
-def _number(text: str) -> int:
-    if not (text.isdecimal() and len(text) < 9):
-        raise NotFound("There is no such test or check.")
-    return int(text)
-
-
 def _the_test(visit: Visit) -> SetTestView:
     return visit.here(set_tests.get_test, visit["code"], visit["number"])
 
@@ -41,7 +35,7 @@ def list_set_tests(visit: Visit) -> Values:
 
 @list_set_tests.action
 def arrange(visit: Visit, form: Form) -> Done:
-    number = visit.here(set_tests.get_test, visit["code"], _number(form["_on"])).number
+    number = visit.here(set_tests.get_test, visit["code"], number_in(form["_on"])).number
     if form["_then"] == "delete":
         visit.here(set_tests.delete_test, visit["code"], number)
         return Done("The test is deleted.")
@@ -108,7 +102,7 @@ def _save(visit: Visit, form: Form, edit: SetTestEdit, said: str) -> Done:
 
 @set_test.action
 def remove_check(visit: Visit, form: Form) -> Done:
-    kept = [check for index, check in enumerate(_the_test(visit).checks) if index != _number(form["_on"])]
+    kept = [check for index, check in enumerate(_the_test(visit).checks) if index != number_in(form["_on"])]
     return _save(visit, form, parse(SetTestEdit, {"checks": kept}), "The check is removed.")
 
 
@@ -166,7 +160,7 @@ def save_check(visit: Visit, form: Form) -> Done:
     if isinstance(edited, Combined):
         more["checks"] = edited.checks
     elif model_of(ConversationCheck, kind) is Combined:
-        chosen = {_number(index) for index in form.all("_parts") if index}
+        chosen = {number_in(index) for index in form.all("_parts") if index}
         more["checks"] = [one for index, one in enumerate(checks) if index in chosen]
         checks = [one for index, one in enumerate(checks) if index not in chosen]
         if not more["checks"]:

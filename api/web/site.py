@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Response
 from fastapi.staticfiles import StaticFiles
 
 from api.web import (  # noqa: F401 - each adds its pages to the router.
@@ -32,7 +32,12 @@ from api.web import (  # noqa: F401 - each adds its pages to the router.
 )
 from api.web.oidc import Oidc
 from api.web.page import router
+from api.web.rendering import render
 from application.single_sign_on import Provider
+
+
+def no_such_page() -> Response:
+    return render("refused", 404, message="There is no page at this address.")
 
 
 def install(app: FastAPI, provider: Provider | None) -> None:

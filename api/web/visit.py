@@ -22,6 +22,7 @@ from application.work import Work, execute
 from domain.ai_system import Role
 from domain.dispute import DisputeState
 from domain.errors import Invalid
+from domain.organization import Grant, Person
 from domain.text import clean
 from domain.token import Purpose
 from projections.projection import EVERYTHING, Window
@@ -72,6 +73,10 @@ class Visit:
         return self(people.get_me)
 
     @cached_property
+    def _person(self) -> Person:
+        return Work(self.services, self.actor).me
+
+    @cached_property
     def organization(self) -> organizations.OrganizationView:
         return self(organizations.get_organization)
 
@@ -89,11 +94,11 @@ class Visit:
         return bool(self.system and self.system.role and self.system.role.covers(Role(role)))
 
     def has(self, grant: str) -> bool:
-        return self.me.admin or grant in self.me.grants or (self.reads_all and grant == "read_log")
+        return self._person.has(Grant(grant))
 
     @property
     def reads_all(self) -> bool:
-        return self.me.admin or self.me.auditor_until is not None
+        return self._person.reads_all
 
     def is_me(self, actor: object) -> bool:
         return str(actor) == str(self.me.id)

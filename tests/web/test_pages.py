@@ -37,6 +37,11 @@ def test_no_page_of_an_ai_system_opens_without_a_session_or_for_another_organiza
     assert not any(path.startswith("/systems") for path in shared_app().openapi()["paths"])
 
 
+def test_an_unknown_address_is_a_page_for_a_browser_and_a_problem_in_the_api(world):
+    assert "There is no page at this address" in Reader().open("/nowhere", expect=404).text
+    assert Reader().http.get("/api/v1/nowhere").json()["type"] == "urn:tieout:problem:not-found"
+
+
 def test_every_empty_page_says_what_to_do_next(world):
     reader = Reader(world.new_system(world.admin, "Empty"))
     empty = {}

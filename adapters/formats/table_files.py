@@ -1,0 +1,35 @@
+"""From a file's extracted text to its records, by the reader that its name calls for."""
+
+import re
+
+from adapters.formats.delimited import read_delimited
+from adapters.formats.markup import xml_documents, yaml_documents
+from adapters.formats.names import DELIMITED, JSON_LINES, WORKBOOKS, suffix_of, unzipped
+from adapters.formats.records import Records, lines_of
+from adapters.formats.structured import read_documents, read_json, read_json_lines
+from application.ports import Unreadable
+
+_FENCED = re.compile(rb"```\w*\n")
+
+
+def records_of(path: str, text: bytes, part: str, blank: frozenset[str]) -> Records:
+    suffix = suffix_of(unzipped(path))
+    if part == "lines":
+        return lines_of(text)
+    if suffix in DELIMITED | {"json"} and (fenced := _FENCED.match(text)) and text.rstrip().endswith(b"\n```"):
+        text = b"\n" + text.rstrip()[fenced.end() : -3]  # As it is pasted from a chat.
+    if suffix in WORKBOOKS:
+        from adapters.formats.workbook import read_sheet
+
+        return read_sheet(path, text, part, blank)
+    if suffix in ("yaml", "yml", "xml"):
+        return read_documents(
+            path, (xml_documents if suffix == "xml" else yaml_documents)(path, text.decode()), part, blank
+        )
+    if suffix == "json" or (part and suffix in JSON_LINES):
+        return read_json(path, text, part, blank)
+    if part:
+        raise Unreadable(f"{path} has no part #{part}.")
+    if suffix in JSON_LINES:
+        return read_json_lines(path, text, blank)
+    return read_delimited(path, text, blank) if suffix in DELIMITED else lines_of(text)
