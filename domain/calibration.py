@@ -153,7 +153,7 @@ class Calibrations(Aggregate, started_by=CalibrationRecorded):
     def standing(self, model: str, prompt_version: str) -> str:
         """A small or a lucky calibration must not hide the others, so their false passes are named too."""
         if not (found := self.of_judge(model, prompt_version)):
-            return f"{model} with prompt {prompt_version} has never been calibrated here. See `tieout calibrate`."
+            return f"{model} with prompt {prompt_version} has never been calibrated here."
         *earlier, last = found
         rates, missed = last.result.rates, sum(bool(one.result.rates.false_passes.count) for one in earlier)
         return (

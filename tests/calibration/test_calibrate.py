@@ -125,7 +125,7 @@ def test_a_report_says_whether_its_model_and_prompt_have_been_calibrated(world, 
     calibrated(world, [a_case()])
     assert standing() == (
         False,
-        f"{name} with prompt examiner-1 has never been calibrated here. See `tieout calibrate`.",
+        f"{name} with prompt examiner-1 has never been calibrated here.",
     )
 
     world.services.model.name = name

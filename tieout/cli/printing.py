@@ -65,7 +65,7 @@ def report_lines(report: Report) -> Iterator[str]:
     used = f" {count(report.usage.calls, 'turn')}, {report.usage.tokens:,} tokens." if report.usage.calls else ""
     if report.findings or report.model:
         yield from _wrapped(report.performed + used, 2)
-    yield from _wrapped(report.calibration or "", 2)
+    yield from _wrapped((report.calibration or "") + " See `tieout calibrate`." * (report.calibrated is False), 2)
     yield f"  Run {report.id}" + (f", {report.duration_seconds:.1f} s" if report.duration_seconds is not None else "")
 
 

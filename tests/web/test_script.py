@@ -1,0 +1,40 @@
+"""What the script adds to the pages, in a browser."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.scripted_model import call, message, says
+
+
+@pytest.fixture
+def visiting(furnished, browser, serve):
+    page = browser.new_page()
+    with serve() as address:
+        page.request.post(f"{address}/sign-in", form={"token": furnished.admin.token})
+        yield page, address + furnished.owner.base.replace("/ai-systems", "/systems")
+
+
+def test_a_question_cannot_be_sent_twice_while_it_is_being_answered(visiting, model):
+    page, system = visiting
+    change = call(
+        "propose_rewording", test="AT-2", pass_criteria="Passed if all rows have an id.", reason="It was vague."
+    )
+    model.play(message(call("get_test", code="AT-2"), change), says("AT-2 does not say what all must have."))
+    page.goto(f"{system}/tests/AT-2")
+    page.get_by_role("link", name="Sharpen these criteria").click()
+    assert page.get_by_label("Your question").input_value().startswith("Sharpen the Pass Criteria of AT-2")
+    assert page.evaluate("(ask = document.querySelector('[data-busy]')).click(), ask.disabled")
+    page.get_by_role("button", name="Approve").wait_for()
+    page.get_by_role("button", name="Approve").click()
+    expect(page.get_by_role("status")).to_contain_text("The proposal is approved")
+    assert len(model.requests) == 2
+
+
+def test_a_message_is_added_to_a_conversation_test(visiting, furnished):
+    page, system = visiting
+    page.goto(f"{system}/sets/S-1/tests/2/messages")
+    page.get_by_role("button", name="Add a message").click()
+    page.keyboard.type("And abroad?")
+    page.locator("main button.primary").click()
+    expect(page.get_by_role("status")).to_be_visible()
+    assert furnished.owner.get("/test-sets/S-1/tests/2")["messages"] == ["Is there a fee?", "And abroad?"]
