@@ -68,11 +68,17 @@ class AnthropicModel:
             "model": self.name,
             "max_tokens": self._max_output_tokens,
             "system": [{"type": "text", "text": system, **_CACHED}],
-            "tools": list(tools),
+            "tools": [{key: value for key, value in tool.items() if key != "strict"} for tool in tools],
             "messages": list(messages),
         }
         if self._provider in ("anthropic", "foundry"):
-            return request | _CACHED | {"tools": _strict(json.dumps(list(tools)))}
+            strict = [
+                {**tool, "input_schema": _strict(json.dumps(tool["input_schema"])), "strict": True}
+                if tool.get("strict", True)
+                else plain
+                for tool, plain in zip(tools, request["tools"], strict=True)
+            ]
+            return request | _CACHED | {"tools": strict}
         # Bedrock and Vertex get only what every model there accepts: plain tools, and a cache mark on a block.
         last = messages[-1]
         blocks = [{"type": "text", "text": last["content"]}] if isinstance(last["content"], str) else last["content"]
@@ -120,12 +126,9 @@ class AnthropicModel:
         return _parse(body, request)
 
 
-@lru_cache(maxsize=8)
-def _strict(tools: str) -> list[dict[str, Any]]:
-    return [
-        {**tool, "input_schema": anthropic.transform_schema(tool["input_schema"]), "strict": True}
-        for tool in json.loads(tools)
-    ]
+@lru_cache(maxsize=128)
+def _strict(schema: str) -> dict[str, Any]:
+    return anthropic.transform_schema(json.loads(schema))
 
 
 def _failed(cause: str) -> RunStopped:

@@ -8,7 +8,7 @@ import pytest
 from tests.support.pages import MARKUP, Reader, auditor_of, shape_of
 from tests.support.world import shared_app
 
-OWN = {"sign_out", "mark_read", "change_preferences", "create_token", "revoke_token", "export"}
+OWN = {"sign_out", "mark_read", "change_preferences", "create_token", "revoke_token", "export", "ask"}
 
 
 @pytest.mark.parametrize(
@@ -35,6 +35,11 @@ def test_no_page_of_an_ai_system_opens_without_a_session_or_for_another_organiza
         if re.search("[0-9a-f-]{36}", url):
             stranger.open(url, expect=404)
     assert not any(path.startswith("/systems") for path in shared_app().openapi()["paths"])
+
+
+def test_an_unknown_address_is_a_page_for_a_browser_and_a_problem_in_the_api(world):
+    assert "There is no page at this address" in Reader().open("/nowhere", expect=404).text
+    assert Reader().http.get("/api/v1/nowhere").json()["type"] == "urn:tieout:problem:not-found"
 
 
 def test_every_empty_page_says_what_to_do_next(world):
