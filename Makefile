@@ -4,7 +4,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 # Where Python is told to write no bytecode, each of the many commands that these start would compile anew.
 COMPILE := $(BIN)/python -m compileall -q adapters api application domain projections tieout workers
 
-.PHONY: demo test chaos bench secrets docs lint format lock
+.PHONY: demo test chaos bench secrets docs fixtures lint format lock
 
 demo: .venv/runtime
 	@$(BIN)/tieout demo
@@ -29,6 +29,9 @@ secrets: .venv/runtime
 
 docs: .venv/dev
 	$(BIN)/python -m api.asyncapi > docs/asyncapi.json
+
+fixtures: .venv/dev
+	$(BIN)/python -m tests.released.make $(ARGS)
 
 lint: .venv/dev
 	$(BIN)/ruff check .
