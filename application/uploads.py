@@ -16,7 +16,7 @@ from domain.errors import Conflict, Invalid, NotFound, TooLarge
 from domain.snapshot import MAX_FILE_BYTES
 from domain.source import Source
 from domain.source_settings import Uploaded, UploadedFiles
-from domain.text import clean
+from domain.text import clean, shorten
 from projections.projection import Window
 
 MAX_UPLOADED_FILES = 50_000
@@ -47,8 +47,10 @@ def _save(work: Work, source: Source, settings: UploadedFiles, files: dict[str, 
 
 def _path(name: str) -> str:
     parts = [part for part in unicodedata.normalize("NFC", clean(name)).replace("\\", "/").split("/") if part != "."]
-    if not parts or "" in parts or ".." in parts or len(name) > 1000 or len(parts) > 100:
-        raise Invalid(f"{name[:200]!r} is not a plain relative path of at most 1,000 characters and 100 folders.")
+    if not parts or "" in parts or ".." in parts or len(name) > 1000 or len(parts[:-1]) > 100:
+        raise Invalid(
+            f"{shorten(name, 80)!r} is not a plain relative path of at most 1,000 characters and 100 folders."
+        )
     return "/".join(parts)
 
 
@@ -98,10 +100,10 @@ def _members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
         for one in archive.infolist()
         if not one.filename.endswith(("/", "\\")) and not one.filename.startswith("__MACOSX/")
     ]
-    if len(listed) > MAX_UPLOADED_FILES or sum(member.file_size for member in listed) > MAX_UNPACKED_BYTES:
-        raise TooLarge(
-            f"The archive unpacks to more than {MAX_UPLOADED_FILES:,} files or {MAX_UNPACKED_BYTES >> 30} GiB."
-        )
+    if len(listed) > MAX_UPLOADED_FILES:
+        raise TooLarge(f"The archive has more than the limit of {MAX_UPLOADED_FILES:,} files.")
+    if sum(member.file_size for member in listed) > MAX_UNPACKED_BYTES:
+        raise TooLarge(f"The archive unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 30} GiB.")
     members = {}
     for member in listed:
         path = _path(member.filename)

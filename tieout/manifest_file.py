@@ -143,7 +143,7 @@ def _compose(path: Path) -> yaml.Node | None:
         line = text.decode().count("\n", 0, error.position) + 1
         raise Invalid(f"{path}, line {line}: There is a control character here. Remove it.") from None
     except RecursionError:
-        raise Invalid(f"{path} is nested too deeply.") from None
+        raise Invalid(f"{path} is nested more than {_MAX_DEPTH} deep.") from None
     if len(documents) > 1:
         raise Invalid(f"{path}, line {documents[1].start_mark.line + 1}: A second document starts here. Keep one.")
     return documents[0] if documents else None
@@ -166,8 +166,11 @@ class _Builder:
     def build(self, node: yaml.Node, field: FieldPath) -> Any:
         self._values += 1
         self.lines.setdefault(field, node.start_mark.line + 1)
-        if self._values > _MAX_VALUES or len(field) > _MAX_DEPTH:
-            raise Invalid("The file is too large or too deep once its aliases are followed.", *field[:2])
+        if self._values > _MAX_VALUES:
+            said = f"The file has more than {_MAX_VALUES:,} values, with any aliases followed. Split it."
+            raise Invalid(said, *field[:2])
+        if len(field) > _MAX_DEPTH:
+            raise Invalid(f"This is nested more than {_MAX_DEPTH} deep, with any aliases followed.", *field[:2])
         if isinstance(node, yaml.SequenceNode):
             return [self.build(item, (*field, index)) for index, item in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):

@@ -42,6 +42,7 @@ class Caller:
             except httpx2.ConnectError as error:
                 trouble, waits = f"It cannot be reached: {self._excerpt(error)}", attempt + 1 < _ATTEMPTS_WHILE_DOWN
             except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+                occasion.seconds_left()  # Where the time is up, that is the cause, and this names the limit.
                 raise Unreadable(f"It gave no whole answer ({type(error).__name__}): {self._excerpt(error)}") from None
             else:
                 if response.is_success:

@@ -61,7 +61,7 @@ def _all_records(api: JsonApi, settings: HttpSettings) -> Iterator[dict[str, Any
 def _pages(api: JsonApi, settings: HttpSettings) -> Iterator[Answer]:
     parameter, found = settings.parameter or settings.paging, 0
     answer = api.get(settings.url, {parameter: settings.first_page} if settings.paging == "page" else None)
-    for number in range(1, MAX_PAGES):
+    for number in range(1, MAX_PAGES + 1):
         yield answer
         found += (here := len(_records(api, answer, settings)))
         if settings.paging in ("page", "offset"):

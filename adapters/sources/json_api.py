@@ -62,7 +62,9 @@ class JsonApi:
                     0.2 * 2**attempts,
                 )
             else:
-                if response.has_redirect_location and (redirects := redirects + 1) <= _REDIRECTS:
+                if response.has_redirect_location:
+                    if (redirects := redirects + 1) > _REDIRECTS:
+                        raise Unreadable(f"{url.host} leads through more than {_REDIRECTS} redirects. Check `url`.")
                     url = url.join(response.headers["location"])
                     continue
                 if response.status_code == 200:
@@ -83,7 +85,7 @@ class JsonApi:
             last = max(last, _page_number(answer.links.get("last")))
             if (following := answer.links.get("next")) is None:
                 break
-            if following in seen or len(seen) >= MAX_PAGES:
+            if following in seen or len(seen) + 1 >= MAX_PAGES:
                 raise Unreadable(
                     f"The pages of {answer.url.path} go round in a circle, or number more than {MAX_PAGES:,}."
                 )

@@ -14,8 +14,12 @@ if TYPE_CHECKING or __name__ == "__main__":
     import duckdb
 
 HOLDS = "_holds_"
-_MEMORY_LIMIT = "768MB"
+_MEMORY_LIMIT = "768 MB"
 _HARD_LIMIT_BYTES = 2 * 2**30
+_OUT_OF_MEMORY = (
+    f"The query needs more memory than it may have: {_MEMORY_LIMIT} of working data, and "
+    f"{_HARD_LIMIT_BYTES >> 30} GiB in all. Make it simpler."
+)
 _CELL_CHARACTERS = 4000
 _PROFILED_COLUMNS = 100
 _INTEGERS = {f"{sign}{size}" for sign in ("", "U") for size in ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "HUGEINT")}
@@ -155,6 +159,9 @@ def _serve(scratch: str, requests: "queue.Queue[str]") -> None:
                 answer = {"result": queries.answer(json.loads(line))}
             except (duckdb.FatalException, duckdb.InternalException):
                 raise
+            except (duckdb.OutOfMemoryException, MemoryError):
+                # DuckDB's own message advises settings that no query here may change.
+                answer = {"error": _OUT_OF_MEMORY}
             except (duckdb.Error, Unfit) as error:
                 answer = {"error": str(error).partition("\n\nLINE ")[0][:2000]}
             print(json.dumps(answer), flush=True)

@@ -3,9 +3,13 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
+from pydantic import ValidationError
+
 from application.imports.reading import MAX_BYTES
+from application.inputs import explain
 from application.ports import Readers
 from domain.agent import Thumb
 from domain.conversation import Turn
@@ -15,7 +19,9 @@ from domain.text import clean_all, fold
 
 MAX_CHATS = 5000
 
+_TOO_MANY = f"One file holds at most {MAX_CHATS:,} chats. Split it."
 _HOLDERS = ("messages", "traj", "conversation", "history")
+_BODIES = ("content", "tool_calls", "function_call", "refusal")
 _RATINGS = ("thumb", "thumbs", "feedback", "rating")
 _THUMBS: dict[str, Thumb] = {
     **dict.fromkeys(("up", "thumbs_up", "thumbs up", "positive", "like", "true", "👍"), "up"),
@@ -43,7 +49,7 @@ def read_chats(readers: Readers, file: bytes) -> list[PastChat]:
         raise Invalid(f"The file cannot be read. {extracted.problem}")
     records = list(_records(extracted.text.decode()))
     if not 0 < len(records) <= MAX_CHATS:
-        raise TooLarge(f"One file holds at most {MAX_CHATS:,} chats.") if records else Invalid("The file has no chat.")
+        raise TooLarge(_TOO_MANY) if records else Invalid("The file has no chat.")
     chats, errors = [], []
     for where, record in records:
         try:
@@ -58,19 +64,20 @@ def read_chats(readers: Readers, file: bytes) -> list[PastChat]:
 
 def _records(text: str) -> Iterator[tuple[str, Any]]:
     decoder, at_, line, values = json.JSONDecoder(parse_constant=str), 0, 1, []
-    while (start := _next_value(text, at_)) < len(text):
+    while len(values) <= MAX_CHATS and (start := _next_value(text, at_)) < len(text):
         line += text.count("\n", at_, start)
         try:
             value, at_ = decoder.raw_decode(text, start)
             values.append((f"line {line}", clean_all(value)))
         except (ValueError, RecursionError) as error:
-            raise Invalid(
-                f"This is not JSON: {getattr(error, 'msg', 'it is nested too deeply')}.", f"line {line}"
-            ) from None
+            # In JSON Lines, a line that is cut short is only noticed on the next.
+            found = getattr(error, "lineno", line)
+            cause = getattr(error, "msg", "it is nested too deeply") + f", at line {found}" * (found != line)
+            raise Invalid(f"This is not JSON: {cause}.", f"line {line}") from None
         line += text.count("\n", start, at_)
     only = values[0][1] if len(values) == 1 else None
     if isinstance(only, list) and not any(isinstance(one, dict) and "role" in one for one in only):
-        values = [(f"chat {number}", one) for number, one in enumerate(only, 1)]
+        values = [(f"chat {number}", one) for number, one in enumerate(islice(only, MAX_CHATS + 1), 1)]
     yield from values
 
 
@@ -90,15 +97,27 @@ def _thumb(holder: dict[str, Any]) -> Thumb | None:
     return None
 
 
+def _message(given: Any) -> dict[str, Any]:
+    """One with its words under another name would pass for an empty one."""
+    if not isinstance(given, dict):
+        raise ValueError("it is not an object")
+    if given.keys().isdisjoint(_BODIES):
+        raise KeyError("content")
+    return given | {"role": fold(str(given["role"]))}
+
+
 def _chat(record: Any) -> PastChat:
     record = {"messages": record} if isinstance(record, list) else record
     holders = (record.get(name) for name in _HOLDERS) if isinstance(record, dict) else ()
     if (messages := next((one for one in holders if isinstance(one, list)), None)) is None:
         raise Invalid("A chat is an object whose `messages` is a list.")
     try:
-        made = list(turns_of(messages))
+        made = list(turns_of([_message(one) for one in messages]))
+    except ValidationError as error:
+        raise Invalid(f"A message cannot be kept. {explain(error.errors(), None)[0]}") from None
     except (LookupError, TypeError, AttributeError, ValueError) as error:
-        raise Invalid(f"A message is in neither Anthropic's format nor OpenAI's ({error!r:.100}).") from None
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+        raise Invalid(f"A message is in neither Anthropic's format nor OpenAI's: {cause:.100}.") from None
     replies = [steps for turn, steps in made if turn.role == "assistant"]
     if not replies:
         raise Invalid("This chat has no reply of the agent.")

@@ -24,6 +24,7 @@ from domain.snapshot import Snapshot
 from domain.text import clean
 from domain.verdict import Decision, ErrorCode, Method, RunStopped, Verdict, decide
 
+_TIME_SETTING = "TIEOUT_RUN_TIMEOUT_SECONDS"
 NO_MODEL = (
     "No model is set. Set ANTHROPIC_API_KEY; or ANTHROPIC_BASE_URL and TIEOUT_MODEL for a server of your own; "
     "or TIEOUT_MODEL_PROVIDER and TIEOUT_MODEL for bedrock, vertex or foundry."
@@ -106,7 +107,14 @@ class Examiner:
         self._toolbox = Toolbox(fieldwork, self._progress)
         task = briefing.assignment(self._work, self._run, fieldwork.files.snapshot, self._budget.turns_left)
         self._messages.append({"role": "user", "content": task})
-        converse(model, briefing.standing_prompt(), tool_definitions(), self._toolbox, self._messages, self._budget)
+        try:
+            converse(model, briefing.standing_prompt(), tool_definitions(), self._toolbox, self._messages, self._budget)
+        except RunStopped as stopped:
+            if stopped.code is not ErrorCode.TIMED_OUT or _TIME_SETTING in stopped.cause:
+                raise
+            # The model's adapter knows only the time that was left.
+            limit = f"The limit is {self._work.services.policy.run_timeout_seconds:g} seconds ({_TIME_SETTING})."
+            raise RunStopped(stopped.code, f"{stopped.cause} {limit}") from None
         self._findings = self._toolbox.submissions.findings
 
     def report(self, stopped: RunStopped | None) -> Examination:

@@ -101,8 +101,8 @@ def _listed(entries: Iterable[Entry], deadline: Deadline) -> list[Entry]:
         listed.append(entry)
         size += 0 if entry.problem else entry.size
         if len(listed) > MAX_FILES or size > MAX_SOURCE_BYTES:
-            limits = f"{MAX_FILES:,} files or {MAX_SOURCE_BYTES >> 30} GiB"
-            raise Unreadable(f"It has more than {limits}. Narrow it with `include` or `exclude`.")
+            limit = f"{MAX_FILES:,} files" if len(listed) > MAX_FILES else f"{MAX_SOURCE_BYTES >> 30} GiB"
+            raise Unreadable(f"It has more than {limit}. Narrow it with `include` or `exclude`.")
     return listed
 
 

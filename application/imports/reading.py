@@ -45,7 +45,7 @@ def read_listing(
     else:
         listing = _of_table(readers, path, text, "".join(sheets), content, mapping)
     if len(listing.rows) > MAX_ROWS:
-        raise TooLarge(f"{name} lists more than the limit of {MAX_ROWS:,}. Split it.")
+        raise TooLarge(f"{name} has more than the limit of {MAX_ROWS:,} rows. Split it.")
     if not listing.rows:
         raise Invalid(f"{name} lists no {content.capitalize()}.")
     return listing

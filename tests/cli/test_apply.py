@@ -109,7 +109,7 @@ def test_a_procedure_in_the_file_is_confirmed_again_with_new_criteria(apply):
         ("Find the incidents,", "Find: the incidents,", "line 13: This is not valid YAML"),
         ("  - {name: Without", "\t- {name: Without", "line 6: .*Indent with spaces"),
         (FILE, "", "line 1: The file needs keys"),
-        (FILE, "a: &a [*a]", "too deep"),
+        (FILE, "a: &a [*a]", "more than 30 deep"),
     ],
 )
 def test_bad_input_gets_a_message_that_names_the_line_and_writes_nothing(apply, old, new, said):

@@ -116,7 +116,8 @@ def test_nothing_is_cached_or_carried_from_one_conversation_to_the_next(desk, ag
 def test_a_reply_that_takes_too_long_is_an_error(desk, agent):
     desk.set_up(case("Hello", mentions("cash", negate=True)), versions=[agent.version("v1", timeout_seconds=0.1)])
     agent.respond = lambda *_: agent.released.wait(60) and "Hi"
-    assert desk.outcomes() == ["could_not_evaluate"]
+    [test] = desk.run()["tests"]
+    assert (test["outcome"], "more than its 0.1 seconds" in test["reason"]) == ("could_not_evaluate", True)
 
 
 def test_a_saved_version_never_changes_but_for_its_credentials(desk, agent):

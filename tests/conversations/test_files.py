@@ -49,9 +49,18 @@ def test_both_formats_give_the_same_chat_however_the_file_was_saved(desk):
     ("second", "said"),
     [
         ('{"messages": [', "line 2: This is not JSON"),
-        ('{"messages": [{"role": "robot"}]}', "line 2: A message is in neither"),
-        ('{"messages": [{"role": "user", "content": "Hi"}]}', "line 2: This chat has no reply"),
+        ('{"messages": [{"role": "robot", "content": "Hi"}]}', "nor OpenAI's: there is no role robot."),
+        ('[{"role": "user", "text": "Hi"}, {"role": "assistant", "text": "Hello"}]', "it lacks 'content'."),
+        ('{"messages": [{"role": " User", "content": "Hi"}]}', "line 2: This chat has no reply"),
+        ('{"messages":\n[\n{},]}', ", at line 4."),
         ("7", "line 2: A chat is an object"),
+        pytest.param(
+            '[{"role": "assistant", "content": [{"type": "tool_use", "id": "1", "name": "t", "input": DEEP}]}]'.replace(
+                "DEEP", "[" * 42 + "]" * 42
+            ),
+            "line 2: A message cannot be kept. arguments: This is nested more than 40 deep.",
+            id="deep",
+        ),
     ],
 )
 def test_one_bad_chat_is_named_and_none_is_imported(desk, second, said):

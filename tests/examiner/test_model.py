@@ -94,7 +94,8 @@ def trickles(handler):
 def test_the_deadline_holds_in_a_hung_call(bench, trickle):
     bench.limit(run_timeout_seconds=1.5)
     report = bench.agent(FILES, trickles if trickle else bench.model.held(PASSES))
-    assert (report.error_code, report.cause) == ("timed_out", "The model had not answered when the run's time was up.")
+    assert report.error_code == "timed_out"
+    assert report.cause.startswith("The model had not answered when the run's time was up. The limit is 1.5 seconds")
 
 
 def test_the_budget_holds_in_turns_and_the_agent_is_warned(bench):

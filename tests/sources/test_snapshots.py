@@ -39,7 +39,8 @@ def test_a_file_or_a_source_past_its_limit_is_refused_before_it_is_read(bench, m
         sparse.truncate(2**28 + 1)
     assert "limit of 256 MiB" in bench.check({}, search("x", "none", "s/*.log"))[1].detail
     monkeypatch.setattr("application.examiner.pinning.MAX_FILES", 1)
-    assert bench.procedure({}, search("x", "none")).error_code == "source_unreadable"
+    report = bench.procedure({}, search("x", "none"))
+    assert (report.error_code, "more than 1 files. Narrow" in report.cause) == ("source_unreadable", True)
 
 
 def test_an_upload_takes_files_and_zips_and_keeps_them_through_edits(world, examine):

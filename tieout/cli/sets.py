@@ -97,10 +97,11 @@ def print_comparison(name: str, ai_system: str, baseline: str | None, candidate:
 
 def print_reliability(name: str, ai_system: str, budget: dict[str, Any], as_json: bool) -> None:
     found = _within(ai_system, reliability.of_set, name, validate(TypeAdapter(reliability.Budget), budget))
-    chance, price = found.false_alarm_chance, found.price
+    chance, price, others = found.false_alarm_chance, found.price, found.tests_unmeasured
     lines = [
         f"On {found.version}, the chance of a false alarm is {'unknown' if chance is None else f'{chance:.0%}'}, by "
-        f"{count(found.tests_measured, 'test')} with two verdicts or more; {found.tests_unmeasured:,} have fewer.",
+        f"{count(found.tests_measured, 'test')} with two verdicts or more"
+        + (f"; {others:,} {'has' if others == 1 else 'have'} fewer." if others else "."),
         *(f"  {one.false_alarm_chance:.0%}  {one.name}: {one.trials}" for one in found.unsteady[:20]),
     ]
     if price.runs_a_month is not None:
