@@ -53,5 +53,7 @@ class HttpCourier:
                 client.stream("POST", url, content=body, headers=headers) as answer,
             ):
                 return answer.status_code
+        except httpx2.TimeoutException:
+            raise Unreadable(f"No answer within {_TIMEOUT_SECONDS:g} seconds.") from None
         except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
             raise Unreadable(f"No answer ({type(error).__name__}): {error}") from None

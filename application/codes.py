@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from itertools import count, takewhile
 from typing import Protocol, TypeVar, cast
 from uuid import UUID
+from weakref import WeakKeyDictionary
 
 from application.work import Work
 from domain.errors import Invalid
@@ -22,6 +23,9 @@ class Coded(Protocol):
 A = TypeVar("A", bound=Aggregate)
 C = TypeVar("C", bound=Coded)
 
+# No view knows what a command has not saved yet, so one that makes thousands would count them all again for each.
+_IN_USE: WeakKeyDictionary[Work, dict[UUID, int]] = WeakKeyDictionary()
+
 
 def numbered(work: Work, kind: type[A], id_of: Callable[[int], UUID], start: int = 1) -> list[A]:
     """The aggregates from a number on, up to the first that is free."""
@@ -30,7 +34,10 @@ def numbered(work: Work, kind: type[A], id_of: Callable[[int], UUID], start: int
 
 def next_number(work: Work, kind: type[Aggregate], id_of: Callable[[int], UUID], known: int = 0) -> int:
     """`known` is a hint, from a view that may lag, of the last number in use."""
-    return known + 1 + len(numbered(work, kind, id_of, known + 1))
+    in_use, series = _IN_USE.setdefault(work, {}), id_of(1)
+    known = max(known, in_use.get(series, 0))
+    in_use[series] = known + len(numbered(work, kind, id_of, known + 1))
+    return in_use[series] + 1
 
 
 def by_name(things: Iterable[C], name: str) -> C | None:

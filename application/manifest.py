@@ -146,14 +146,16 @@ def _matched(section: str, entries: Sequence[E], existing: Callable[[], list[C]]
     """Each entry with what it stands for, if that exists. Those with a code go first, so none loses its code."""
     known = {fold(thing.code): thing for thing in existing()} if entries else {}
     coded = {fold(entry.code): entry for entry in entries if entry.code}
-    unclaimed = [thing for code, thing in known.items() if code not in coded]
+    unclaimed: dict[str, list[C]] = {}
+    for thing in (thing for code, thing in known.items() if code not in coded):
+        unclaimed.setdefault(fold(thing.name), []).append(thing)
     seen = set()
     for index, entry in sorted(enumerate(entries), key=lambda pair: pair[1].code is None):
         with at(section, index, "code" if entry.code else "name"):
             if (key := (bool(entry.code), fold(entry.code or entry.name))) in seen:
                 raise Invalid(f"The file names {entry.code or entry.name} twice.")
             seen.add(key)
-            found = known.get(fold(entry.code)) if entry.code else by_name(unclaimed, entry.name)
+            found = known.get(fold(entry.code)) if entry.code else by_name(unclaimed.get(key[1], ()), entry.name)
         yield index, entry, found
 
 
@@ -199,11 +201,12 @@ def _apply_tests(
                 new.append((index, entry))
             else:
                 tests[index] = found if found.archived else change(work, system, found, entry)
-    while new:
+    coded = {fold(entry.code): (index, entry) for index, entry in new if entry.code}
+    uncoded = [(index, entry) for index, entry in new if not entry.code]
+    while coded or uncoded:
         code = next_code(work, system, kind)
-        wanting = [pair for pair in new if fold(pair[1].code or "") == fold(code)]
-        index, entry = next(iter(wanting or [pair for pair in new if not pair[1].code] or new))
-        new.remove((index, entry))
+        wanting = coded.pop(fold(code), None)
+        index, entry = wanting or (uncoded.pop(0) if uncoded else next(iter(coded.values())))
         with at(section, index):
             if entry.code and not wanting:
                 raise Invalid(

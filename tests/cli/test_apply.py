@@ -1,8 +1,10 @@
 import pytest
+import yaml
 
 from application.organizations import local_operator
+from application.work import Work
 from domain.errors import Refusal
-from tests.support.world import write_files
+from tests.support.world import WORDS, write_files
 from tieout.cli.local import LocalClient
 from tieout.cli.running import apply_file
 from tieout.manifest_file import read_manifest
@@ -116,3 +118,16 @@ def test_bad_input_gets_a_message_that_names_the_line_and_writes_nothing(apply, 
     with pytest.raises(Refusal, match=said):
         apply(FILE.replace(old, new))
     assert apply.events() == []
+
+
+def test_the_work_of_applying_grows_in_step_with_the_file(apply, monkeypatch):
+    def looks_for(number):
+        entries = [{"name": f"Number {index}"} for index in range(number)]
+        content = {"ai_system": f"Of {number}", "controls": entries, "agent_tests": [WORDS | one for one in entries]}
+        looks.clear()
+        apply(yaml.safe_dump(content))
+        return len(looks)
+
+    looks, find = [], Work.find
+    monkeypatch.setattr(Work, "find", lambda *arguments: looks.append(1) or find(*arguments))
+    assert looks_for(80) < 2.2 * looks_for(40)
