@@ -1,0 +1,1 @@
+"""The attempts that `benchmarks/limits.py` makes."""
