@@ -63,7 +63,8 @@ def read_chats(readers: Readers, file: bytes) -> list[PastChat]:
 
 
 def _records(text: str) -> Iterator[tuple[str, Any]]:
-    decoder, at_, line, values = json.JSONDecoder(parse_constant=str), 0, 1, []
+    decoder, at_, line = json.JSONDecoder(parse_constant=str), 0, 1
+    values: list[tuple[str, Any]] = []
     while len(values) <= MAX_CHATS and (start := _next_value(text, at_)) < len(text):
         line += text.count("\n", at_, start)
         try:
