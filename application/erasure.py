@@ -193,12 +193,18 @@ def _release(
     """Plan the erasure of some runs, old uploads and conversations, and of the content that they alone use."""
     in_use: set[str] = set()
     under_way: list[datetime] = []
+    going: set[UUID] = set()
+
+    def repeats_one_that_goes(run: RunContent) -> bool:
+        return run.request.repeats in going and bool(run.end) and not custody_of(work).hold_on(run.id)
+
     for user in inventory(work):
         if not isinstance(user, RunContent):
             (plan.ids if other_goes(user) else in_use).update(user.ids)
-        elif run_goes(user):
+        elif run_goes(user) or repeats_one_that_goes(user):
+            going.add(user.id)
             plan.ids |= user.ids
-            plan.whole_runs.append(RunErased(erasure=plan.id, run=user.id, test=user.test))
+            plan.whole_runs.append(RunErased(erasure=plan.id, run=user.id, test=user.request.test))
         else:
             in_use |= user.ids
             under_way += [user.requested_at] if user.end is None else []

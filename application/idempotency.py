@@ -9,6 +9,7 @@ from uuid import UUID
 
 from pydantic import TypeAdapter
 
+from application.noting import noting
 from application.ports import Lease, Services
 from application.work import Actor, Work, execute
 from domain.errors import Conflict, Invalid
@@ -27,6 +28,7 @@ class _Attempt(Frozen):
     result: str
     subject: UUID | None = None
     event: UUID | None = None
+    erased_with: tuple[str, ...] = ()
 
 
 def execute_once(
@@ -35,10 +37,13 @@ def execute_once(
     name = "request-" + hashlib.sha256(f"{actor.person} {key}".encode()).hexdigest()
     digest = hashlib.sha256(request).hexdigest()
 
+    services, contents = noting(services)
+
     def remembering(work: Work) -> R:
         value = command(work)
         first = {"subject": work.events[0].subject, "event": work.events[0].id} if work.events else {}
-        attempt = _Attempt(request=digest, result=result.dump_json(value).decode(), **first)
+        said, marks = result.dump_json(value).decode(), (str(actor.person), *contents)
+        attempt = _Attempt(request=digest, result=said, erased_with=marks, **first)
         services.vault.remember(name, attempt.model_dump_json().encode(), work.now + REMEMBERED_FOR)
         return value
 

@@ -24,8 +24,7 @@ _MARKS = (HAS_A_REFERENCE, type_mark(RunRequested))
 class RunContent:
     id: UUID
     ai_system: UUID
-    test: str | None
-    mentions: Reference | None
+    request: RunRequested
     requested_at: datetime
     snapshot: Reference | None = None
     files: tuple[File, ...] = ()
@@ -41,7 +40,14 @@ class RunContent:
 
     @property
     def ids(self) -> set[str]:
-        own = (self.mentions, self.snapshot, *(found for file in self.files for found in file.references))
+        # A calibration's case has Sources that exist for its run alone.
+        settings = [source.settings for source in self.request.sources if self.request.test is None]
+        own = (
+            self.request.mentions,
+            *settings,
+            self.snapshot,
+            *(found for file in self.files for found in file.references),
+        )
         return self.derived | {found.id for found in own if found}
 
     def may_have_read(self, paths: set[str]) -> bool:
@@ -93,7 +99,7 @@ def inventory(work: Work) -> Iterator[RunContent | Upload | Other]:
     for recorded in work.services.log.scan(work.actor.organization, _MARKS):
         event, system = recorded.data, recorded.ai_system
         if isinstance(event, RunRequested) and system:
-            runs[recorded.subject] = RunContent(recorded.subject, system, event.test, event.mentions, recorded.time)
+            runs[recorded.subject] = RunContent(recorded.subject, system, event, recorded.time)
         elif isinstance(event, SnapshotPinned):
             runs[recorded.subject].snapshot = event.snapshot
         elif isinstance(event, RunEnded):

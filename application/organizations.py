@@ -21,6 +21,7 @@ class NewOrganization(Input):
 
 class SettingsEdit(Input):
     agent_tests: bool = True
+    assistant: bool = True
     four_eyes: bool = True
     monthly_token_limit: int | None = Field(None, ge=0, le=10**15, description="Null: no limit.")
     approve_test_changes: bool = Field(False, description="For tests that guard an Executed Control.")

@@ -171,8 +171,8 @@ def _calibration(work: Work, run: Run) -> dict[str, object]:
     trial = run.telling_trial
     if not (trial and trial.model and trial.prompt_version):
         return {}
-    done, judge = calibrations_of(work), (trial.model, trial.prompt_version)
-    return {"calibrated": bool(done.of_judge(*judge)), "calibration": done.standing(*judge)}
+    calibrated, said = calibrations_of(work).standing(trial.model, trial.prompt_version)
+    return {"calibrated": calibrated, "calibration": said}
 
 
 def _performed(work: Work, run: RunView, body: ExaminationBody) -> str:

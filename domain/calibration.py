@@ -13,6 +13,7 @@ from pydantic import Field
 from domain.event import Aggregate, Event, Frozen, Recorded, Reference, derived_id
 from domain.rates import CONFIDENCE, share_in_words, wilson
 from domain.run import Usage
+from domain.text import count
 from domain.verdict import ErrorCode, Verdict
 
 Mark = Literal["right", "false_pass", "false_fail", "error"]
@@ -66,12 +67,14 @@ class Mean(Frozen):
     interval: tuple[float, float] | None = Field(description="Student's, at 95%, over the cases.")
 
     @classmethod
-    def per_run(cls, cases: Sequence[CaseResult], measure: Callable[[Usage], float]) -> Self:
+    def per_run(cls, cases: Sequence[CaseResult], measure: Callable[[Usage], float]) -> Self | None:
+        """A run that never reached the model would make the others look cheap."""
         from scipy.special import stdtrit
 
-        values = [fmean(measure(repeat.usage) for repeat in case.repeats) for case in cases]
+        measured = ([measure(repeat.usage) for repeat in case.repeats if repeat.usage.calls] for case in cases)
+        values = [fmean(of_case) for of_case in measured if of_case]
         if len(values) < 2:
-            return cls(mean=values[0], interval=None)
+            return cls(mean=values[0], interval=None) if values else None
         mean, half = (
             fmean(values),
             stdtrit(len(values) - 1, (1 + CONFIDENCE) / 2) * stdev(values) / math.sqrt(len(values)),
@@ -113,8 +116,8 @@ class CalibrationRecorded(Event, name="calibration.recorded"):
     cases_sha256: str
     repeats: int
     rates: Rates
-    turns: Mean
-    tokens: Mean
+    turns: Mean | None
+    tokens: Mean | None
     usage: Usage
     details: Reference
 
@@ -124,6 +127,11 @@ class Calibration:
     result: CalibrationRecorded
     at: datetime
     by: str
+
+    def __str__(self) -> str:
+        rates = self.result.rates
+        wrong = f"False passes: {rates.false_passes}. False fails: {rates.false_fails}. Errors: {rates.errors}."
+        return f"on {self.at:%Y-%m-%d}, with {self.result.case_set}. {wrong}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -145,19 +153,22 @@ class Calibrations(Aggregate, started_by=CalibrationRecorded):
         assert isinstance(event, CalibrationRecorded)
         return replace(self, done=(*self.done, Calibration(event, recorded.time, recorded.actor)))
 
-    def of_judge(self, model: str, prompt_version: str) -> list[Calibration]:
-        """One in which no case got an answer has measured nothing."""
-        same = (one for one in self.done if (one.result.model, one.result.prompt_version) == (model, prompt_version))
-        return [one for one in same if one.result.rates.false_passes.of or one.result.rates.false_fails.of]
-
-    def standing(self, model: str, prompt_version: str) -> str:
-        """A small or a lucky calibration must not hide the others, so their false passes are named too."""
-        if not (found := self.of_judge(model, prompt_version)):
-            return f"{model} with prompt {prompt_version} has never been calibrated here."
-        *earlier, last = found
-        rates, missed = last.result.rates, sum(bool(one.result.rates.false_passes.count) for one in earlier)
-        return (
-            f"This model and prompt were last calibrated on {last.at:%Y-%m-%d}, with {last.result.case_set}. "
-            f"False passes: {rates.false_passes}. False fails: {rates.false_fails}. Errors: {rates.errors}."
-            + (f" Earlier calibrations with a false pass: {missed} of {len(earlier)}." if missed else "")
+    def standing(self, model: str, prompt_version: str) -> tuple[bool, str]:
+        """Whether false passes have been measured, and the results in words. A small or lucky one hides no other."""
+        same = [one for one in self.done if (one.result.model, one.result.prompt_version) == (model, prompt_version)]
+        if not (measured := [one for one in same if one.result.rates.false_passes.of]):
+            on = " on a case that should not pass" * any(one.result.rates.false_fails.of for one in same)
+            return False, f"{model} with prompt {prompt_version} has never been calibrated here{on}."
+        last, largest = measured[-1], max(reversed(measured), key=lambda one: one.result.rates.false_passes.of)
+        said = [f"This model and prompt were last calibrated {last}"]
+        said += [f"Their largest calibration was {largest}"] if largest is not last else []
+        others = [one.result.rates for one in same if one is not last and one is not largest]
+        passes, fails = (
+            sum(bool(one.false_passes.count) for one in others),
+            sum(bool(one.false_fails.count) for one in others),
         )
+        if passes or fails:
+            said.append(
+                f"Of {count(len(others), 'other calibration')}, {passes} had a false pass and {fails} a false fail."
+            )
+        return True, " ".join(said)

@@ -7,6 +7,7 @@ MARKER = "[masked secret]"
 
 _NAME = r"(?:password|passwd|passphrase|pwd|secret|token|credentials?|(?:api|access|secret|private|account)[_ -]?key)"
 _SECRET_COLUMN = re.compile(rf"{_NAME}$", re.IGNORECASE)
+_SECRET_MEMBER = re.compile(rf'({_NAME}":)(?:"(?:[^"\\]|\\.)*"?|-?\d+)', re.IGNORECASE)
 _KEY_BODY = re.compile(
     r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(.{0,20000}?)(?:-----END|\Z)",
     re.DOTALL,
@@ -45,6 +46,11 @@ def mask(text: str, path: str = "") -> str:
             pieces.append("\n" * text.count("\n", done, end))
         done = max(done, end)
     return "".join([*pieces, text[done:]])
+
+
+def mask_members(compact_json: str) -> str:
+    """A nested value's members are masked by their names, as columns are."""
+    return _SECRET_MEMBER.sub(rf'\1"{MARKER}"', compact_json)
 
 
 def secrets_in(text: str, path: str) -> set[str]:

@@ -28,6 +28,7 @@ class OrganizationSettings(Frozen):
     four_eyes: bool = True
     monthly_token_limit: int | None = None
     approve_test_changes: bool = False
+    assistant: bool = True
     qualifying_trials: int | None = None
 
 

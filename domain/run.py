@@ -122,8 +122,9 @@ class RunRequested(RunEvent, name="run.requested"):
     mentions: Reference | None
     previous: UUID | None = None
     owner: UUID | None = None
+    repeats: UUID | None = None
     as_of: datetime | None = None
-    """Where a draft repeats an earlier run, the moment of that one."""
+    """Where a draft `repeats` an earlier run on its snapshot, the moment of that one."""
 
 
 class RunClaimed(RunEvent, name="run.claimed"):

@@ -1,12 +1,11 @@
 """One question to the assistant: the examiner's loop, with the assistant's tools."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import cache, partial
 from importlib.resources import files
-from typing import Any, cast
+from typing import Any
 from uuid import UUID, uuid4
 
 from pydantic import Field
@@ -19,11 +18,12 @@ from application.assistant.tools import Used, tool_definitions, use_tool
 from application.examiner.budget import Budget, Deadline
 from application.examiner.examination import NO_MODEL
 from application.examiner.loop import CALLS_A_TURN, converse, tool_result
-from application.ports import Message, Services, Vault
+from application.noting import noting
+from application.ports import Message, Services
 from application.usage import ASSISTANT, require_allowance, spend
 from application.work import Actor, Work, execute
-from domain.errors import Conflict, Invalid, Refusal, Unauthenticated, Unavailable
-from domain.event import Input, Reference
+from domain.errors import Conflict, Forbidden, Invalid, Refusal, Unauthenticated, Unavailable
+from domain.event import Input
 from domain.masking import mask
 from domain.proposal import Proposer
 from domain.text import Prose, clean
@@ -44,34 +44,17 @@ class Question(Input):
     thread: UUID | None = Field(None, description="To go on from an earlier answer.")
 
 
-class _NotingVault:
-    """The vault, and the ids of the contents that it has given."""
-
-    def __init__(self, vault: Vault) -> None:
-        self.given: set[str] = set()
-        self._vault = vault
-
-    def get(self, references: Sequence[Reference]) -> Iterator[bytes | None]:
-        for reference, content in zip(references, self._vault.get(references), strict=True):
-            self.given.update([reference.id] if content is not None else [])
-            yield content
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._vault, name)
-
-
 class _Tools:
     hurry = "Answer with what you have."
 
     def __init__(
         self, services: Services, actor: Actor, system: UUID, proposer: Proposer, progress: Callable[[str], None]
     ) -> None:
-        self.vault = _NotingVault(services.vault)
         self.said: str | None = None
         self.links: list[Link] = []
         self.proposals: list[UUID] = []
         self._progress = progress
-        self._services = replace(services, vault=cast(Vault, self.vault))
+        self._services, self.contents = noting(services)
         self._actor, self._system, self._proposer = actor, system, proposer
 
     def use(self, name: str, arguments: Any) -> Used:
@@ -145,6 +128,8 @@ def ask(
     """This Work records nothing, so it is never tried twice. Each proposal is a save of its own."""
     services, actor = work.services, work.actor
     enter(work, ai_system)
+    if not work.organization.settings.assistant:
+        raise Forbidden("The assistant is switched off for this organization. An Admin can switch it on.")
     if (model := services.model) is None:
         raise Invalid(f"The assistant needs a model. {NO_MODEL}")
     with _turn(services, thread_id := asked.thread or uuid4()):
@@ -175,7 +160,7 @@ def ask(
             model=model.name,
             usage=budget.usage,
         )
-        more = {"exchanges": (*thread.exchanges, exchange), "contents": thread.contents | tools.vault.given}
+        more = {"exchanges": (*thread.exchanges, exchange), "contents": thread.contents | tools.contents}
         later = Work(services, actor)
         threads.keep_thread(later, ai_system, thread.model_copy(update=more))
         return threads.show_exchange(later, ai_system, thread, exchange)

@@ -1,6 +1,8 @@
 """The changes that can be proposed. Each is carried out by the same commands that a person would use."""
 
-from typing import Annotated, Literal, Self
+import re
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, Self
 from uuid import UUID
 
 from pydantic import Field, model_validator
@@ -13,30 +15,55 @@ from application.conversations import chats, set_tests, sets
 from application.conversations.set_tests import Checks, Messages, NewSetTest, SetTestEdit
 from application.work import Work
 from domain.errors import Conflict, at
-from domain.event import Frozen, Input
+from domain.event import Frozen, Input, Reference
+from domain.test_set import PREFIX, Script, TestSet
 from domain.text import Code, Name, Prose, SourceName, count, fold
 
 Words = dict[str, str]
+
+# A model reads these and a person does not see them. Joiners and direction marks, which some scripts need, may stay.
+_UNSEEN = re.compile(
+    "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u00ad\u200b\u202a-\u202e\u2060-\u206f\ufeff\U000e0000-\U000e0fff]"
+)
+_A_CODE = re.compile(rf"{PREFIX}-\d+", re.IGNORECASE)
 
 
 class Standing(Frozen):
     """What a change would replace. An approval is refused once `version` has moved."""
 
     version: str = ""
+    target: Words = {}
     words: Words = {}
+    script: Reference | None = None
     caution: str | None = None
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    for inner in value.items() if isinstance(value, dict) else value if isinstance(value, list | tuple) else ():
+        yield from _texts(inner)
 
 
 class BaseChange(Input):
     reason: Prose = Field(description="Why, for the person who decides. Name the evidence.")
 
+    @model_validator(mode="after")
+    def _hides_nothing(self) -> Self:
+        if unseen := next(filter(None, map(_UNSEEN.search, _texts(self.model_dump()))), None):
+            raise ValueError(f"leave out U+{ord(unseen[0]):04X}, which the person who decides would not see")
+        return self
+
     @property
     def title(self) -> str:
         raise NotImplementedError
 
-    def in_words(self) -> Words:
+    def in_words(self, work: Work, ai_system: UUID) -> Words:
         """All that would be stored, for the person who decides."""
         raise NotImplementedError
+
+    def replaced(self, work: Work, standing: Standing) -> Words:
+        return standing.words
 
     def standing(self, work: Work, ai_system: UUID) -> Standing:
         return Standing()
@@ -65,7 +92,7 @@ class ProposedAgentTest(BaseChange):
     def title(self) -> str:
         return f"Add the Agent Test {self.name}"
 
-    def in_words(self) -> Words:
+    def in_words(self, work: Work, ai_system: UUID) -> Words:
         mapped = {"Sources": ", ".join(self.sources) or "All", "Mapped Controls": ", ".join(self.controls) or "None"}
         return {"Test Objective": self.objective, "Pass Criteria": self.pass_criteria, **mapped}
 
@@ -86,14 +113,14 @@ class ProposedRewording(BaseChange):
     def title(self) -> str:
         return f"Reword {self.test.upper()}"
 
-    def in_words(self) -> Words:
+    def in_words(self, work: Work, ai_system: UUID) -> Words:
         given = {"Test Objective": self.objective, "Pass Criteria": self.pass_criteria}
         return {name: text for name, text in given.items() if text}
 
     def standing(self, work: Work, ai_system: UUID) -> Standing:
         test = tests.get_test(work, ai_system, self.test, "agent")
         words = {"Test Objective": test.objective, "Pass Criteria": test.pass_criteria}
-        if self.in_words().items() <= words.items():
+        if self.in_words(work, ai_system).items() <= words.items():
             raise Conflict(f"{test.code} already reads so. Give another `objective` or other `pass_criteria`.")
         if test.pending_change:
             raise Conflict(f"Another change to {test.code} awaits a second person. That has to be decided first.")
@@ -120,8 +147,12 @@ class ProposedSetTest(Input):
             raise ValueError("give either `chat` and `reply`, or `messages`")
         return self
 
-    def in_words(self) -> str:
-        said = [f"User: {text}" for text in self.messages or ()] or [f"Reply {self.reply} of the chat {self.chat}"]
+    def in_words(self, work: Work, ai_system: UUID) -> str:
+        said = [f"User: {text}" for text in self.messages or ()]
+        if self.chat and self.reply:
+            turns = chats.turns_before(chats.get_chat(work, ai_system, self.chat).turns, self.reply)
+            said = [f"From a past chat, up to its reply {self.reply}:" if turns else "Its chat has been erased."]
+            said += [f"{'User' if turn.role == 'user' else 'Agent'}: {turn.text}" for turn in turns]
         return "\n".join([*said, _checks_in_words(self.checks)])
 
 
@@ -137,14 +168,26 @@ class ProposedSetTests(BaseChange):
     def title(self) -> str:
         return f"Add {count(len(self.tests), 'conversation test')} of {self.agent} to the set {self.set}"
 
-    def in_words(self) -> Words:
-        return {f"{number}. {test.name}": test.in_words() for number, test in enumerate(self.tests, 1)}
+    def in_words(self, work: Work, ai_system: UUID) -> Words:
+        return {f"{number}. {test.name}": test.in_words(work, ai_system) for number, test in enumerate(self.tests, 1)}
 
-    def carry_out(self, work: Work, ai_system: UUID) -> str:
-        present = sets.present_sets(work, enter(work, ai_system))
-        found = next((one for one in present if fold(one.code) == fold(self.set)), None) or by_name(present, self.set)
+    def _existing(self, work: Work, ai_system: UUID) -> TestSet | None:
+        system = enter(work, ai_system)
+        if _A_CODE.fullmatch(self.set):
+            found: TestSet | None = sets.existing_set(work, system, self.set)
+        else:
+            found = by_name(sets.present_sets(work, system), self.set)
         if found and fold(found.agent) != fold(self.agent):
             raise Conflict(f"The set {found.name} tests the agent {found.agent}.", "set")
+        return found
+
+    def standing(self, work: Work, ai_system: UUID) -> Standing:
+        found = self._existing(work, ai_system)
+        named = f"{found.code} {found.name}" if found else f"A new one, named {self.set}"
+        return Standing(version=found.code if found else "", target={"Test set": named})
+
+    def carry_out(self, work: Work, ai_system: UUID) -> str:
+        found = self._existing(work, ai_system)
         new = sets.NewSet(name=self.set, agent=self.agent)
         code = found.code if found else sets.create_set(work, ai_system, new).code
         # tieout.yaml and imports match tests by name, so a second test of one name would be out of their reach.
@@ -175,15 +218,22 @@ class ProposedChecks(BaseChange):
     def title(self) -> str:
         return f"Change the checks of test {self.number} in the set {self.set}"
 
-    def in_words(self) -> Words:
+    def in_words(self, work: Work, ai_system: UUID) -> Words:
         return {"Checks": _checks_in_words(self.checks)}
 
     def standing(self, work: Work, ai_system: UUID) -> Standing:
         found = sets.existing_set(work, enter(work, ai_system), self.set)
         test = set_tests.show_test(work, stored := found.test(self.number))
+        if not test.messages:
+            raise Conflict("This test has been erased.")
         if test.checks == self.checks:
             raise Conflict("The test already has these checks.")
-        return Standing(version=f"{found.code} {stored.script.id}", words={"Checks": _checks_in_words(test.checks)})
+        target = {"Test": f"{test.name}, in {found.code} {found.name}"}
+        return Standing(version=f"{found.code} {stored.script.id}", target=target, script=stored.script)
+
+    def replaced(self, work: Work, standing: Standing) -> Words:
+        content = standing.script and work.content(standing.script)
+        return {"Checks": _checks_in_words(Script.model_validate_json(content).checks)} if content else {}
 
     def carry_out(self, work: Work, ai_system: UUID) -> str:
         set_tests.save_test(work, ai_system, self.set, self.number, SetTestEdit(checks=self.checks))

@@ -31,6 +31,7 @@ class ProposalView(Frozen):
     state: ReviewState
     title: str
     change: ProposedChange | None = Field(description="Null once it has been erased.")
+    content_id: str = Field(description="To erase it by.")
     before: Words = Field(description="What it would replace, in words.")
     after: Words
     caution: str | None
@@ -58,12 +59,18 @@ def _outcome(work: Work, proposal: Proposal) -> str:
 
 
 def _show(work: Work, proposal: Proposal) -> ProposalView:
-    details = _details(work, proposal)
-    change, standing = (details.change, details.standing) if details else (None, Standing())
-    said = {"title": change.title if change else ERASED, "after": change.in_words() if change else {}}
-    said |= {"outcome": _outcome(work, proposal)}
-    replaced = {"before": standing.words, "caution": standing.caution}
-    return ProposalView.model_validate({**vars(proposal), **dict(proposal.made), **said, **replaced, "change": change})
+    shown: dict[str, object] = {"title": ERASED, "change": None, "before": {}, "after": {}, "caution": None}
+    if details := _details(work, proposal):
+        change, standing = details.change, details.standing
+        shown = {
+            "title": change.title,
+            "change": change,
+            "before": change.replaced(work, standing),
+            "after": standing.target | change.in_words(work, proposal.ai_system),
+            "caution": standing.caution,
+        }
+    more = {"outcome": _outcome(work, proposal), "content_id": proposal.made.details.id}
+    return ProposalView.model_validate({**vars(proposal), **dict(proposal.made), **shown, **more})
 
 
 def _existing(work: Work, ai_system: UUID, proposal: UUID) -> Proposal:
@@ -94,7 +101,7 @@ def decide_proposal(work: Work, ai_system: UUID, proposal_id: UUID, approved: bo
     if (details := _details(work, proposal)) is None:
         raise Conflict("This proposal has been erased. Reject it.")
     if details.change.standing(work, ai_system).version != details.standing.version:
-        raise Conflict("The test has changed since this was proposed. Reject it, and ask again.")
+        raise Conflict("The test or the set has changed since this was proposed. Reject it, and ask again.")
     code = details.change.carry_out(work, ai_system)
     return _show(work, work.record(proposal, proposal.decide(ReviewState.APPROVED, code)))
 

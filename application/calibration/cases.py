@@ -94,7 +94,7 @@ class DisputedCase(Case):
 
     def start(self, work: Work) -> UUID:
         before, snapshot = self.disputed, snapshot_of(work, self.disputed)
-        same = {"as_of": before.as_of, "mentions": before.request.mentions}
+        same = {"repeats": before.id, "as_of": before.as_of, "mentions": before.request.mentions}
         request = self._request(work, before.request.sources).model_copy(update=same)
         run = work.start(Run, uuid4(), request, enter(work, before.ai_system).id)
         assert before.snapshot

@@ -39,8 +39,8 @@ class CalibrationSummary(Frozen):
     false_fails: int
     errors: int
     rates: Rates
-    turns: Mean = Field(description="Of one run.")
-    tokens: Mean
+    turns: Mean | None = Field(description="Of one run that reached the model.")
+    tokens: Mean | None
     cost: Mean | None = Field(description="Null where the price is unknown, or the caller lacks the `see_cost` grant.")
     total_cost: float | None
     currency: str

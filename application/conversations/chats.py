@@ -100,6 +100,10 @@ def rate_reply(work: Work, ai_system: UUID, chat_id: UUID, reply: int, rating: R
     return _show(work, work.record(chat, chat.rate({reply: rating.thumb})))
 
 
+def turns_before(turns: tuple[Turn, ...], reply: int) -> tuple[Turn, ...]:
+    return turns and turns[: [index for index, turn in enumerate(turns) if turn.role == "assistant"][reply - 1]]
+
+
 def test_reply(work: Work, ai_system: UUID, chat_id: UUID, reply: int, new: TestOfReply) -> SetTestView:
     """The message that the reply answered is the test's first, and all before that is its context."""
     system = enter(work, ai_system, Role.EDITOR)
@@ -111,7 +115,7 @@ def test_reply(work: Work, ai_system: UUID, chat_id: UUID, reply: int, new: Test
             raise Invalid(f"This set tests the agent {test_set.agent}, and the chat is one of {chat.agent}.")
     if not (turns := _show(work, chat).turns):
         raise Conflict("This chat has been erased.")
-    if not (before := turns[: [index for index, turn in enumerate(turns) if turn.role == "assistant"][reply - 1]]):
+    if not (before := turns_before(turns, reply)):
         raise Conflict("This reply opens the chat, so there is no message to send.")
     script = Script(context=before[:-1], messages=(before[-1].text,), checks=new.checks)
     name = new.name or f"Reply {reply} of chat {chat.id.hex[:8]}"

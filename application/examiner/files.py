@@ -13,6 +13,7 @@ from domain.snapshot import HISTORY, File, Form, Snapshot
 from domain.text import count, shorten
 from domain.verdict import ErrorCode, RunStopped
 
+_MEASURED_BYTES = 2**20
 _KEY_LINES = 300
 """How far above a line the start of a private key can be."""
 
@@ -106,6 +107,13 @@ class Files:
             text = next(self.texts([file]))[1].decode()
             self._lines = (file, text.removesuffix("\n").split("\n") if text else [])
         return self._lines[1]
+
+    def fits(self, file: File, characters: int, lines: int) -> bool:
+        """Whether all of it, with its lines numbered, is within these. Measuring it does not open it."""
+        text = next(self._vault.get([file.text])) if file.text and file.size <= _MEASURED_BYTES else None
+        if text is None:
+            return False
+        return (breaks := text.count(b"\n")) < lines and len(text) + 6 * breaks + len(file.path) + 50 <= characters
 
     def shown(self, file: File, first: int, last: int) -> list[str]:
         """These lines, counted from 1, as the model and the report may see them."""

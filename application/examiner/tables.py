@@ -8,7 +8,7 @@ from pydantic import JsonValue
 
 from application.examiner.files import Files, tidy
 from application.ports import SqlSession, Unreadable
-from domain.masking import MARKER, is_secret_column, mask, secrets_in
+from domain.masking import MARKER, is_secret_column, mask, mask_members, secrets_in
 from domain.snapshot import File
 from domain.source_settings import TableOptions
 from domain.table import LISTING, Statement, Table
@@ -75,7 +75,7 @@ class Tables:
         for name in statement.tables:
             for secret in sorted((found for found in self._secrets_of(name) if found in value), key=len, reverse=True):
                 value = value.replace(secret, MARKER)
-        return shorten(mask(value), _CELL_CHARACTERS)
+        return shorten(mask(mask_members(value) if value.startswith(("{", "[")) else value), _CELL_CHARACTERS)
 
     def _secrets_of(self, name: str) -> set[str]:
         """A row of a text file has lost the lines around it, and the file's name, that give a secret away."""

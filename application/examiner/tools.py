@@ -93,13 +93,11 @@ class ReadFile(Tool):
             return self._read(fieldwork, fieldwork.files.one(self.path))
         pages, left, room = [], [], PAGE_CHARACTERS
         for index, file in enumerate(files):
-            lines = fieldwork.files.lines(file) if file.text and index < _FILES_A_PAGE else None
-            size = sum(len(line) + 6 for line in lines or ()) + len(file.path) + 40
-            if lines is None or size > room or len(lines) > _LINES_A_PAGE:
-                left.append(describe_file(file))
-            else:
+            if index < _FILES_A_PAGE and fieldwork.files.fits(file, room, _LINES_A_PAGE):
                 pages.append(self._read(fieldwork, file))
                 room -= len(pages[-1])
+            else:
+                left.append(describe_file(file))
         more = f"\n… and {len(left) - 30:,} more" if len(left) > 30 else ""
         rest = [f"[Cut: {count(len(left), 'file')} not shown. Ask for each by name.]\n" + "\n".join(left[:30]) + more]
         return "\n\n".join(pages + rest * bool(left))

@@ -98,7 +98,43 @@ def test_what_could_not_be_approved_is_refused_when_it_is_proposed(desk, model):
     )
     assert "Unknown key" in refusal_of(desk.owner, model, "propose_agent_test", **WORDS, procedure=[], reason="A.")
     assert "already reads so" in refusal_of(desk.owner, model, "propose_rewording", test="AT-1", reason="A.")
+    assert "U+E0041" in of_tests(checks=[mentions("Hello\U000e0041")])
+    assert "U+202E" in refusal_of(desk.owner, model, "propose_rewording", **REWORDING | {"objective": "Find\u202e it."})
+    assert "no test set S-9" in refusal_of(
+        desk.owner, model, "propose_conversation_tests", agent="support", set="S-9", tests=[test], reason="A."
+    )
     assert desk.world.events() == before
+
+
+def test_a_proposal_is_not_carried_out_on_another_set_or_on_an_erased_test(desk, model):
+    desk.set_up(test := {"name": "Greets", "messages": ["Hi"], "checks": [mentions("Hello")]})
+    more = propose(
+        desk.owner,
+        model,
+        "propose_conversation_tests",
+        agent="support",
+        set="Refunds",
+        tests=[test | {"name": "B"}],
+        reason="A.",
+    )
+    checks = propose(desk.owner, model, "propose_checks", set="S-1", number=1, checks=[mentions("Hi")], reason="A.")
+    assert "Mentions Hello" in desk.owner.get(checks)["before"]["Checks"]
+    desk.owner.patch("/test-sets/S-1", {"name": "Greetings"})
+    assert "has changed since" in desk.owner.post(f"{more}/approve", expect=409)["detail"]
+    for content in (
+        desk.world.events("test_set.test_saved")[0]["data"]["test"]["script"]["id"],
+        desk.owner.get(more)["content_id"],
+    ):
+        desk.world.admin.post("/erasures", {"kind": "content", "id": content, "reason": "Asked for."})
+    assert "erased" in desk.owner.post(f"{checks}/approve", expect=409)["detail"]
+    assert (desk.owner.get(checks)["before"], desk.owner.get(more)["title"]) == ({}, "erased")
+
+
+def test_an_admin_switches_the_assistant_off(world, model):
+    world.add_test()
+    world.admin.patch("/organization", {"assistant": False})
+    assert "switched off" in world.owner.post("/questions", {"question": "Why?"}, expect=403)["detail"]
+    assert "Sharpen" not in Reader(world.owner).open("~/tests/AT-1").text and model.requests == []
 
 
 def test_only_a_person_approves_and_only_what_has_not_moved_since(world, model):
@@ -181,9 +217,13 @@ def test_a_thread_goes_on_for_its_asker_alone_one_question_at_a_time_and_expires
 def test_an_erasure_takes_the_threads_that_read_its_content_and_no_others(world, model):
     world.add_test()
     world.perform_only(run := world.request())
-    kept, _ = ask(world.owner, model, use("list_tests")), ask(world.owner, model, use("get_test", code="AT-1"))
+    kept, once = ask(world.owner, model, use("list_tests")), {"Idempotency-Key": "once"}
+    model.play(use("get_test", code="AT-1"), says("INC-2 has no owner."), says("It is erased."))
+    first = world.owner.post("/questions", {"question": "Why?"}, headers=once)
+    assert world.owner.post("/questions", {"question": "Why?"}, headers=once) == first
     world.admin.post("/erasures", {"kind": "run", "run": run, "reason": "Asked for."})
     assert [one["id"] for one in world.owner.items("/threads")] == [kept["thread"]]
+    assert world.owner.post("/questions", {"question": "Why?"}, headers=once)["answer"] == "It is erased."
 
 
 def test_the_model_gets_no_secret_and_no_more_than_fits(desk, model):

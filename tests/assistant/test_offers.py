@@ -71,7 +71,8 @@ def test_tests_are_set_up_from_recent_and_thumbs_down_chats(desk, model):
     assert [len(found(model, 1, index)["chats"]) for index in (0, 1)] == [1, 2]
     assert found(model, 2)["turns"][3] == {"role": "assistant", "text": said[3], "reply": 2, "thumb": "down"}
     assert kinds_since(world, before) == ["proposal.made"]
-    assert "Calls refund" in reader.text and len(desk.owner.items("/test-sets")) == 1
+    assert "A new one, named From chats" in reader.text and "User: Refund it. Calls refund" in reader.text
+    assert reader.page.select(f"main section a[href$='{bad}#reply-2']") and len(desk.owner.items("/test-sets")) == 1
 
     reader.send("decide_proposal", then="approve")
     first, second = desk.owner.items("/test-sets/S-2/tests")

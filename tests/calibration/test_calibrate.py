@@ -75,9 +75,9 @@ def test_it_reports_exactly_the_errors_that_were_planted(shell, model):
     shares = {name: (share["count"], share["of"]) for name, share in found["rates"].items()}
     assert shares == {"false_passes": (3, 6), "false_fails": (2, 6), "errors": (3, 11), "agreement": (7, 9)}
     assert found["rates"]["false_fails"]["interval"] == pytest.approx(binomtest(2, 6).proportion_ci(method="wilson"))
-    turns = [2, *[1] * 8, 0, 0]
+    turns = [2, *[1] * 8]
     assert found["turns"]["interval"] == pytest.approx(ttest_1samp(turns, 0).confidence_interval())
-    assert (found["total_cost"], found["cost"]["mean"]) == pytest.approx((2.0, 1 / 11))
+    assert (found["total_cost"], found["cost"]["mean"]) == pytest.approx((2.0, 1 / 9))
     assert not re.search("planted|right-|false-|error-", json.dumps(model.requests))
 
     events = shell.events()
@@ -91,6 +91,7 @@ def test_it_reports_exactly_the_errors_that_were_planted(shell, model):
     ).stdout
     assert "FALSE PASS false-pass-1 (false-pass): passed, and it should be failed." in said
     assert re.findall(r"False passes +(\d+ of \d+)", shell("calibrations").stdout) == ["1 of 3", "3 of 6"]
+    assert shell.json("calibrations", found["id"]) == found
     shell("audit", "verify")
 
 
@@ -129,10 +130,15 @@ def test_a_report_says_whether_its_model_and_prompt_have_been_calibrated(world, 
     )
 
     world.services.model.name = name
-    calibrated(world, [a_case("failed", UNOWNED)])
-    assert standing()[0] and "False passes: 1 of 1 (100%; 95% interval 20% to 100%)" in standing()[1]
     calibrated(world, [a_case()])
-    assert standing()[1].endswith("Earlier calibrations with a false pass: 1 of 1.")
+    assert not standing()[0] and standing()[1].endswith("on a case that should not pass.")
+    calibrated(world, [a_case("failed", UNOWNED), a_case("error", id="2")])
+    assert standing()[0] and "False passes: 2 of 2 (100%; 95% interval 34% to 100%)" in standing()[1]
+    model.play(REPLIES["failed"])
+    calibrated(world, [a_case()])
+    calibrated(world, [a_case("failed", UNOWNED)])
+    assert re.findall(r"False passes: (\d of \d)", standing()[1]) == ["0 of 1", "2 of 2"]
+    assert standing()[1].endswith("Of 3 other calibrations, 0 had a false pass and 1 a false fail.")
     assert len(world.admin.items("/calibrations?model=another-model")) == 1
     assert world.member("viewer").items("~/calibrations")[0].keys().isdisjoint({"results", "by_kind"})
     assert "another-model" in reader.open("/organization/calibrations").text
@@ -160,6 +166,9 @@ def test_an_upheld_dispute_is_a_case_on_the_files_and_at_the_moment_of_its_run(w
     assert (case["id"], case["label"], case["repeats"][0]["mark"]) == (runs[0], "failed", "right")
     assert model.told(0) == briefing and f"{runs[2]} is left out" in done.stderr
     assert world.status() == "executed" and len(world.owner.items("/tests/AT-1/runs")) == 3
+    assert "INC-2" in shell("report", copy := case["repeats"][0]["run"]).stdout
+    erased = world.admin.post("/erasures", {"kind": "run", "run": runs[0], "reason": "Asked for."})
+    assert erased["runs"] == [runs[0], copy] and world.owner.get(f"~/runs/{copy}/report")["findings"] == []
     shell("audit", "verify")
     with pytest.raises(Refusal, match="Only an Admin"):
         execute(world.services, authenticate(world.services, colleague.token), disputed_cases)

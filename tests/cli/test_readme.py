@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx2
 import pytest
 
-from tests.support.scripted_model import finding, submit
+from tests.support.scripted_model import finding, says, submit, use
 from tests.support.world import write_files
 
 ROOT = Path(__file__).parents[2]
@@ -44,6 +44,10 @@ EXPECTED = {
     ),
     "tieout demo": Expected("How to go on", replies=(quoting("docs/MODEL_CARD.md", "may overturn it"),)),
     "tieout run": Expected("AT-2  FAILED", status=1),
+    "tieout ask": Expected(
+        "Agent Test: AT-2", replies=(use("get_test", code="AT-2"), says("An incident has no owner."))
+    ),
+    "tieout calibrate": Expected("66 draft runs"),
     "tieout audit export": Expected("Wrote"),
     "tieout audit verify": Expected("Verified"),
     "tieout serve": Expected("to sign in"),

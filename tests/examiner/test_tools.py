@@ -29,7 +29,7 @@ def test_tool_output_is_paged_and_says_when_it_is_cut(bench, tool, arguments, cu
 
 
 def test_of_a_long_result_the_agent_gets_the_shape_and_no_repetition(bench):
-    rows = "".join(json.dumps({"id": n, "owner": {"team": "Ops", "token": "abcd1234"}}) + "\n" for n in range(60))
+    rows = "".join(json.dumps({"id": n, "owner": {"team": "Ops", "token": "ab cd"}}) + "\n" for n in range(60))
     told = bench.told({"t.jsonl": rows}, use("query", sql='from "s/t.jsonl"'))
     assert 'Rows, without _file:\n[0, {"team":"Ops","token":"[masked secret]"}, 1]\n' in told
     assert told.count("s/t.jsonl") == 1 and "rows 1 to 15 of 60" in told and "filter or group in SQL" in told
@@ -38,7 +38,9 @@ def test_of_a_long_result_the_agent_gets_the_shape_and_no_repetition(bench):
 def test_short_files_are_read_in_one_call_and_one_that_does_not_fit_does_not_count_as_read(bench):
     files = {"a.md": "First.", "b.md": "word\n" * 1500, "c.md": "Third.", "d.pdf": "%PDF-1.7 damaged"}
     claims = [submit(finding("met", *map(read, paths))) for paths in (["s/a.md", "s/b.md"], ["s/a.md", "s/c.md"])]
-    assert bench.agent(files, use("read_file", path="s"), *claims).verdict == "passed"
+    report = bench.agent(files, use("read_file", path="s"), claims[1])
+    assert (report.verdict, [file.path for file in report.coverage.not_opened.files]) == ("passed", ["s/b.md"])
+    bench.agent(files, use("read_file", path="s"), *claims)
     shown, _, left = bench.model.told(1).partition("[Cut: 2 files not shown.")
     assert "First." in shown and "Third." in shown and "s/b.md" in left and "s/d.pdf" in left
     assert "You have not been given all of s/b.md" in bench.model.told(2)

@@ -6,8 +6,9 @@ from uuid import UUID
 from adapters.stores.keys import rotate_keys
 from application.delivering import deliver_next
 from tests.support.agent import Desk, case, judged, mentions
+from tests.support.calibration import a_case, calibrated
 from tests.support.documents import pdf, workbook, zipped
-from tests.support.scripted_model import Raw, finding, submit, use
+from tests.support.scripted_model import Raw, call, finding, message, says, submit, use
 from tests.support.world import EVERY_OWNED, OWNED, UNOWNED, WORDS
 from workers.notary import publish_checkpoints
 from workers.scheduler import look_for_silence
@@ -150,6 +151,32 @@ def a_set_of_conversations_regresses(world):
     owner.call("DELETE", "/test-sets/S-2")
     of_runs = [f"~/set-runs/{runs[0]['id']}", f"~/set-runs/{runs[1]['id']}/results/1"]
     return ["/agents/support", f"/chats/{chat}", "/test-sets/S-1", "/test-sets/S-1/tests/1", *of_runs]
+
+
+@step
+def the_assistant_proposes_and_its_model_is_calibrated(world):
+    reason, check = {"reason": "It is missing."}, {"checks": [mentions("bank")]}
+    new = {"name": "Fee", "messages": ["Is there a fee?"], **check}
+    calls = [
+        call("get_test", code="AT-1"),
+        call("propose_agent_test", **WORDS | reason | {"name": "Proposed"}),
+        call("propose_conversation_tests", agent="support", set="S-1", tests=[new], **reason),
+        call("propose_checks", set="S-1", number=1, **check | reason),
+    ]
+    world.model.play(
+        message(*calls), use("propose_rewording", test="AT-1", objective="Find them.", **reason), says("See AT-1.")
+    )
+    world.owner.post(f"/tests/AT-1/changes/{world.owner.get('/agent-tests/AT-1')['pending_change']['id']}/withdraw")
+    answer = world.owner.post("/questions", {"question": "What is missing?"})
+    approved, rejected, *_ = routes = [f"/proposals/{one['id']}" for one in answer["proposals"]]
+    assert len(routes) == 4, answer
+    world.editor.post(f"{approved}/approve")
+    world.editor.post(f"{rejected}/reject")
+    world.owner.patch("/agent-tests/AT-1", {"pass_criteria": "Passed if any has one."})
+    world.model.play(submit(finding("met", EVERY_OWNED | {"holds": "id is not null"})))
+    world.stop_workers()
+    calibration = calibrated(world, [a_case(), a_case("failed", UNOWNED, "2")])
+    return [*routes, f"/threads/{answer['thread']}", f"~/calibrations/{calibration.id}"]
 
 
 @step

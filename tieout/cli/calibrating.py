@@ -65,7 +65,7 @@ def calibrate(choice: Choice, repeats: int, dry_run: bool, as_json: bool) -> int
         found = execute(
             services, actor, results.record_calibration, model, name, digest, _run(services, actor, cases, repeats)
         )
-    print(found.model_dump_json(indent=2, ensure_ascii=True)) if as_json else _print(found)
+    _show(found, as_json)
     return 1 if found.false_passes or found.false_fails else 3 if found.errors else 0
 
 
@@ -106,7 +106,9 @@ def _run(services: Services, actor: Actor, cases: list[Case], repeats: int) -> l
     return [(case, ids[index :: len(cases)]) for index, case in enumerate(cases)]
 
 
-def _mean(found: Mean, digits: int) -> str:
+def _mean(found: Mean | None, digits: int) -> str:
+    if found is None:
+        return "not measured: no run reached the model"
     ends = " (95% interval {:,.{n}f} to {:,.{n}f})".format(*found.interval, n=digits) if found.interval else ""
     return f"{found.mean:,.{digits}f}{ends}"
 
@@ -123,18 +125,22 @@ def _print_summary(found: CalibrationSummary) -> None:
         "Repeats agree": rates.agreement if found.repeats > 1 else "not measured: give --repeats",
         "Turns a run": _mean(found.turns, 1),
         "Tokens a run": _mean(found.tokens, 0),
-        "Cost a run": cost or "unknown: TIEOUT_PRICES has no price for this model",
+        "Cost a run": cost or "unknown: see TIEOUT_PRICES",
+        "Id": found.id,
     }
     say("\n".join(f"  {name:<15}{text}" for name, text in lines.items()))
 
 
-def _print(found: CalibrationView) -> None:
+def _show(found: CalibrationView, as_json: bool) -> None:
+    if as_json:
+        print(found.model_dump_json(indent=2, ensure_ascii=True))
+        return
     for case in found.results:
         for repeat in (one for one in case.repeats if one.mark != "right"):
             got = repeat.verdict + (f" ({repeat.error_code})" if repeat.error_code else "")
             say(f"{_MARKS[repeat.mark]:<11}{case.id} ({case.kind}): {got}, and it should be {case.label}.")
             say(f"{'':<11}Run {repeat.run}. {shorten(one_line(case.why), 300)}")
-    width = max(len("Kind"), *map(len, found.by_kind))
+    width = max(map(len, ["Kind", *found.by_kind]))
     row = "{:<{width}}  {:>5}  {:>12}  {:>11}  {:>6}".format
     say("\n" + row("Kind", "Cases", "False passes", "False fails", "Errors", width=width))
     for kind, rates in found.by_kind.items():
@@ -142,6 +148,11 @@ def _print(found: CalibrationView) -> None:
         say(row(kind, rates.errors.of, *wrong, width=width))
     say()
     _print_summary(found)
+
+
+def print_calibration(calibration: UUID, as_json: bool) -> None:
+    with acting() as (services, actor):
+        _show(execute(services, actor, results.get_calibration, calibration), as_json)
 
 
 def print_calibrations(as_json: bool) -> None:

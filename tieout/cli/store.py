@@ -135,7 +135,8 @@ def _run_id(text: str) -> UUID:
 
 
 def print_report(run: str, as_json: bool) -> None:
-    report = as_operator(lambda work: reports.get_report(work, _run_id(run)))
+    with acting() as (services, actor):
+        report = execute(services, actor, reports.get_report, _run_id(run))
     if as_json:
         print(report.model_dump_json(indent=2, ensure_ascii=True))
     else:

@@ -74,8 +74,10 @@ def calibrate(
 
 
 @app.command()
-def calibrations(as_json: AsJson = False) -> None:
-    """Print the calibrations so far, by model and prompt version."""
-    from tieout.cli.calibrating import print_calibrations
+def calibrations(
+    calibration: Annotated[UUID | None, typer.Argument(metavar="[ID]")] = None, as_json: AsJson = False
+) -> None:
+    """Print the calibrations so far, by model and prompt version; or one, with its cases."""
+    from tieout.cli.calibrating import print_calibration, print_calibrations
 
-    print_calibrations(as_json)
+    print_calibration(calibration, as_json) if calibration else print_calibrations(as_json)
