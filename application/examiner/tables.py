@@ -9,7 +9,7 @@ from pydantic import JsonValue
 
 from application.examiner.files import Files, tidy
 from application.ports import SqlSession, Unreadable
-from domain.masking import MARKER, is_secret_column, mask, secrets_in
+from domain.masking import MARKER, is_secret_column, mask, mask_members, secrets_in
 from domain.snapshot import File
 from domain.source_settings import TableOptions
 from domain.table import LISTING, Statement, Table
@@ -53,6 +53,10 @@ def path_and_part(files: Files, name: str) -> tuple[str, str]:
     return name, ""
 
 
+def _masked(value: str) -> str:
+    return shorten(mask(mask_members(value) if value.startswith(("{", "[")) else value), _CELL_CHARACTERS)
+
+
 class Tables:
     def __init__(self, files: Files, session: SqlSession, make: TableMaker) -> None:
         self.session = session
@@ -62,7 +66,7 @@ class Tables:
         self._secrets: dict[str, set[str]] = {}
         # A page of rows repeats its columns' names, and often their values.
         self._is_secret = lru_cache(maxsize=128)(is_secret_column)
-        self._masked = lru_cache(maxsize=128)(lambda value: shorten(mask(value), _CELL_CHARACTERS))
+        self._masked = lru_cache(maxsize=128)(_masked)
 
     def load(self, statement: Statement) -> dict[str, Loaded]:
         for name in statement.tables:

@@ -1,8 +1,10 @@
 import pytest
+import yaml
 
 from application.organizations import local_operator
+from application.work import Work
 from domain.errors import Refusal
-from tests.support.world import write_files
+from tests.support.world import WORDS, write_files
 from tieout.cli.local import LocalClient
 from tieout.cli.running import apply_file
 from tieout.manifest_file import read_manifest
@@ -109,10 +111,23 @@ def test_a_procedure_in_the_file_is_confirmed_again_with_new_criteria(apply):
         ("Find the incidents,", "Find: the incidents,", "line 13: This is not valid YAML"),
         ("  - {name: Without", "\t- {name: Without", "line 6: .*Indent with spaces"),
         (FILE, "", "line 1: The file needs keys"),
-        (FILE, "a: &a [*a]", "too deep"),
+        (FILE, "a: &a [*a]", "more than 30 deep"),
     ],
 )
 def test_bad_input_gets_a_message_that_names_the_line_and_writes_nothing(apply, old, new, said):
     with pytest.raises(Refusal, match=said):
         apply(FILE.replace(old, new))
     assert apply.events() == []
+
+
+def test_the_work_of_applying_grows_in_step_with_the_file(apply, monkeypatch):
+    def looks_for(number):
+        entries = [{"name": f"Number {index}"} for index in range(number)]
+        content = {"ai_system": f"Of {number}", "controls": entries, "agent_tests": [WORDS | one for one in entries]}
+        looks.clear()
+        apply(yaml.safe_dump(content))
+        return len(looks)
+
+    looks, find = [], Work.find
+    monkeypatch.setattr(Work, "find", lambda *arguments: looks.append(1) or find(*arguments))
+    assert looks_for(80) < 2.2 * looks_for(40)
