@@ -28,6 +28,7 @@ bench: .venv/dev
 	$(BIN)/python -m benchmarks.growth
 	$(BIN)/python -m benchmarks.agents
 	$(BIN)/python -m benchmarks.footprint
+	$(BIN)/python benchmarks/limits.py
 
 secrets: .venv/runtime
 	@$(BIN)/tieout secrets .secrets

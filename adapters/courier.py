@@ -8,7 +8,7 @@ import httpx2
 from standardwebhooks import Webhook
 
 from adapters.network import AddressGuard, http_client, split_url
-from application.ports import Unreadable
+from application.ports.files import Unreadable
 from domain.errors import Invalid
 
 _TIMEOUT_SECONDS = 15

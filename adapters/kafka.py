@@ -13,7 +13,8 @@ from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, OffsetAndMetad
 from kafka.admin import OffsetSpec
 
 from adapters.courier import CONTENT_TYPE
-from application.ports import Signal, Stored
+from application.ports.messaging import Signal
+from application.ports.stores import Stored
 from domain.errors import Invalid, Unavailable
 
 _HEADERS = [("content-type", CONTENT_TYPE.encode())]

@@ -8,7 +8,7 @@ from email.headerregistry import Address
 from email.message import EmailMessage
 from email.utils import formatdate, parseaddr
 
-from application.ports import Unreadable
+from application.ports.files import Unreadable
 from domain.text import one_line
 
 _TIMEOUT_SECONDS = 15

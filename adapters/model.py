@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 import anthropic
 
-from application.ports import Message, Reply
+from application.ports.models import Message, Reply
 from domain.masking import mask
 from domain.run import Usage
 from domain.text import clean_all, one_line, shorten

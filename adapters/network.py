@@ -11,7 +11,7 @@ from urllib.parse import SplitResult, urlsplit
 
 import httpx2
 
-from application.ports import Unreadable
+from application.ports.files import Unreadable
 from domain.errors import Invalid
 
 Resolver = Callable[[str], list[str]]

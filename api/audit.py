@@ -3,7 +3,6 @@ from uuid import UUID
 
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
-from pydantic import TypeAdapter
 
 from api.caller import Caller, During, Paging
 from api.downloads import ZIP, bundle_download, export_download
@@ -86,7 +85,5 @@ def read_timeline(
     code: str | None = None,
 ) -> Page[timeline.Moment]:
     """Its events and the organization's, newest first. A page may be short, and still have a next."""
-    wanted = validate(
-        TypeAdapter(timeline.TimelineFilter), {**dict(period), "kind": kind, "actor": actor, "code": code}
-    )
+    wanted = validate(timeline.TimelineFilter, {**dict(period), "kind": kind, "actor": actor, "code": code})
     return call(timeline.read_timeline, system, wanted, window)

@@ -104,10 +104,9 @@ Paging = Annotated[Window, Depends(_window)]
 
 
 async def _period(since: Since | None = None, until: Until | None = None) -> Period:
-    return validate(_PERIOD, {"since": since, "until": until})
+    return validate(Period, {"since": since, "until": until})
 
 
-_PERIOD = TypeAdapter(Period)
 During = Annotated[Period, Depends(_period)]
 AsOf = Annotated[Until | None, Query(description="As it stood then.")]
 
@@ -121,7 +120,7 @@ EDITORS_ONLY = Depends(_require_editor)
 
 
 async def _budget(monthly_budget: float | None = None, monthly_tokens: int | None = None) -> Budget:
-    return validate(TypeAdapter(Budget), {"monthly_budget": monthly_budget, "monthly_tokens": monthly_tokens})
+    return validate(Budget, {"monthly_budget": monthly_budget, "monthly_tokens": monthly_tokens})
 
 
 MonthlyBudget = Annotated[Budget, Depends(_budget)]

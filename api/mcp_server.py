@@ -19,7 +19,7 @@ from application.ai_systems import list_ai_systems
 from application.assistant.choosing import choose
 from application.assistant.desk import Found
 from application.assistant.tools import READING, tool_definitions, use_tool
-from application.inputs import adapter_of, validate
+from application.inputs import validate
 from application.ports import Services
 from application.work import Actor, Work, execute
 from domain.errors import Refusal, Tampered, at
@@ -56,7 +56,7 @@ def _tools() -> list[types.Tool]:
 def _call(work: Work, client: str, name: str, arguments: dict[str, Any]) -> Found:
     visible = list_ai_systems(work, EVERYTHING).items
     with at("ai_system"):
-        system = choose(visible, validate(adapter_of(Name | None), arguments.get("ai_system")))
+        system = choose(visible, validate(Name | None, arguments.get("ai_system")))
     own = {key: value for key, value in arguments.items() if key != "ai_system"}
     used = use_tool(work, system, Proposer(via="mcp", name=client), name, own)
     url = work.services.policy.public_url

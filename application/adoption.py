@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from datetime import datetime
 from uuid import UUID
 
-from pydantic import Field, TypeAdapter
+from pydantic import Field
 
 from application.access import enter, visible_run
 from application.definitions import confirmed
 from application.inputs import validate
-from application.reports import examination_of
+from application.retained import examination_of
 from application.tests import TestView, existing_test, redefine, show_test
 from application.work import Work
 from domain.ai_system import Role
@@ -24,7 +24,6 @@ from domain.table import LISTING, Column, Table
 from domain.verdict import Verdict
 
 _FRESHNESS_DAYS = (7, 31, 92)
-_PROCEDURE: TypeAdapter[Procedure] = TypeAdapter(Procedure)
 
 
 class Adoption(Input):
@@ -56,7 +55,7 @@ def adopt_procedure(work: Work, ai_system: UUID, code: str, adoption: Adoption) 
     if run.ai_system != system.id or run.request.definition.reworded(test.definition):
         raise Conflict(f"That run did not examine the present Test Objective and Pass Criteria of {test.code}.", "run")
     proposal = propose_procedure(work, run.id)
-    procedure = validate(_PROCEDURE, proposal.conditions + (proposal.guards if adoption.guards else ()))
+    procedure = validate(Procedure, proposal.conditions + (proposal.guards if adoption.guards else ()))
     definition = confirmed(
         work, system, test.definition.model_copy(update={"procedure": procedure}), adopted_from=run.id
     )

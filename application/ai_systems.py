@@ -2,8 +2,6 @@
 
 from uuid import UUID
 
-from pydantic import TypeAdapter
-
 from application.access import enter, require_admin
 from application.inputs import validate
 from application.paging import Page, page_of_rows
@@ -43,7 +41,7 @@ def ensure_ai_system(work: Work, name: str) -> UUID:
     """The AI System of that name, made if there is none."""
     system = AISystem.id_of(work.actor.organization, name)
     if work.find(AISystem, system) is None:
-        create_ai_system(work, validate(TypeAdapter(NewAISystem), {"name": name}))
+        create_ai_system(work, validate(NewAISystem, {"name": name}))
     return system
 
 

@@ -32,16 +32,16 @@ def numbered(work: Work, kind: type[A], id_of: Callable[[int], UUID], start: int
     return cast(list[A], list(takewhile(bool, (work.find(kind, id_of(number)) for number in count(start)))))
 
 
-def next_number(work: Work, kind: type[Aggregate], id_of: Callable[[int], UUID], known: int = 0) -> int:
-    """`known` is a hint, from a view that may lag, of the last number in use."""
+def next_number(work: Work, kind: type[Aggregate], id_of: Callable[[int], UUID]) -> int:
+    """The first that is free, where people may also choose codes of their own."""
     in_use, series = _IN_USE.setdefault(work, {}), id_of(1)
-    known = max(known, in_use.get(series, 0))
+    known = in_use.get(series, 0)
     in_use[series] = known + len(numbered(work, kind, id_of, known + 1))
     return in_use[series] + 1
 
 
 def last_number(work: Work, kind: type[Aggregate], id_of: Callable[[int], UUID], known: int) -> int:
-    """Only for numbers that nobody chooses. They have no gaps, so a hint far behind costs few reads."""
+    """For numbers that nobody chooses. `known` is a hint from a view, and one that lags far costs few reads."""
     taken, leap = known, 1
     while work.find(kind, id_of(known + leap)):
         taken, leap = known + leap, leap * 2

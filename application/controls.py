@@ -148,4 +148,5 @@ def read_log(work: Work, ai_system: UUID, code: str, window: Window) -> Page[Log
     control = existing_control(work, enter(work, ai_system), code)
     with work.services.views.reading() as views:
         rows = control_log.of_control(views, control.id, window)
-    return page_of_rows(rows, lambda row: LogEntry.model_validate({**row, "comment": work.text(row["comment"])}))
+    comments = work.texts([row["comment"] for row in rows.items if row["comment"]])
+    return page_of_rows(rows, lambda row: LogEntry.model_validate({**row, "comment": comments.get(row["comment"])}))

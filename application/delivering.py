@@ -4,7 +4,8 @@ import json
 from http import HTTPStatus
 from uuid import UUID
 
-from application.ports import Services, Unreadable
+from application.ports import Services
+from application.ports.files import Unreadable
 from application.webhooks import endpoint_of
 from application.work import Actor, Work, execute
 from domain.text import clean, shorten

@@ -12,7 +12,7 @@ from application.access import enter, require_admin, visible, visible_run
 from application.custody import custody_of
 from application.examiner.files import tidy
 from application.inventory import Other, RunContent, Upload, inventory
-from application.ports import USE_NOTED_WITHIN
+from application.ports.stores import USE_NOTED_WITHIN
 from application.work import Work
 from domain.agent import ChatImported
 from domain.custody import IDS_AN_EVENT, ContentErased, Erased, ErasureKind, ErasureOrdered, RetentionPeriods, RunErased

@@ -8,8 +8,8 @@ from pydantic import Field
 from application.access import visible_run
 from application.examiner.budget import Deadline
 from application.examiner.files import Files
-from application.ports import Unreadable
-from application.reports import examination_of, snapshot_of
+from application.ports.files import Unreadable
+from application.retained import examination_of, snapshot_of
 from application.work import Work
 from domain.errors import Forbidden, NotFound
 from domain.event import Frozen

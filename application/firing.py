@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from application.access import enter
-from application.codes import next_number
+from application.codes import last_number
 from application.jobs import FiringView, existing_job, show_firing
 from application.runs import RunOptions, start_run
 from application.work import Work
@@ -18,7 +18,7 @@ from projections import jobs
 def _last_firing(work: Work, job: Job) -> JobFired | None:
     with work.services.views.reading(fresh=False) as views:
         known = jobs.firing_count(views, job.id)
-    number = next_number(work, Firing, lambda number: Firing.id_of(job.id, number), known) - 1
+    number = last_number(work, Firing, lambda number: Firing.id_of(job.id, number), known)
     return work.get(Firing, Firing.id_of(job.id, number)).fired if number else None
 
 

@@ -10,7 +10,8 @@ from uuid import UUID
 from pydantic import TypeAdapter
 
 from application.noting import noting
-from application.ports import Lease, Services
+from application.ports import Services
+from application.ports.stores import Lease
 from application.work import Actor, Work, execute
 from domain.errors import Conflict, Invalid
 from domain.event import Frozen

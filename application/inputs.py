@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, overload
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -31,13 +31,17 @@ _PATTERNS = {
 
 @cache
 def adapter_of(kind: Any) -> TypeAdapter[Any]:
-    """For a large type, which takes too long to build at every start."""
+    """Built on first use, since building them all would slow every start."""
     return TypeAdapter(kind)
 
 
-def validate(adapter: TypeAdapter[T], value: Any) -> T:
+@overload
+def validate(kind: type[T], value: Any) -> T: ...
+@overload
+def validate(kind: object, value: Any) -> Any: ...
+def validate(kind: Any, value: Any) -> Any:
     try:
-        return adapter.validate_python(value)
+        return adapter_of(kind).validate_python(value)
     except ValidationError as error:
         raise explain(error.errors(), value)[0] from None
 

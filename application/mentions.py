@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import TypeAdapter
+
 from application.controls import find_control
 from application.requirements import find_requirement
 from application.sources import find_source
@@ -19,6 +21,9 @@ class Mentioned(Frozen):
     kind: Literal["Control", "Requirement", "Source", "Agent Test", "Metric Test"]
     code: str
     content: dict[str, str | None]
+
+
+MENTIONS = TypeAdapter(list[Mentioned])
 
 
 def resolve_mentions(work: Work, system: AISystem, definition: Definition) -> list[Mentioned]:

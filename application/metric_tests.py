@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from pydantic import Field, TypeAdapter
+from pydantic import Field
 
 from application.access import enter, require_version
 from application.conversations.sets import existing_set
@@ -20,8 +20,6 @@ from domain.metric_test import MetricTest, MetricTestCreated
 from domain.source_settings import PassRateSettings, QueriedMetrics
 from domain.test import Definition, Test
 from domain.text import Code, Name, SourceName
-
-_CONDITION = TypeAdapter(MetricCondition)
 
 
 class MetricTestEdit(Input):
@@ -47,7 +45,7 @@ class NewMetricTest(MetricTestEdit):
 
 def _revise(work: Work, system: AISystem, before: Definition, edit: MetricTestEdit) -> Definition:
     given = edit.model_dump(include=set(MetricCondition.model_fields), exclude_none=True)
-    condition = validate(_CONDITION, dict(before.condition or {}) | given)
+    condition = validate(MetricCondition, dict(before.condition or {}) | given)
     source = find_source(work, system, condition.source)
     if source is None or not source.gives_metrics:
         raise Invalid(f"{condition.source} is no metric Source of {system.name}. Add one first.", "source")

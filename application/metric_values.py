@@ -10,7 +10,7 @@ from application.access import enter
 from application.conversations.agents import existing_agent
 from application.conversations.results import order_of
 from application.conversations.sets import existing_set
-from application.ports import Unreadable
+from application.ports.files import Unreadable
 from application.sources import existing_source
 from application.work import Work
 from domain.ai_system import AISystem, Role

@@ -6,7 +6,7 @@ from sqlalchemy import RowMapping
 
 from application.notifications import available_channels, outlet_of, preferences_of
 from application.people import get_person
-from application.ports import Unreadable
+from application.ports.files import Unreadable
 from application.work import Work
 from domain.ai_system import AISystem
 from domain.notification import Channel

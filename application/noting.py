@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, cast
 
-from application.ports import Services, Vault
+from application.ports import Services
+from application.ports.stores import Vault
 from domain.event import Reference
 
 

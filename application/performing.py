@@ -13,7 +13,7 @@ from application.examiner.examination import Examiner
 from application.examiner.metric_pinning import pin_metric
 from application.examiner.pinning import pin_snapshot
 from application.ports import Services
-from application.reports import snapshot_of
+from application.retained import snapshot_of
 from application.usage import require_allowance, spend
 from application.work import Actor, Work, execute, patiently
 from domain.errors import Unavailable

@@ -15,7 +15,7 @@ from application.examiner.metric_pinning import metric_check, pin_metric
 from application.examiner.pinning import open_tree, read_source
 from application.examiner.retained_tables import RetainedTables
 from application.examiner.tables import Tables
-from application.ports import Unreadable
+from application.ports.files import Unreadable
 from application.runs import metric_scope
 from application.sources import existing_source, settings_of
 from application.work import Work

@@ -11,7 +11,7 @@ from application.conversations.requesting import last_effort
 from application.conversations.results import results_of
 from application.conversations.sets import existing_set
 from application.qualification import recent_runs, steady_trials
-from application.reports import examination_of
+from application.retained import examination_of
 from application.tests import existing_test
 from application.usage import cost_of
 from application.work import Work

@@ -11,19 +11,18 @@ from application.calibration.standing import calibrations_of
 from application.disputes import DisputeView, disputes_of, show_dispute
 from application.paging import Page, page_of_list, page_of_rows
 from application.people import get_person
+from application.retained import erasure_of, examination_of, snapshot_of
 from application.tests import existing_test
 from application.work import ERASED, Work
 from domain.control import Effect
-from domain.custody import Erased
 from domain.enforcement import Enforcement
 from domain.errors import NotFound
-from domain.event import Frozen, Reference
+from domain.event import Frozen
 from domain.rates import TrialSummary, tally_of
-from domain.report import Examination, ExaminationBody
+from domain.report import ExaminationBody
 from domain.run import Run, RunStatus, Trigger, Usage, trials_in_words
-from domain.snapshot import Form, Snapshot
+from domain.snapshot import Form
 from domain.test import Definition
-from domain.text import count
 from domain.verdict import ErrorCode, Method, Verdict
 from projections import runs
 from projections.projection import Window
@@ -91,29 +90,6 @@ class SnapshotFile(Frozen):
 class Transcript(Frozen):
     system: str
     messages: list[dict[str, JsonValue]]
-
-
-def erasure_of(work: Work, run: Run) -> Erased | None:
-    return work.find(Erased, Erased.id_of(run.id)) if run.end else None
-
-
-def _content(work: Work, run: Run, reference: Reference | None) -> bytes | None:
-    """An erased run has none, even where another run still holds equal content."""
-    return work.content(reference) if reference and not erasure_of(work, run) else None
-
-
-def examination_of(work: Work, run: Run | None, number: int | None = None) -> Examination | None:
-    """Of the trial with this number, from 1; by default, of the first that ended as the run did."""
-    if run and number and not 1 <= number <= len(run.trials):
-        raise NotFound(f"This run has {count(len(run.trials), 'trial')}.")
-    trial = run and (run.trials[number - 1] if number else run.telling_trial)
-    content = _content(work, run, trial.report) if run and trial else None
-    return Examination.model_validate_json(content) if content else None
-
-
-def snapshot_of(work: Work, run: Run | None) -> Snapshot | None:
-    content = _content(work, run, run.snapshot) if run else None
-    return Snapshot.model_validate_json(content) if content else None
 
 
 def show_run(work: Work, run: Run) -> RunView:

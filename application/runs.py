@@ -1,15 +1,15 @@
 """Requesting runs. Everything that a run will go by is fixed here."""
 
-from functools import partial
+from typing import Any
 from uuid import UUID, uuid4
 
-from pydantic import Field, TypeAdapter
+from pydantic import Field
 
 from application.access import enter
 from application.agent_tests import NewAgentTest, create_agent_test
 from application.codes import last_number
 from application.definitions import BLANK, DefinitionEdit, NewDefinition, revise
-from application.mentions import Mentioned, resolve_mentions
+from application.mentions import MENTIONS, resolve_mentions
 from application.metric_tests import NewMetricTest, create_metric_test
 from application.reports import RunView, show_run
 from application.sources import existing_source, settings_of
@@ -23,8 +23,6 @@ from domain.source_settings import QuerySettings
 from domain.test import Definition, Test
 from domain.verdict import Method
 from projections import tests
-
-MENTIONS = TypeAdapter(list[Mentioned])
 
 
 class RunOptions(Input):
@@ -58,14 +56,16 @@ def start_run(work: Work, system: AISystem, test: Test, trigger: Trigger, option
     if latest:
         latest.require_ended()
     number = (latest.request.number or 0) + 1 if latest else 1
-    request = _request(work, system, test.code, test.definition, trigger, options).model_copy(
-        update={
-            "draft": False,
-            "number": number,
-            "owner": test.owner,
-            "definition_version": test.definition_version,
-            "previous": latest.latest_settled if latest else None,
-        }
+    request = RunRequested(
+        **_means(work, system, test.definition, options),
+        test=test.code,
+        draft=False,
+        number=number,
+        trigger=trigger,
+        definition=test.definition,
+        definition_version=test.definition_version,
+        previous=latest.latest_settled if latest else None,
+        owner=test.owner,
     )
     return work.start(Run, Run.id_of(test.id, number), request, system.id)
 
@@ -80,8 +80,7 @@ def create_and_run(work: Work, ai_system: UUID, new: NewAgentTest | NewMetricTes
 
 def request_draft(work: Work, ai_system: UUID, new: NewDefinition, options: RunOptions) -> RunView:
     system = enter(work, ai_system, Role.EDITOR)
-    request = _request(work, system, None, revise(work, system, BLANK, new), _by_hand(work), options)
-    return show_run(work, work.start(Run, uuid4(), request, system.id))
+    return _start_draft(work, system, None, revise(work, system, BLANK, new), options)
 
 
 def request_draft_of_test(work: Work, ai_system: UUID, code: str, edit: DefinitionEdit, options: RunOptions) -> RunView:
@@ -89,8 +88,7 @@ def request_draft_of_test(work: Work, ai_system: UUID, code: str, edit: Definiti
     system = enter(work, ai_system, Role.EDITOR)
     test = existing_test(work, system, code, "agent")
     definition = revise(work, system, test.definition, edit).succeeding(test.definition)
-    request = _request(work, system, test.code, definition, _by_hand(work), options)
-    return show_run(work, work.start(Run, uuid4(), request, system.id))
+    return _start_draft(work, system, test.code, definition, options)
 
 
 def metric_scope(work: Work, system: AISystem, name: str) -> tuple[ScopedSource, ...]:
@@ -100,29 +98,33 @@ def metric_scope(work: Work, system: AISystem, name: str) -> tuple[ScopedSource,
     return tuple(ScopedSource.of(one, selected=True) for one in (source, *read))
 
 
-def _request(
-    work: Work, system: AISystem, code: str | None, definition: Definition, trigger: Trigger, options: RunOptions
-) -> RunRequested:
-    """A request for a draft run."""
-    draft = partial(
-        RunRequested,
+def _start_draft(
+    work: Work, system: AISystem, code: str | None, definition: Definition, options: RunOptions
+) -> RunView:
+    request = RunRequested(
+        **_means(work, system, definition, options),
         test=code,
         draft=True,
         number=None,
-        trigger=trigger,
+        trigger=_by_hand(work),
         definition=definition,
         definition_version=None,
     )
+    return show_run(work, work.start(Run, uuid4(), request, system.id))
+
+
+def _means(work: Work, system: AISystem, definition: Definition, options: RunOptions) -> dict[str, Any]:
+    """How a definition is to be carried out, and on which Sources."""
     if definition.condition:
         scope = metric_scope(work, system, definition.condition.source)
-        return draft(kind="metric_test", method=Method.METRIC, sources=scope, mentions=None)
+        return {"kind": "metric_test", "method": Method.METRIC, "sources": scope, "mentions": None}
     work.organization.require_agent_tests()
     mentions = resolve_mentions(work, system, definition)
     selected = {*definition.sources, *(thing.code for thing in mentions if thing.kind == "Source")}
     names = [name for name in system.sources if name in selected or not definition.sources]
     sources = work.find_all(Source, (Source.id_of(system.id, name) for name in names))
-    return draft(
-        method=Method.PROCEDURE if definition.procedure_in_force and not options.agent else Method.AGENT,
-        sources=tuple(ScopedSource.of(one, one.name in selected) for one in sources if not one.gives_metrics),
-        mentions=work.keep(MENTIONS.dump_json(mentions).decode()) if mentions else None,
-    )
+    return {
+        "method": Method.PROCEDURE if definition.procedure_in_force and not options.agent else Method.AGENT,
+        "sources": tuple(ScopedSource.of(one, one.name in selected) for one in sources if not one.gives_metrics),
+        "mentions": work.keep(MENTIONS.dump_json(mentions).decode()) if mentions else None,
+    }

@@ -207,7 +207,7 @@ def edit_source(
         stored = {name: value for name, value in stored.items() if name in CommonSettings.model_fields}
     elif recipient(stored | changes) != recipient(stored):
         stored = _without_credentials(stored)  # They were given for another host.
-    entry = validate(adapter_of(SourceEntry), {**stored, **changes, "name": source.name})
+    entry = validate(SourceEntry, {**stored, **changes, "name": source.name})
     return show_source(work, put_source(work, ai_system, entry))
 
 

@@ -5,7 +5,8 @@ from datetime import timedelta
 
 from pydantic import BaseModel
 
-from application.ports import Contents, Services
+from application.ports import Services
+from application.ports.stores import Contents
 from domain.custody import ContentErased, ErasureOrdered
 from domain.event import Event, Reference
 from domain.references import references_in

@@ -11,7 +11,8 @@ from pydantic import Field
 
 from application.access import enter, require_admin
 from application.paging import Page, page_of_list
-from application.ports import Policy, Services, Spending
+from application.ports import Policy, Services
+from application.ports.stores import Spending
 from application.work import Actor, Work, execute
 from domain.event import derived_id
 from domain.organization import Grant

@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,7 +12,8 @@ from typing import Concatenate, ParamSpec, TypeVar, cast
 from uuid import UUID, uuid4
 
 from application.correlation import CORRELATION_ID
-from application.ports import Services, VersionConflict
+from application.ports import Services
+from application.ports.stores import VersionConflict
 from domain.ai_system import AISystem, Role
 from domain.errors import Unauthenticated, Unavailable
 from domain.event import SYSTEM, Aggregate, AwaitsDecision, Event, Owned, Recorded, Reference, fold_event
@@ -115,10 +116,11 @@ class Work:
         return next(self.services.vault.get([reference]))
 
     def text(self, reference: Reference | None) -> str | None:
-        if reference is None:
-            return None
-        content = self.content(reference)
-        return ERASED if content is None else content.decode()
+        return self.texts([reference])[reference] if reference else None
+
+    def texts(self, references: Sequence[Reference]) -> dict[Reference, str]:
+        contents = zip(references, self.services.vault.get(references), strict=True)
+        return {reference: ERASED if content is None else content.decode() for reference, content in contents}
 
     def _deciders(self, system: AISystem) -> tuple[UUID, ...]:
         people = (self.organization.people[one] for one, role in system.members.items() if role.covers(Role.EDITOR))

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from typing import Any
 
-from application.ports import Log
+from application.ports.stores import Log
 from benchmarks.rig import Setup, Site, judge, megabytes, options, setups
 from domain.run import RunCompleted, RunErrored
 from domain.verdict import Verdict

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from datetime import UTC, datetime
 
-from application.ports import Log
+from application.ports.stores import Log
 from benchmarks.rig import EMBEDDED, SERVER, Setup, Site, judge, options, percentile, seconds, setups
 from domain.control import ControlStatusChanged
 from domain.run import RunCompleted

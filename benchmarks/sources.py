@@ -23,7 +23,8 @@ from application.examiner.tables import Tables
 from application.manifest import Manifest
 from application.organizations import local_operator
 from application.ports import Services
-from application.reports import Report, snapshot_of
+from application.reports import Report
+from application.retained import snapshot_of
 from application.runs import RunOptions
 from application.work import Work
 from tieout.cli.local import LocalClient

@@ -12,8 +12,8 @@ from pydantic import BeforeValidator, Field
 
 from adapters.formats.decoding import decode
 from application.calibration.cases import Case, FileCase
-from application.inputs import adapter_of, validate
-from application.ports import Unreadable
+from application.inputs import validate
+from application.ports.files import Unreadable
 from domain.errors import Invalid, TooLarge, at
 from domain.event import Frozen
 from domain.snapshot import MAX_FILE_BYTES
@@ -50,7 +50,7 @@ def read_cases(file: Path) -> list[Case]:
     cases: dict[str, Case] = {}
     for index, given in enumerate(entries):
         with at("cases", index):
-            entry = validate(adapter_of(_Entry), given)
+            entry = validate(_Entry, given)
             if fold(name := entry.id or str(index + 1)) in cases:
                 raise Invalid(f"Two cases have the id {name}.", "id")
             cases[fold(name)] = FileCase(
@@ -139,7 +139,7 @@ def _as_seen(path: str) -> str:
     """The first folder is the Source. A file with none, or with one that cannot name a Source, is in `files`."""
     folder, _, rest = (path := clean(path)).partition("/")
     with suppress(Invalid):
-        if rest and validate(adapter_of(SourceName), folder) == folder:
+        if rest and validate(SourceName, folder) == folder:
             return path
     return f"{_LOOSE_FILES}/{path}"
 

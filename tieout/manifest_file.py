@@ -10,13 +10,12 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from pydantic import TypeAdapter
 
 from adapters.formats.decoding import decode
 from application.imports import reading
 from application.inputs import validate
 from application.manifest import Manifest
-from application.ports import Unreadable
+from application.ports.files import Unreadable
 from application.sources import SourceEntry
 from domain.agent_settings import CommonVersion
 from domain.errors import FieldPath, Invalid, Refusal, at
@@ -27,7 +26,6 @@ _MAX_VALUES = 200_000
 _MAX_DEPTH = 30
 _AS_JSON = {"arguments", "parameters"}
 _JSON_SCALAR = re.compile(r"true|false|-?(?:0|[1-9][0-9]{0,30})(?:\.[0-9]+)?")
-_MANIFEST = TypeAdapter(Manifest)
 
 
 @dataclass(frozen=True)
@@ -60,7 +58,7 @@ def read_manifest(folder: Path) -> ManifestFile:
         content = builder.build(root, ()) if root else None
         if not isinstance(content, dict):
             raise Invalid(f"{path}, line 1: The file needs keys such as `ai_system` and `agent_tests`.")
-        manifest = validate(_MANIFEST, content)
+        manifest = validate(Manifest, content)
     sources = tuple(_anchored(source, path.parent) for source in manifest.sources)
     imports = []
     for index, entry in enumerate(manifest.imports):

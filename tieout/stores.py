@@ -15,7 +15,7 @@ from adapters.stores.log import EventLog, Recorder
 from adapters.stores.schema import holds_a_vault, migrate
 from adapters.stores.sqlite_recorder import SQLiteRecorder
 from adapters.stores.views import SqlViews
-from application.ports import Leases
+from application.ports.stores import Leases
 from domain.errors import Invalid, Unavailable
 from domain.masking import mask
 from domain.text import one_line

@@ -16,7 +16,9 @@ from adapters.stores.counters import SqlMeter, SqlPositions
 from adapters.stores.mailroom import SqlDeliveries, SqlParking
 from adapters.stores.notary import FileNotary
 from adapters.stores.vault import SqlVault
-from application.ports import Bus, Mailer, Model, Policy, Services
+from application.ports import Policy, Services
+from application.ports.messaging import Bus, Mailer
+from application.ports.models import Model
 from domain.errors import Invalid
 from tieout.settings import Settings
 from tieout.stores import Stores, open_stores

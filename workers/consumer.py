@@ -5,7 +5,8 @@ import logging
 import time
 
 from application.correlation import CORRELATION_ID
-from application.ports import Bus, Services, Signal
+from application.ports import Services
+from application.ports.messaging import Bus, Signal
 from domain.errors import Unavailable
 from workers.follower import WAIT_SECONDS, Handler
 

@@ -6,7 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from application.ports import Lease, Services
+from application.ports import Services
+from application.ports.stores import Lease
 from domain.errors import Unavailable
 from domain.event import Event, Recorded
 from workers.bookmark import Bookmark

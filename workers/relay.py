@@ -4,7 +4,8 @@ import threading
 import time
 
 from application.lag import RELAY
-from application.ports import Bus, Services
+from application.ports import Services
+from application.ports.messaging import Bus
 from workers.follower import WAIT_SECONDS, SoleReader
 
 _BATCH = 500

@@ -9,7 +9,8 @@ from uuid import UUID
 from application.conversations.conducting import conduct
 from application.lag import RUNS
 from application.performing import lease_name, perform
-from application.ports import Lease, Services
+from application.ports import Services
+from application.ports.stores import Lease
 from domain.errors import Unavailable
 from domain.run import Run, RunRequested
 from domain.set_run import SetRun, SetRunRequested

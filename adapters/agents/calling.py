@@ -12,7 +12,8 @@ from typing import Any
 
 import httpx2
 
-from application.ports import Occasion, Unreadable
+from application.ports.files import Unreadable
+from application.ports.models import Occasion
 from domain.masking import MARKER, mask
 from domain.text import clean, clean_all, one_line, shorten
 

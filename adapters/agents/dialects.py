@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from adapters.agents.calling import Caller
-from application.ports import Message, Model, Occasion, Unreadable
+from application.ports.files import Unreadable
+from application.ports.models import Message, Model, Occasion
 from domain import message_formats as formats
 from domain.agent_settings import AnthropicVersion, OpenAIVersion, Tool
 from domain.run import Usage

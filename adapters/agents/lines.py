@@ -10,7 +10,8 @@ from adapters.agents.calling import Caller
 from adapters.agents.dialects import AnthropicDialect, OpenAIDialect, bearer, usage_of
 from adapters.agents.knowledge import Knowledge
 from adapters.network import AddressGuard, http_client, split_url
-from application.ports import AgentLine, Model, Occasion, Search, Unreadable
+from application.ports.files import Unreadable
+from application.ports.models import AgentLine, Model, Occasion, Search
 from domain.agent_settings import SEARCH_TOOL, AnthropicVersion, HttpVersion, OpenAIVersion, Tool, VersionSettings
 from domain.conversation import Document, ToolCall, Turn
 from domain.errors import at

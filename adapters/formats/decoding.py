@@ -3,7 +3,7 @@
 import codecs
 import re
 
-from application.ports import Unreadable
+from application.ports.files import Unreadable
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),

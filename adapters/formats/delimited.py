@@ -10,7 +10,7 @@ from typing import Any
 
 from adapters.formats.grid import HEAD_ROWS, Row, extent, table_of
 from adapters.formats.records import Records
-from application.ports import Unreadable
+from application.ports.files import Unreadable
 
 _DELIMITERS = ("\t", ";", ",", "|")
 _DECLARED = re.compile(rb'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)

@@ -4,7 +4,7 @@ import io
 import zipfile
 from dataclasses import dataclass, field
 
-from application.ports import Unreadable
+from application.ports.files import Unreadable
 from domain.snapshot import Place
 
 MAX_UNPACKED_BYTES = 2**30

@@ -12,7 +12,7 @@ from adapters.formats.document import Document
 from adapters.formats.names import PAGES, WORKBOOKS, form_of, suffix_of, unzipped
 from adapters.formats.records import blanks
 from adapters.formats.table_files import records_of
-from application.ports import Extracted, Unreadable
+from application.ports.files import Extracted, Unreadable
 from domain.snapshot import MAX_FILE_BYTES, Form
 from domain.text import clean
 

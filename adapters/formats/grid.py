@@ -8,7 +8,7 @@ from itertools import chain, islice, zip_longest
 
 from adapters.formats.records import MAX_COLUMNS, Batch, Records, in_batches
 from adapters.formats.spellings import LOOKS_TYPED, SPELLINGS
-from application.ports import Unreadable
+from application.ports.files import Unreadable
 from domain.evidence import ColumnKind
 from domain.table import Doubt, Use
 from domain.text import count, fold, one_line

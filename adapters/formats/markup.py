@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, ParseError
 import yaml
 from defusedxml import DefusedXmlException, ElementTree
 
-from application.ports import Unreadable
+from application.ports.files import Unreadable
 
 _MAX_VALUES = 5_000_000
 _DECLARATION = re.compile(r"^\s*<\?xml[^>]*\?>")

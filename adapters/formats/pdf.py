@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from adapters.formats.document import Document
-from application.ports import Unreadable
+from application.ports.files import Unreadable
 
 _TIMEOUT_SECONDS = 120
 # PDFium marks a hyphen at a line's end so. Private-use glyphs are lost letters, but for the bullets of symbol fonts.

@@ -7,7 +7,7 @@ from adapters.formats.extraction import extract
 from adapters.formats.records import blanks
 from adapters.formats.table_files import records_of
 from adapters.formats.tabulation import tabulate
-from application.ports import Cells, Extracted, Unreadable
+from application.ports.files import Cells, Extracted, Unreadable
 from domain.source_settings import TableOptions
 from domain.table import Table
 

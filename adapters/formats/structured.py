@@ -8,7 +8,7 @@ from typing import Any
 
 from adapters.formats.paging import promises_more, stated_total
 from adapters.formats.records import MAX_COLUMNS, Batch, Records, in_batches
-from application.ports import Unreadable
+from application.ports.files import Unreadable
 from domain.table import Doubt, Use
 from domain.text import clean, fold, one_line
 

@@ -7,7 +7,7 @@ from adapters.formats.markup import xml_documents, yaml_documents
 from adapters.formats.names import DELIMITED, JSON_LINES, WORKBOOKS, suffix_of, unzipped
 from adapters.formats.records import Records, lines_of
 from adapters.formats.structured import read_documents, read_json, read_json_lines
-from application.ports import Unreadable
+from application.ports.files import Unreadable
 
 _FENCED = re.compile(rb"```\w*\n")
 

@@ -11,7 +11,7 @@ from typing import IO, Any
 from adapters.formats.records import MAX_COLUMNS, Records
 from adapters.formats.shapes import Shape
 from adapters.sql.child import quoted
-from application.ports import Unreadable
+from application.ports.files import Unreadable
 from domain.evidence import ColumnKind
 from domain.source_settings import TableOptions
 from domain.table import Column, Doubt, Table, Use

@@ -9,7 +9,7 @@ import docx
 from docx.oxml import parse_xml
 
 from adapters.formats.document import Document, office_package
-from application.ports import Unreadable
+from application.ports.files import Unreadable
 
 _MARKS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # Deleted or moved text, the second copy of a text box, and formatting, where a tab is only a tab stop.

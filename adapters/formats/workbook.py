@@ -13,7 +13,7 @@ from openpyxl.utils import range_boundaries
 from adapters.formats.document import Document, office_package
 from adapters.formats.grid import extent, table_of
 from adapters.formats.records import Records
-from application.ports import Unreadable
+from application.ports.files import Unreadable
 from domain.text import fold, one_line
 
 _SHEET = "\f"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from application.ports import Cell
+from application.ports.files import Cell
 
 
 class FilePress:

@@ -11,7 +11,7 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 
-from application.ports import Cell
+from application.ports.files import Cell
 from domain.errors import TooLarge
 from domain.spreadsheet import guarded
 

@@ -16,7 +16,7 @@ from adapters.sources.git import open_repository
 from adapters.sources.github import github_files
 from adapters.sources.jira import jira_files
 from adapters.sources.prometheus import latest_samples
-from application.ports import Entry, Tree, Unreadable
+from application.ports.files import Entry, Tree, Unreadable
 from domain.errors import Invalid, at
 from domain.masking import MARKER, mask
 from domain.metric import Sample

@@ -14,7 +14,7 @@ from psycopg.conninfo import conninfo_to_dict
 
 from adapters.network import AddressGuard, split_url
 from adapters.sources.json_api import as_file
-from application.ports import Entry, Unreadable
+from application.ports.files import Entry, Unreadable
 from domain.errors import Invalid
 from domain.source_settings import SqlSettings
 

@@ -7,7 +7,7 @@ from typing import Any
 from adapters.formats.paging import promises_more, stated_total
 from adapters.network import AddressGuard
 from adapters.sources.json_api import MAX_PAGES, Answer, JsonApi, as_file, records_in
-from application.ports import Entry, Unreadable
+from application.ports.files import Entry, Unreadable
 from domain.source_settings import HttpSettings
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from application.ports import Entry, Tree, Unreadable
+from application.ports.files import Entry, Tree, Unreadable
 from domain.snapshot import MAX_FILE_BYTES
 from domain.source_selection import Selection
 from domain.source_settings import FolderSettings

@@ -6,7 +6,7 @@ from typing import Any
 
 from adapters.network import AddressGuard
 from adapters.sources.json_api import JsonApi, as_file, once_each, records_in
-from application.ports import Entry
+from application.ports.files import Entry
 from domain.source_selection import Selection
 from domain.source_settings import GitHubSettings
 

@@ -9,7 +9,7 @@ from typing import Any
 import httpx2
 
 from adapters.network import AddressGuard, http_client
-from application.ports import Entry, Unreadable
+from application.ports.files import Entry, Unreadable
 from domain.masking import MARKER
 from domain.snapshot import MAX_FILE_BYTES
 from domain.text import one_line, shorten

@@ -8,7 +8,7 @@ from typing import Any
 
 from adapters.network import AddressGuard
 from adapters.sources.json_api import JsonApi
-from application.ports import Unreadable
+from application.ports.files import Unreadable
 from domain.metric import Sample
 from domain.source_settings import PrometheusSettings
 

@@ -15,7 +15,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 from urllib3 import HTTPResponse
 
 from adapters.network import AddressGuard, http_client
-from application.ports import Entry, Tree, Unreadable
+from application.ports.files import Entry, Tree, Unreadable
 from domain.snapshot import MAX_FILE_BYTES
 from domain.source_settings import S3Settings
 

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from adapters.sql import rules
 from adapters.sql.child import HOLDS, quoted
 from adapters.sql.pool import Pool
-from application.ports import ColumnProfile, QueryFailed, ResultPage, Tally
+from application.ports.sql import ColumnProfile, QueryFailed, ResultPage, Tally
 from domain.errors import Invalid, at
 from domain.table import Statement, Table
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from application.ports import QueryFailed
+from application.ports.sql import QueryFailed
 
 _CHILD = Path(__file__).with_name("child.py")
 _INHERITED = ("PATH", "PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH", "SYSTEMROOT", "HOME")

@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 from adapters.stores.database import Database
 from adapters.stores.group_commit import GroupCommit
 from adapters.stores.schema import POSITIONS, USAGE, USAGE_COUNTS
-from application.ports import Spending
+from application.ports.stores import Spending
 from domain.errors import Unavailable
 from domain.run import Usage
 

@@ -20,7 +20,7 @@ from eventsourcing.persistence import (
 
 from adapters.stores.keys import Keys
 from adapters.stores.sealing import Append, Sealed, decode_row, verify_chains
-from application.ports import Stored, VersionConflict
+from application.ports.stores import Stored, VersionConflict
 from domain.cloudevent import decode
 from domain.errors import Invalid, Tampered, Unavailable
 from domain.event import Aggregate, Recorded, fold_event

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, func, select
 
 from adapters.stores.database import Database
 from adapters.stores.schema import PARKED, WEBHOOK_ATTEMPTS, WEBHOOK_PROGRESS
-from application.ports import Parked, Signal
+from application.ports.messaging import Parked, Signal
 from domain.text import clean
 from domain.webhook import Attempt, Progress
 from projections.projection import Rows, Window, page

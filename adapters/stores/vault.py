@@ -17,7 +17,7 @@ from sqlalchemy import BindParameter, Connection, bindparam, select
 from adapters.stores.database import Database
 from adapters.stores.keys import Keys
 from adapters.stores.schema import CHUNKS, CONTENTS, NOTES
-from application.ports import USE_NOTED_WITHIN
+from application.ports.stores import USE_NOTED_WITHIN
 from domain.errors import Tampered
 from domain.event import SALT_BYTES, Reference
 

@@ -22,7 +22,7 @@ from sqlalchemy import (
 from adapters.stores.database import Database
 from adapters.stores.row_changes import apply
 from adapters.stores.stand_ins import StandIns
-from application.ports import Log
+from application.ports.stores import Log
 from domain.errors import Conflict, Unavailable
 from domain.event import Recorded
 from projections.projection import Change, Projection

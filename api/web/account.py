@@ -3,11 +3,12 @@
 from fastapi import Response
 from fastapi.responses import RedirectResponse
 
-from api.web.forms import Form, parse
+from api.web.forms import Form
 from api.web.page import Done, Values, page
 from api.web.people import person
 from api.web.visit import SESSION_COOKIE, Visit
 from application import notifications, tokens
+from application.inputs import validate
 from domain.notification import NoticeKind
 
 
@@ -45,7 +46,7 @@ def change_preferences(visit: Visit, form: Form) -> Done:
     webhook = (
         {"slack_webhook": form["slack_webhook"] or None} if form["slack_webhook"] or form["_forget"] == "true" else {}
     )
-    visit(notifications.change_preferences, parse(notifications.PreferencesEdit, {"channels": channels, **webhook}))
+    visit(notifications.change_preferences, validate(notifications.PreferencesEdit, {"channels": channels, **webhook}))
     return Done("Your choices are saved.")
 
 

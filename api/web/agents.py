@@ -3,11 +3,12 @@
 from typing import cast
 
 from api.web.fields import fields_of, model_of
-from api.web.forms import Form, parse
+from api.web.forms import Form
 from api.web.page import SYSTEM, Done, Values, page
 from api.web.visit import Visit
 from application import sources
 from application.conversations import agents, chats, comparing, sets
+from application.inputs import validate
 from domain.agent_settings import Tool
 from domain.ai_system import Role
 from domain.errors import Invalid
@@ -63,7 +64,7 @@ def versions(visit: Visit) -> Values:
 
 @versions.action
 def make_current(visit: Visit, form: Form) -> Done:
-    visit.here(agents.edit_agent, visit["name"], parse(agents.AgentEdit, {"current": form["_on"]}))
+    visit.here(agents.edit_agent, visit["name"], validate(agents.AgentEdit, {"current": form["_on"]}))
     return Done(f"{form['_on']} is the current version.")
 
 
@@ -95,7 +96,7 @@ def save_version(visit: Visit, form: Form) -> Done:
         visit.here(agents.save_version, name, entry, True)  # type: ignore[arg-type]
         return Done("The version is saved.", visit.url("agents", name, "versions"))
     try:
-        new = parse(agents.NewAgent, {"name": form["_agent"], "versions": [entry]})
+        new = validate(agents.NewAgent, {"name": form["_agent"], "versions": [entry]})
     except Invalid as refusal:
         raise Invalid(refusal.message, "_agent") from None
     return Done(f"{new.name} is added.", visit.url("agents", visit.here(agents.create_agent, new).name))

@@ -7,13 +7,14 @@ from pathlib import Path
 from fastapi import Response
 
 from api.downloads import bundle_download, export_download
-from api.web.forms import Form, parse
+from api.web.forms import Form
 from api.web.page import SYSTEM, Done, Values, page
 from api.web.visit import Visit
 from application import past, people
 from application.access import require_reader_of_all
 from application.audit import bundling, checkpoints, observations, status, timeline
 from application.exports import orders
+from application.inputs import validate
 from domain.event import EVENT_TYPES
 from domain.observation import ObservationKind
 from domain.period import Period
@@ -24,7 +25,7 @@ _AUDIT = SYSTEM + "/audit"
 
 @page(_AUDIT, "audit_timeline")
 def audit_timeline(visit: Visit) -> Values:
-    wanted = parse(
+    wanted = validate(
         timeline.TimelineFilter, visit.period | {name: visit.asked(name) for name in ("kind", "actor", "code")}
     )
     return {
@@ -47,7 +48,7 @@ def audit_as_of(visit: Visit) -> Values:
 
 @page(_AUDIT + "/report", "audit_report")
 def audit_report(visit: Visit) -> Values:
-    period = parse(Period, visit.period)
+    period = validate(Period, visit.period)
     kind = next((one for one in ObservationKind if one == visit.asked("kind")), None)
     return {
         "observations": visit.here(observations.list_observations, period, kind, visit.window),
@@ -57,7 +58,7 @@ def audit_report(visit: Visit) -> Values:
 
 @page(_AUDIT + "/statuses", "audit_statuses")
 def audit_statuses(visit: Visit) -> Values:
-    return {"histories": visit.here(past.list_status_histories, parse(Period, visit.period), visit.window)}
+    return {"histories": visit.here(past.list_status_histories, validate(Period, visit.period), visit.window)}
 
 
 @page(_AUDIT + "/export", "audit_export")

@@ -1,18 +1,19 @@
 """Past chats, and making a test of a reply."""
 
 from api.web.agents import AGENT, about_agent, sets_of
-from api.web.forms import Form, number_in, parse
+from api.web.forms import Form, number_in
 from api.web.page import SYSTEM, Done, Values, page
 from api.web.sets import LAST_SET
 from api.web.visit import Visit
 from application.conversations import chats, sets
+from application.inputs import validate
 from application.work import Work
 from domain.text import count
 
 
 @page(AGENT + "/chats", "chats")
 def list_chats(visit: Visit) -> Values:
-    thumb = parse(chats.Rating, {"thumb": visit.asked("thumb")}).thumb
+    thumb = validate(chats.Rating, {"thumb": visit.asked("thumb")}).thumb
     return about_agent(visit) | {"chats": visit.here(chats.list_chats, visit["name"], thumb, visit.window)}
 
 
@@ -33,7 +34,10 @@ def chat(visit: Visit) -> Values:
 @chat.action
 def rate(visit: Visit, form: Form) -> Done:
     visit.here(
-        chats.rate_reply, visit["chat"], number_in(form["_on"]), parse(chats.Rating, {"thumb": form["thumb"] or None})
+        chats.rate_reply,
+        visit["chat"],
+        number_in(form["_on"]),
+        validate(chats.Rating, {"thumb": form["thumb"] or None}),
     )
     return Done(to=f"{visit.again()}#reply-{form['_on']}")
 
@@ -47,7 +51,7 @@ def test_reply(visit: Visit, form: Form) -> Done:
                 "name": form["_new_set"] or "From past chats",
                 "agent": chats.get_chat(work, system, visit["chat"]).agent,
             }
-            code = sets.create_set(work, system, parse(sets.NewSet, new)).code
+            code = sets.create_set(work, system, validate(sets.NewSet, new)).code
         made = chats.test_reply(
             work, system, visit["chat"], number_in(form["_on"]), form.read(chats.TestOfReply, set=code)
         )

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from uuid import UUID
 
 import yaml
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel
 from starlette.datastructures import FormData, UploadFile
 
 from application.inputs import validate
@@ -99,7 +99,7 @@ class Form:
         fields = {name: field for name, field in model.model_fields.items() if name not in without}
         given = {name: value for name, value in self.values().items() if name in fields}
         given = {name: value for name, value in given.items() if value is not None or fields[name].default is None}
-        return parse(model, given | more)
+        return validate(model, given | more)
 
 
 def number_in(text: str) -> int:
@@ -107,10 +107,6 @@ def number_in(text: str) -> int:
     if not (text.isdecimal() and len(text) < 9):
         raise NotFound("This form is about nothing that exists.")
     return int(text)
-
-
-def parse(model: type[M], given: Any) -> M:
-    return validate(TypeAdapter(model), given)
 
 
 class Typed:

@@ -9,7 +9,7 @@ import httpx2
 from authlib.common.errors import AuthlibBaseError
 from authlib.integrations.starlette_client import OAuth
 
-from api.web.forms import parse
+from application.inputs import validate
 from application.single_sign_on import Identity, Provider
 from domain.errors import Forbidden, Invalid, Unauthenticated, Unavailable
 
@@ -64,6 +64,6 @@ class Oidc:
             "name": claims.get("name") or None,
         }
         try:
-            return parse(Identity, {**given, "groups": [groups] if isinstance(groups, str) else groups})
+            return validate(Identity, {**given, "groups": [groups] if isinstance(groups, str) else groups})
         except Invalid as refusal:
             raise Forbidden(f"The identity provider does not say who you are. {refusal}") from None

@@ -1,10 +1,11 @@
 """The dialog that starts a run of conversation tests, with its preview; and such a run."""
 
-from api.web.forms import Form, parse
+from api.web.forms import Form
 from api.web.page import SYSTEM, Done, Values, page
 from api.web.sets import SET, about_set
 from api.web.visit import Visit
 from application.conversations import agents, requesting, results, set_tests
+from application.inputs import validate
 from domain.ai_system import Role
 from domain.errors import Conflict, Invalid, NotFound
 from projections.projection import EVERYTHING
@@ -17,10 +18,12 @@ def _asked(visit: Visit) -> requesting.Asked:
         return {name: visit.asked(name) for name in (*names, "max_trials") if visit.asked(name)}
 
     if visit.asked("to") == "confirm":
-        return parse(requesting.Confirm, given("baseline", "candidate"))
+        return validate(requesting.Confirm, given("baseline", "candidate"))
     if visit.asked("to") == "bisect":
-        return parse(requesting.Bisect, given("test", "good", "bad"))
-    return parse(requesting.RunOfSet, given("version", "trials") | {"tests": list(filter(None, [visit.asked("test")]))})
+        return validate(requesting.Bisect, given("test", "good", "bad"))
+    return validate(
+        requesting.RunOfSet, given("version", "trials") | {"tests": list(filter(None, [visit.asked("test")]))}
+    )
 
 
 @page(SET + "/run", "set_run_dialog", Role.EDITOR)

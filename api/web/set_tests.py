@@ -2,10 +2,8 @@
 
 from uuid import UUID
 
-from pydantic import TypeAdapter
-
 from api.web.fields import fields_of, model_of
-from api.web.forms import Form, number_in, parse
+from api.web.forms import Form, number_in
 from api.web.page import Done, Values, page
 from api.web.sets import SET, about_set, comparison_of
 from api.web.visit import Visit
@@ -59,7 +57,7 @@ def _newest(visit: Visit, test_set: SetSummary) -> results.ResultView | None:
     runs = visit.here(results.list_set_runs, test_set.code, Window(limit=_RUNS_LOOKED_AT)).items
     runs += filter(None, [test_set.latest])
     if asked := visit.asked("run"):
-        runs = [visit(results.get_set_run, validate(TypeAdapter(UUID), asked))]
+        runs = [visit(results.get_set_run, validate(UUID, asked))]
         if (runs[0].ai_system, runs[0].code) != (visit["system"], test_set.code):
             raise NotFound("This set has no such run.")
     found = (visit(results.find_result, one.id, visit["number"]) for one in runs if one.purpose in ("set", "tests"))
@@ -103,7 +101,7 @@ def _save(visit: Visit, form: Form, edit: SetTestEdit, said: str) -> Done:
 @set_test.action
 def remove_check(visit: Visit, form: Form) -> Done:
     kept = [check for index, check in enumerate(_the_test(visit).checks) if index != number_in(form["_on"])]
-    return _save(visit, form, parse(SetTestEdit, {"checks": kept}), "The check is removed.")
+    return _save(visit, form, validate(SetTestEdit, {"checks": kept}), "The check is removed.")
 
 
 @page(SET + "/new-test", "messages", Role.EDITOR)
@@ -167,4 +165,4 @@ def save_check(visit: Visit, form: Form) -> Done:
             raise Invalid("Choose the checks to combine.", "_parts")
     made, place = form.read(model_of(ConversationCheck, kind), **more), visit.number("index") if edited else len(checks)
     ordered = [*checks[:place], made, *checks[(place or 0) + 1 :]]
-    return _save(visit, form, parse(SetTestEdit, {"checks": ordered}), "The check is saved.")
+    return _save(visit, form, validate(SetTestEdit, {"checks": ordered}), "The check is saved.")

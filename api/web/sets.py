@@ -2,11 +2,12 @@
 
 from contextlib import suppress
 
-from api.web.forms import Form, parse
+from api.web.forms import Form
 from api.web.page import SYSTEM, Done, Values, page
 from api.web.visit import Visit
 from application import reliability
 from application.conversations import comparing, results, sets
+from application.inputs import validate
 from domain.ai_system import Role
 from domain.errors import Conflict
 from projections.projection import EVERYTHING, Window
@@ -55,7 +56,7 @@ def set_runs(visit: Visit) -> Values:
 
 @page(SET + "/reliability", "set_reliability")
 def set_reliability(visit: Visit) -> Values:
-    budget = parse(reliability.Budget, {name: visit.asked(name) for name in reliability.Budget.model_fields})
+    budget = validate(reliability.Budget, {name: visit.asked(name) for name in reliability.Budget.model_fields})
     return about_set(visit) | {"found": visit.here(reliability.of_set, visit["code"], budget)}
 
 

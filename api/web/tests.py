@@ -1,7 +1,5 @@
 """The tests list, and one test."""
 
-from pydantic import TypeAdapter
-
 from api.web.fields import as_yaml
 from api.web.forms import Form
 from api.web.page import SYSTEM, Done, Values, page
@@ -44,7 +42,7 @@ def in_words(definition: Definition) -> dict[str, str]:
 
 @page(SYSTEM + "/tests", "tests")
 def list_tests(visit: Visit) -> Values:
-    kind = validate(TypeAdapter[TestType | None](TestType | None), visit.asked("type"))
+    kind = validate(TestType | None, visit.asked("type"))
     return {"tests": visit.here(tests.list_tests, kind, bool(visit.asked("archived")), visit.window)}
 
 

@@ -19,7 +19,8 @@ from application.examiner.budget import Budget, Deadline
 from application.examiner.examination import NO_MODEL
 from application.examiner.loop import CALLS_A_TURN, converse, tool_result
 from application.noting import noting
-from application.ports import Message, Services
+from application.ports import Services
+from application.ports.models import Message
 from application.usage import ASSISTANT, require_allowance, spend
 from application.work import Actor, Work, execute
 from domain.errors import Conflict, Forbidden, Invalid, Refusal, Unauthenticated, Unavailable

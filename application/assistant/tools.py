@@ -13,7 +13,7 @@ from application.assistant import changes, compliance_tools, conversation_tools
 from application.assistant.desk import Desk, Found, Link, Reading
 from application.assistant.proposals import propose
 from application.examiner.definitions import definition_of
-from application.inputs import adapter_of, validate
+from application.inputs import validate
 from application.work import Work
 from domain.errors import NotFound
 from domain.masking import MARKER, is_secret_column, mask
@@ -56,7 +56,7 @@ def tool_definitions() -> list[dict[str, Any]]:
 def use_tool(work: Work, ai_system: UUID, proposer: Proposer, name: str, arguments: Any) -> Used:
     if (model := READING.get(name) or PROPOSING.get(name)) is None:
         raise NotFound(f"There is no tool {shorten(name, 100)}. The tools are {', '.join([*READING, *PROPOSING])}.")
-    desk, asked = Desk(work, enter(work, ai_system).id), validate(adapter_of(model), arguments)
+    desk, asked = Desk(work, enter(work, ai_system).id), validate(model, arguments)
     if isinstance(asked, Reading):
         return Used(_fitted(asked.read(desk)), desk.links)
     proposal = propose(work, ai_system, proposer, asked)

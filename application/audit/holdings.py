@@ -9,7 +9,7 @@ from uuid import UUID
 from application.examiner.budget import Deadline
 from application.examiner.files import Files
 from application.examiner.tables import path_and_part
-from application.ports import Contents
+from application.ports.stores import Contents
 from domain.event import Recorded, Reference
 from domain.finding import EveryResult, MetricResult, State, Tested, ValueResult
 from domain.references import disclosed

@@ -9,8 +9,8 @@ from application.custody import custody_of
 from application.jobs import all_jobs
 from application.paging import Page, page_of_list
 from application.past import then
-from application.reports import examination_of
 from application.requirements import all_requirements
+from application.retained import examination_of
 from application.tests import all_tests
 from application.work import Work
 from domain import observation

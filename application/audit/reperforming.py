@@ -12,7 +12,8 @@ from application.examiner.fieldwork import Fieldwork
 from application.examiner.files import Files
 from application.examiner.readings import confirm_quote, confirm_read
 from application.examiner.tables import TableOrder, Tables
-from application.ports import Readers, Sql
+from application.ports.files import Readers
+from application.ports.sql import Sql
 from domain.evidence import Quote, Read
 from domain.finding import (
     MetricResult,

@@ -8,7 +8,7 @@ from uuid import UUID, uuid4
 
 from application.access import enter, require_admin
 from application.ai_systems import ensure_ai_system
-from application.reports import snapshot_of
+from application.retained import snapshot_of
 from application.work import Work
 from domain.ai_system import AISystem
 from domain.dispute import Dispute, DisputeState

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from application.imports.reading import MAX_BYTES
 from application.inputs import explain
-from application.ports import Readers
+from application.ports.files import Readers
 from domain.agent import Thumb
 from domain.conversation import Turn
 from domain.errors import Invalid, TooLarge, at

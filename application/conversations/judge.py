@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, StringConstraints, ValidationError
 
 from application.examiner.examination import NO_MODEL
-from application.ports import Message, Model, Reply
+from application.ports.models import Message, Model, Reply
 from domain import checks
 from domain.conversation import contains
 from domain.event import Input

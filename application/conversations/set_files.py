@@ -7,14 +7,12 @@ from itertools import islice
 from typing import Any
 from uuid import UUID
 
-from pydantic import TypeAdapter
-
 from application.access import enter
 from application.conversations.set_tests import NewSetTest, put_named
 from application.conversations.sets import existing_set
 from application.imports.reading import extracted_table
 from application.inputs import validate
-from application.ports import Unreadable
+from application.ports.files import Unreadable
 from application.work import Work
 from domain.ai_system import Role
 from domain.errors import Invalid, TooLarge, at
@@ -22,8 +20,6 @@ from domain.event import Frozen
 from domain.spreadsheet import unguarded
 from domain.test_set import MAX_TESTS
 from domain.text import one_line, shorten
-
-_TEST = TypeAdapter(NewSetTest)
 
 
 def _check(kind: str, field: str, **more: Any) -> Callable[[str], list[Any]]:
@@ -73,7 +69,7 @@ def _test(row: dict[str, Any]) -> NewSetTest:
     checks = [check for key, cell in cells if key in _CHECKS for check in _CHECKS[key](cell)]
     if not messages:
         raise Invalid("This row has no message.")
-    return validate(_TEST, {"name": name, "messages": messages, "checks": checks})
+    return validate(NewSetTest, {"name": name, "messages": messages, "checks": checks})
 
 
 def import_tests(work: Work, ai_system: UUID, code: str, name: str, file: bytes, dry_run: bool) -> TestsImported:

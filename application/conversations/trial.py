@@ -8,7 +8,8 @@ from functools import partial
 
 from application.conversations.judge import PROMPT_VERSION, ask_judge
 from application.conversations.venue import Venue
-from application.ports import Model, Unreadable
+from application.ports.files import Unreadable
+from application.ports.models import Model
 from domain import checks
 from domain.conversation import Turn
 from domain.grading import GRADING_VERSION, Conversed, grade

@@ -8,7 +8,7 @@ from application.conversations.agents import settings_of
 from application.examiner.budget import Deadline
 from application.examiner.files import Files
 from application.examiner.pinning import pin_snapshot
-from application.ports import AgentLine
+from application.ports.models import AgentLine
 from application.work import Work
 from domain import checks
 from domain.agent_settings import VersionSettings

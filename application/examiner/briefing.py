@@ -6,7 +6,7 @@ from functools import cache
 from importlib.resources import files
 
 from application.examiner.tools import describe_file
-from application.runs import MENTIONS
+from application.mentions import MENTIONS
 from application.work import Work
 from domain.mention import unescaped
 from domain.run import Run

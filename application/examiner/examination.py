@@ -12,8 +12,10 @@ from application.examiner.metric_pinning import metric_check
 from application.examiner.retained_tables import RetainedTables
 from application.examiner.tables import Tables
 from application.examiner.toolbox import Toolbox, tool_definitions
-from application.ports import Message, Model, Readers, Sql
-from application.reports import examination_of, snapshot_of
+from application.ports.files import Readers
+from application.ports.models import Message, Model
+from application.ports.sql import Sql
+from application.retained import examination_of, snapshot_of
 from application.work import Work
 from domain.evidence import Check, ColumnKind
 from domain.finding import Finding, perform

@@ -8,7 +8,7 @@ from application.examiner.readings import Given, confirm_quote, confirm_read
 from application.examiner.searching import run_search
 from application.examiner.sql_checks import run_sql_check
 from application.examiner.tables import Loaded, Tables
-from application.ports import Sql
+from application.ports.sql import Sql
 from domain.evidence import Check, ColumnKind, Evidence, Quote, Read, Search
 from domain.finding import Checked, EveryResult, MetricResult, State, Tested, ValueResult, check_of
 from domain.metric import MetricCheck

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from application.examiner.budget import Deadline
-from application.ports import Contents, Unreadable
+from application.ports.files import Unreadable
+from application.ports.stores import Contents
 from domain.glob import is_glob, matcher, may_match_below
 from domain.masking import mask
 from domain.snapshot import HISTORY, File, Form, Snapshot

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
 from application.examiner.budget import Budget
-from application.ports import Message, Model, Reply
+from application.ports.models import Message, Model, Reply
 from domain.text import clean
 from domain.verdict import ErrorCode, RunStopped
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from application.examiner.files import Files
 from application.examiner.sql_checks import Facts, guarded_query, stated
 from application.examiner.tables import Loaded, Tables
-from application.ports import Sql
+from application.ports.sql import Sql
 from domain.finding import MetricResult, State
 from domain.masking import mask
 from domain.metric import MetricCheck, Sample, Unsettled, written

@@ -8,7 +8,7 @@ from uuid import UUID
 from application.examiner.budget import Deadline
 from application.examiner.pinning import pin_snapshot, require_switched_on
 from application.metric_values import samples_of
-from application.ports import Unreadable
+from application.ports.files import Unreadable
 from application.sources import settings_of
 from application.work import Work
 from domain.metric import MetricCheck, MetricCondition

@@ -14,7 +14,7 @@ from uuid import UUID
 from pydantic import TypeAdapter
 
 from application.examiner.budget import Deadline
-from application.ports import Entry, Extracted, Tree, Unreadable
+from application.ports.files import Entry, Extracted, Tree, Unreadable
 from application.sources import settings_of
 from application.work import Work
 from domain.run import ScopedSource

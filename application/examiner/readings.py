@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from application.examiner.files import Files
-from application.ports import Unreadable
+from application.ports.files import Unreadable
 from domain.evidence import Quote, Read
 from domain.finding import QuoteResult, ReadResult, State
 from domain.masking import MARKER, mask

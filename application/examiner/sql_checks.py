@@ -6,7 +6,8 @@ from functools import partial
 from typing import Any
 
 from application.examiner.tables import Loaded, Missing, Tables
-from application.ports import QueryFailed, Sql, Unreadable
+from application.ports.files import Unreadable
+from application.ports.sql import QueryFailed, Sql
 from domain.errors import Invalid
 from domain.evidence import ColumnKind, Every, Value
 from domain.finding import EveryResult, State, ValueResult

@@ -8,7 +8,8 @@ from functools import lru_cache
 from pydantic import JsonValue
 
 from application.examiner.files import Files, tidy
-from application.ports import SqlSession, Unreadable
+from application.ports.files import Unreadable
+from application.ports.sql import SqlSession
 from domain.masking import MARKER, is_secret_column, mask, mask_members, secrets_in
 from domain.snapshot import File
 from domain.source_settings import TableOptions

@@ -14,7 +14,9 @@ from application.examiner.loop import CALLS_A_TURN, tool_result
 from application.examiner.submission import Rejected, Submission, Submissions
 from application.examiner.tools import EXPLORING, PAGE_CHARACTERS
 from application.inputs import explain
-from application.ports import Message, QueryFailed, Unreadable
+from application.ports.files import Unreadable
+from application.ports.models import Message
+from application.ports.sql import QueryFailed
 from domain.errors import Invalid
 from domain.masking import mask
 from domain.report import Instruction

@@ -8,7 +8,8 @@ from pydantic import Field, JsonValue
 
 from application.examiner.fieldwork import Fieldwork
 from application.examiner.searching import scan, show_hit
-from application.ports import ColumnProfile, QueryFailed, Unreadable
+from application.ports.files import Unreadable
+from application.ports.sql import ColumnProfile, QueryFailed
 from domain.event import Input
 from domain.evidence import Path, Pattern
 from domain.snapshot import File

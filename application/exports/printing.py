@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from functools import partial
 
 from application.people import name_of
-from application.reports import get_report, snapshot_of
+from application.reports import get_report
+from application.retained import snapshot_of
 from application.work import Work
 from domain.ai_system import AISystem
 from domain.run import Run

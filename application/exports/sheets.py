@@ -9,7 +9,7 @@ from application.controls import all_controls
 from application.conversations.results import results_of, show_results
 from application.conversations.sets import present_sets
 from application.people import get_person, name_of
-from application.ports import Cell
+from application.ports.files import Cell
 from application.requirements import all_requirements
 from application.tests import all_tests
 from application.work import Work

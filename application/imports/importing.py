@@ -6,7 +6,7 @@ from itertools import count
 from typing import Any, Literal
 from uuid import UUID
 
-from pydantic import Field, TypeAdapter
+from pydantic import Field
 
 from application import controls, requirements
 from application.access import enter
@@ -24,10 +24,7 @@ from domain.requirement import Requirement, RequirementStatus
 from domain.text import Name, fold, one_line, shorten
 
 _NAME_CHARACTERS = 200
-_NEW = {
-    "controls": TypeAdapter[Any](controls.NewControl),
-    "requirements": TypeAdapter[Any](requirements.NewRequirement),
-}
+_NEW: dict[str, Any] = {"controls": controls.NewControl, "requirements": requirements.NewRequirement}
 
 
 class ImportOptions(Input):
@@ -66,7 +63,7 @@ def options_of(file: str, content: Content, sheet: str | None, mapping: list[str
     if not all("=" in pair for pair in mapping):
         raise Invalid("Write each as FIELD=COLUMN, such as code=Kennung.", "map")
     columns = {fold(field): column for field, _, column in (pair.partition("=") for pair in mapping)}
-    return validate(TypeAdapter(ImportOptions), {"file": file, "content": content, "sheet": sheet, "map": columns})
+    return validate(ImportOptions, {"file": file, "content": content, "sheet": sheet, "map": columns})
 
 
 def import_file(work: Work, ai_system: UUID, options: ImportOptions, file: bytes, dry_run: bool) -> Imported:

@@ -10,7 +10,7 @@ from typing import Any
 from application.imports.headers import columns_of
 from application.imports.listing import MAX_ROWS, Content, Listed, Listing
 from application.imports.oscal import is_oscal, read_catalog
-from application.ports import Readers, Unreadable
+from application.ports.files import Readers, Unreadable
 from domain.errors import Invalid, TooLarge
 from domain.spreadsheet import unguarded
 from domain.text import fold

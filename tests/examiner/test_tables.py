@@ -8,7 +8,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from application.ports import Unreadable
+from application.ports.files import Unreadable
 from tests.support.bench import every
 from tests.support.tables import rows_of
 

@@ -10,7 +10,7 @@ import pytest
 from eventsourcing.persistence import OperationalError
 
 from adapters.stores.postgres import lock_key
-from application.ports import VersionConflict
+from application.ports.stores import VersionConflict
 from application.work import Actor, Work
 from domain.ai_system import AISystem, AISystemCreated
 from domain.errors import TooLarge, Unavailable

@@ -7,7 +7,7 @@ import pytest
 from docx.oxml import parse_xml
 from openpyxl.comments import Comment
 
-from application.ports import Unreadable
+from application.ports.files import Unreadable
 from tests.support.bench import every, quote, search
 from tests.support.documents import SCAN, pdf, saved, workbook
 from tests.support.scripted_model import finding, submit

@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 from adapters.courier import HttpCourier
 from adapters.network import AddressGuard
 from adapters.sources.catalog import SourceCatalog
-from application.ports import Unreadable
+from application.ports.files import Unreadable
 from domain.source_settings import SourceSettings
 
 PUBLIC = "93.184.216.34"

@@ -14,7 +14,7 @@ from application.assistant.asking import Question
 from application.assistant.choosing import choose
 from application.assistant.proposals import ProposalView
 from application.assistant.threads import ExchangeView
-from application.inputs import adapter_of, validate
+from application.inputs import validate
 from application.ports import Services
 from application.work import Actor, execute
 from domain.control import ReviewState
@@ -81,7 +81,7 @@ def _print_proposal(proposal: ProposalView) -> None:
 
 
 def ask(question: str, ai_system: str | None, thread: UUID | None, server: str | None, as_json: bool) -> int:
-    asked = validate(adapter_of(Question), {"question": question, "thread": thread})
+    asked = validate(Question, {"question": question, "thread": thread})
     with _connected(server, ai_system) as (assistant, system):
         found = assistant.ask(system, asked)
     if as_json:

@@ -8,8 +8,6 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from pydantic import TypeAdapter
-
 from adapters.formats.decoding import decode
 from adapters.formats.readers import FileReaders
 from adapters.sql.engine import DuckSql
@@ -21,7 +19,7 @@ from application.audit.reperforming import Engine
 from application.audit.verification import Verification
 from application.exports.orders import MEDIA_TYPES, ExportOrder, make_export, order_export
 from application.inputs import validate
-from application.ports import Unreadable
+from application.ports.files import Unreadable
 from application.work import Work, execute
 from domain.errors import Invalid, Tampered, at
 from domain.note import MAX_NOTE_BYTES, Checkpoint, Note, VerifierKey
@@ -72,7 +70,7 @@ def _writing(path: Path) -> Iterator[IO[bytes]]:
 
 def export_bundle(path: Path, ai_system: str | None, since: str | None, until: str | None, earlier: list[Path]) -> None:
     sizes = [Checkpoint.parse(_checkpoint(file).text).size for file in earlier]
-    order = validate(TypeAdapter(bundling.BundleOrder), {"since": since, "until": until, "earlier_sizes": sizes})
+    order = validate(bundling.BundleOrder, {"since": since, "until": until, "earlier_sizes": sizes})
     with _writing(path) as file, operating() as (services, actor):
         services.notary.head(actor.organization)  # Its refusal names the event, and the views' would not.
         services.views.catch_up()
@@ -88,7 +86,7 @@ def export_bundle(path: Path, ai_system: str | None, since: str | None, until: s
 def export_file(content: str, path: Path, ai_system: str, **more: str | None) -> None:
     if (suffix := path.suffix[1:].lower()) not in MEDIA_TYPES:
         raise Invalid(f"The file's name gives the format, so end it in .{' or .'.join(MEDIA_TYPES)}.")
-    order = validate(TypeAdapter(ExportOrder), {"content": content.replace("-", "_"), "format": suffix, **more})
+    order = validate(ExportOrder, {"content": content.replace("-", "_"), "format": suffix, **more})
     with _writing(path) as file, operating() as (services, actor):
         services.views.catch_up()
         system = id_by_name(Work(services, actor), ai_system)

@@ -6,7 +6,8 @@ from contextlib import ExitStack
 
 from application.examiner.examination import NO_MODEL
 from application.lag import measure_lag
-from application.ports import QueryFailed, Services
+from application.ports import Services
+from application.ports.sql import QueryFailed
 from domain.errors import Refusal, Tampered
 from domain.text import count
 from domain.verdict import RunStopped

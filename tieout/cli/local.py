@@ -11,7 +11,8 @@ from application.examiner.examination import NO_MODEL
 from application.manifest import Applied, Manifest
 from application.organizations import local_operator
 from application.performing import lease_name
-from application.ports import Lease, Services
+from application.ports import Services
+from application.ports.stores import Lease
 from application.reports import Report
 from application.requirements import RequirementSummary
 from application.work import Actor, Work, execute

@@ -1,7 +1,5 @@
 """`tieout qualify`."""
 
-from pydantic import TypeAdapter
-
 from application import reliability, runs
 from application.ai_systems import id_by_name
 from application.definitions import DefinitionEdit
@@ -16,7 +14,7 @@ from tieout.cli.terminal import say, tell
 
 
 def qualify_test(code: str, ai_system: str, trials: int, dry_run: bool, as_json: bool) -> int:
-    edit = validate(TypeAdapter(DefinitionEdit), {"trials": trials})
+    edit = validate(DefinitionEdit, {"trials": trials})
     with operating() as (services, actor):
         services.views.catch_up()
         system = id_by_name(Work(services, actor), ai_system)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import TypeAdapter
 from pydantic_core import to_json
 
 from application.controls import ControlSummary
@@ -192,7 +191,7 @@ def check_folder(folder: Path, objective: str, criteria: str, as_json: bool) -> 
         "agent_tests": [{"name": name, "objective": objective, "pass_criteria": criteria, "procedure": []}],
     }
     try:
-        manifest = validate(TypeAdapter(Manifest), content)
+        manifest = validate(Manifest, content)
         with connect(settings, None) as client:
             applied = client.apply(manifest)
             results = perform(client, applied, [applied.tests[0].code])

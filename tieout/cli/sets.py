@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 from uuid import UUID
 
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel
 
 from application import reliability
 from application.access import enter
@@ -96,7 +96,7 @@ def print_comparison(name: str, ai_system: str, baseline: str | None, candidate:
 
 
 def print_reliability(name: str, ai_system: str, budget: dict[str, Any], as_json: bool) -> None:
-    found = _within(ai_system, reliability.of_set, name, validate(TypeAdapter(reliability.Budget), budget))
+    found = _within(ai_system, reliability.of_set, name, validate(reliability.Budget, budget))
     chance, price, others = found.false_alarm_chance, found.price, found.tests_unmeasured
     lines = [
         f"On {found.version}, the chance of a false alarm is {'unknown' if chance is None else f'{chance:.0%}'}, by "
@@ -121,11 +121,9 @@ def investigate(name: str, ai_system: str, dry_run: bool, as_json: bool, **asked
         system = id_by_name(work, ai_system)
         order: requesting.Asked
         if "test" in asked:
-            order = validate(
-                TypeAdapter(requesting.Bisect), asked | {"test": _number(work, system, name, asked["test"])}
-            )
+            order = validate(requesting.Bisect, asked | {"test": _number(work, system, name, asked["test"])})
         else:
-            order = validate(TypeAdapter(requesting.Confirm), asked)
+            order = validate(requesting.Confirm, asked)
         if dry_run:
             estimate = requesting.preview(work, system, name, order)
             _show(estimate, as_json, estimate_words(name, estimate))

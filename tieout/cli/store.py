@@ -10,7 +10,6 @@ from typing import TypeVar
 from uuid import UUID, uuid4
 
 import yaml
-from pydantic import TypeAdapter
 
 from application import adoption, ai_systems, controls, organizations, reports, reviews, tokens, usage
 from application.inputs import validate
@@ -73,7 +72,7 @@ def as_operator(command: Callable[[Work], R]) -> R:
 
 
 def create_organization(name: str, admin: str) -> None:
-    new = validate(TypeAdapter(organizations.NewOrganization), {"name": name, "admin": admin})
+    new = validate(organizations.NewOrganization, {"name": name, "admin": admin})
     with opened() as services:
         invitation = execute(services, Actor(uuid4()), organizations.create_organization, new)
     tell(f"For {new.admin}: a POST to this link gives an API token, once, until {invitation.expires_at:%Y-%m-%d}.")
@@ -81,7 +80,7 @@ def create_organization(name: str, admin: str) -> None:
 
 
 def create_token(name: str, days: int) -> None:
-    new = validate(TypeAdapter(tokens.NewToken), {"name": name, "expires_in_days": days})
+    new = validate(tokens.NewToken, {"name": name, "expires_in_days": days})
     say(as_operator(lambda work: tokens.create_token(work, new)).token)
 
 
@@ -131,7 +130,7 @@ def rebuild_views() -> None:
 
 def _run_id(text: str) -> UUID:
     with at("RUN"):
-        return validate(TypeAdapter(UUID), text)
+        return validate(UUID, text)
 
 
 def print_report(run: str, as_json: bool) -> None:
@@ -171,7 +170,7 @@ def print_control_log(ai_system: str, code: str) -> None:
 
 
 def review_control(ai_system: str, code: str, status: str, reason: str | None) -> None:
-    new = validate(TypeAdapter(reviews.NewReview), {"status": status, "reason": reason})
+    new = validate(reviews.NewReview, {"status": status, "reason": reason})
 
     def review(work: Work) -> tuple[UUID, reviews.ReviewView, bool]:
         system = ai_systems.id_by_name(work, ai_system)

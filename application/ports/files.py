@@ -1,0 +1,93 @@
+"""Reading Sources and their files, and making the files that people take away."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Protocol
+
+from domain.metric import Sample
+from domain.snapshot import Form, Place
+from domain.source_settings import CommonSettings, PrometheusSettings, TableOptions
+from domain.table import Table
+
+
+class Unreadable(Exception):
+    """A Source, a file or a table cannot be read. The message says why."""
+
+
+Cell = str | int | float | datetime | None
+
+
+class Press(Protocol):
+    """Makes the files that people take away. Text stays text in each."""
+
+    def page(self, template: str, **values: object) -> bytes: ...
+
+    def sheet(self, format: str, title: str, rows: Iterable[Sequence[Cell]]) -> bytes:
+        """The first row is the header."""
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A file of a Source. An equal `stamp` promises equal content; `problem` says why it cannot be read."""
+
+    path: str
+    size: int
+    read: Callable[[], bytes] = bytes
+    stamp: str | None = None
+    problem: str | None = None
+    is_folder: bool = False
+
+
+@dataclass
+class Tree:
+    entries: Iterable[Entry]
+    revision: str | None = None
+    left_out: list[str] = field(default_factory=list)
+    """Complete once `entries` has been gone through."""
+
+
+class Sources(Protocol):
+    def admit(self, settings: CommonSettings, trusted: bool) -> None:
+        """Refuse settings that cannot work, or that come over the API and reach for what the operator has closed."""
+
+    def open(self, settings: CommonSettings, trusted: bool, timeout: float) -> AbstractContextManager[Tree]:
+        """Raises Unreadable, also in mid-listing: a Source is read whole or not at all."""
+
+    def samples(
+        self, settings: PrometheusSettings, trusted: bool, query: str, window: tuple[datetime, datetime], timeout: float
+    ) -> list[Sample]:
+        """The latest of each series. Raises Unreadable."""
+
+
+@dataclass(frozen=True, slots=True)
+class Extracted:
+    form: Form
+    text: bytes | None = None
+    problem: str | None = None
+    blank: bool = False
+    """It has no text, or is a table with no rows."""
+    places: tuple[Place, ...] = ()
+    markup: bytes | None = None
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Each row has its number as a spreadsheet shows it. `notes` are complete once the rows have been gone through."""
+
+    rows: Iterable[tuple[int, dict[str, Any]]]
+    header: list[str] | None
+    notes: list[str]
+
+
+class Readers(Protocol):
+    version: str
+
+    def extract(self, path: str, content: bytes) -> Extracted: ...
+
+    def tabulate(self, texts: Iterable[tuple[str, bytes]], part: str, options: TableOptions) -> tuple[Table, bytes]:
+        """One table, and its data, from the extracted text of these paths. Raises Unreadable."""
+
+    def cells(self, path: str, text: bytes, part: str) -> Cells:
+        """The same table before any column is typed. Raises Unreadable."""

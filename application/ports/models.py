@@ -1,0 +1,63 @@
+"""Tieout's model, and the agents under test."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from domain.agent_settings import VersionSettings
+from domain.conversation import Document, Turn
+from domain.run import Usage
+
+Message = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Reply:
+    content: list[Message]
+    stop_reason: str | None
+    usage: Usage
+
+
+class Model(Protocol):
+    name: str
+
+    def reply(
+        self, system: str, tools: Sequence[Mapping[str, Any]], messages: Sequence[Message], timeout: float
+    ) -> Reply:
+        """Waits out passing faults. Raises RunStopped for any other, and once the time is up."""
+
+    def send(self, request: dict[str, Any], timeout: float) -> Reply:
+        """The same for a request of the Messages API just as it is, which may name another model."""
+
+
+class Occasion(Protocol):
+    """The trial that an agent's reply is for."""
+
+    id: str
+
+    def seconds_left(self) -> float:
+        """Raises once there are none, or the run is stopping."""
+
+    def wait(self, seconds: float) -> None: ...
+
+    def spend(self, usage: Usage) -> None: ...
+
+
+class AgentLine(Protocol):
+    def reply(self, turns: Sequence[Turn], occasion: Occasion) -> Turn:
+        """Raises Unreadable or RunStopped where there is no whole reply. Several threads may ask at once."""
+
+
+Search = Callable[[str, str], list[Document]]
+"""From a knowledge base and a query to the best passages."""
+
+
+class Agents(Protocol):
+    def admit(self, settings: VersionSettings, trusted: bool) -> None: ...
+
+    def index(self, documents: Iterable[Document]) -> AbstractContextManager[Search]: ...
+
+    def connect(
+        self, settings: VersionSettings, trusted: bool, search: Search | None
+    ) -> AbstractContextManager[AgentLine]: ...

@@ -1,0 +1,164 @@
+"""The log, the views, the vault, and what else is kept."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Protocol
+from uuid import UUID
+
+from sqlalchemy import Connection
+
+from domain.event import Aggregate, Recorded, Reference
+from domain.merkle import HashOf
+from domain.note import Checkpoint, Note, VerifierKey
+from domain.run import Usage
+
+USE_NOTED_WITHIN = timedelta(hours=1)
+"""The vault notes that content has been taken up again at most this often."""
+
+
+class VersionConflict(Exception):
+    """Another writer appended to one of the same aggregates first."""
+
+
+@dataclass(frozen=True, slots=True)
+class Stored:
+    """An event as the bytes that every subscriber gets."""
+
+    position: int
+    organization: UUID
+    subject: UUID
+    line: bytes
+
+
+class Log(Protocol):
+    def load(self, aggregate: UUID) -> Aggregate | None: ...
+
+    def history(self, aggregate: UUID) -> list[Recorded]: ...
+
+    def append(self, events: Sequence[Recorded]) -> None:
+        """Store all of the events durably, or none. Raises VersionConflict."""
+
+    def read(self, after: int, limit: int, types: Sequence[str] = ()) -> list[Recorded]:
+        """All organizations' events past a position, in the order in which they were committed."""
+
+    def stored(self, organization: UUID, after: int, limit: int) -> list[bytes]:
+        """The stored bytes of an organization's events with `seq` past `after`."""
+
+    def scan(self, organization: UUID, marks: Sequence[bytes]) -> Iterator[Recorded]:
+        """Those of an organization's events whose bytes hold one of the marks."""
+
+    def grown(self, after: int, until: int, ignoring: str) -> set[UUID]:
+        """The organizations with rows between two positions, true or not, whose type does not start so."""
+
+    def read_stored(self, after: int, limit: int) -> list[Stored]: ...
+
+    def recognize(self, line: bytes) -> Recorded | None:
+        """The event that has exactly these bytes, if the log holds one."""
+
+    def verify(self) -> int:
+        """Follow each organization's chain of MACs, and give the number of events. Raises Tampered."""
+
+    def head(self) -> int: ...
+
+    def wait(self, position: int, timeout: float) -> None:
+        """Return once the log may have grown past a position, or the time is up."""
+
+
+class Views(Protocol):
+    def reading(self, *, fresh: bool = True) -> AbstractContextManager[Connection]:
+        """With `fresh`, the views hold every event stored so far, or this raises Unavailable."""
+
+    def catch_up(self) -> int:
+        """Project what is new, and return the position reached."""
+
+    def positions(self) -> dict[str, int]: ...
+
+    def rebuild(self) -> int:
+        """Make the views anew from the log, and return the number of events read."""
+
+
+class Contents(Protocol):
+    def get(self, references: Sequence[Reference]) -> Iterator[bytes | None]:
+        """The contents in order; None for what is gone."""
+
+
+class Vault(Contents, Protocol):
+    def put(self, organization: UUID, contents: Sequence[bytes]) -> list[Reference]: ...
+
+    def get_salted(self, references: Sequence[Reference]) -> Iterator[bytes | None]:
+        """The bytes whose digest a reference holds: the salt, then the content."""
+
+    def missing(self, references: Collection[Reference]) -> set[str]:
+        """The ids that are gone. The others count as just written, so no sweep takes them."""
+
+    def keep(self, ids: Collection[str]) -> None: ...
+
+    def sweep(self, before: datetime) -> int:
+        """Delete what was written before then and never kept, and expired notes. Return how many contents went."""
+
+    def present(self, ids: Collection[str], unused_since: datetime | None = None) -> set[str]:
+        """Those that are there; with a time, only if nothing has written or taken them up again since then."""
+
+    def erase(self, ids: Collection[str], traces: Collection[UUID] = ()) -> None:
+        """Delete these contents, and each note that names one of them or one of `traces`."""
+
+    def remember(self, name: str, value: bytes, until: datetime) -> None: ...
+
+    def recall(self, name: str) -> bytes | None: ...
+
+
+class Notary(Protocol):
+    """Keeps each organization's Merkle tree. It raises Tampered rather than take in a row that Tieout did not write."""
+
+    def organizations(self) -> set[UUID]:
+        """Those that it has a tree of, whether or not the log still knows them."""
+
+    def keys(self, organization: UUID) -> list[VerifierKey]:
+        """Newest first."""
+
+    def sign(self, organization: UUID, text: str) -> Note: ...
+
+    def head(self, organization: UUID) -> Checkpoint: ...
+
+    def lines(self, checkpoint: Checkpoint, organization: UUID) -> Iterator[bytes]:
+        """The events under a checkpoint, each held against its MAC."""
+
+    def hashes(self, organization: UUID) -> HashOf: ...
+
+
+@dataclass(frozen=True)
+class Spending:
+    organization: UUID
+    month: str
+    ai_system: UUID
+    test: str
+    model: str
+
+
+class Meter(Protocol):
+    def add(self, spending: Spending, usage: Usage) -> None: ...
+
+    def used(self, organization: UUID, month: str) -> Usage: ...
+
+    def lines(self, organization: UUID, month: str | None, ai_system: UUID | None) -> list[tuple[Spending, Usage]]:
+        """Newest month first."""
+
+
+class Positions(Protocol):
+    def get(self, follower: str) -> int: ...
+
+    def set(self, follower: str, position: int) -> None: ...
+
+
+class Lease(Protocol):
+    @property
+    def held(self) -> bool: ...
+
+    def release(self) -> None: ...
+
+
+class Leases(Protocol):
+    def acquire(self, name: str) -> Lease | None:
+        """A lease that lasts until it is released or its process dies; None while someone else holds it."""
