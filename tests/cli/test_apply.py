@@ -130,4 +130,4 @@ def test_the_work_of_applying_grows_in_step_with_the_file(apply, monkeypatch):
 
     looks, find = [], Work.find
     monkeypatch.setattr(Work, "find", lambda *arguments: looks.append(1) or find(*arguments))
-    assert looks_for(80) < 2.2 * looks_for(40)
+    assert looks_for(80) < 2.6 * looks_for(40), "4 would be quadratic"

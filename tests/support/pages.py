@@ -136,6 +136,7 @@ def furnish(world, agent, model):
     )
     model.play(message(call("get_test", code="AT-1"), sharper), says(f"AT-1 failed on INC-2. {MARKUP}"))
     owner.post("/questions", {"question": "Why did AT-1 fail?"})
+    model.play(judged("yes", "Thank you"))
     return desk
 
 

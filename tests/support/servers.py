@@ -226,9 +226,11 @@ def kafka_jars():
             goal = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
             draft = folder.with_suffix(".draft")
             command = ["mvn", "-q", "-B", "-f", POM, goal, "-DincludeScope=runtime", f"-DoutputDirectory={draft}"]
+            # Java takes the home from the account, not from HOME, and that one may not exist.
+            command.append(f"-Dmaven.repo.local={Path.home() / '.m2' / 'repository'}")
             done = subprocess.run(command, capture_output=True, text=True)
             if done.returncode:
-                unavailable(f"Maven could not fetch Kafka: {done.stdout[-500:]}")
+                unavailable(f"Maven could not fetch Kafka: {done.stdout.strip().partition(chr(10))[0][:500]}")
             draft.rename(folder)
     return folder
 
