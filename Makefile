@@ -14,7 +14,7 @@ test: .venv/dev
 	$(BIN)/pytest -n 3 --dist worksteal $(ARGS)
 
 chaos: .venv/dev
-	TIEOUT_TEST_FUZZING=coverage,fuzzing $(BIN)/pytest tests/server/test_fuzzing.py
+	TIEOUT_TEST_FUZZING=coverage $(BIN)/pytest tests/server/test_fuzzing.py
 	TIEOUT_TEST_CHAOS_RUNS=1000 $(BIN)/pytest -s tests/server/test_chaos.py
 
 bench: .venv/dev

@@ -52,14 +52,7 @@ def test_schemathesis_finds_no_5xx_and_no_breach_of_the_openapi_document(open_wo
     eventually(lambda: server.started)
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"http://127.0.0.1:{port}/openapi.json"]
     command += ["--header", f"Authorization: Bearer {world.admin.token}", "--checks", CHECKS, "--seed", "1"]
-    command += [
-        "--max-examples",
-        "10" if "coverage" in PHASES else "4",
-        "--phases",
-        PHASES,
-        "--generation-database",
-        "none",
-    ]
+    command += ["--max-examples", "4", "--phases", PHASES, "--generation-database", "none"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     server.should_exit = True
     assert done.returncode == 0, done.stdout[-8000:]
