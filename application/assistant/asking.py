@@ -3,8 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache, partial
-from importlib.resources import files
+from functools import partial
 from typing import Any
 from uuid import UUID, uuid4
 
@@ -14,13 +13,14 @@ from application.access import enter
 from application.assistant import threads
 from application.assistant.desk import Link
 from application.assistant.threads import Exchange, ExchangeView, Thread
-from application.assistant.tools import Used, tool_definitions, use_tool
+from application.assistant.tools import PROPOSING, Used, tool_definitions, use_tool
 from application.examiner.budget import Budget, Deadline
 from application.examiner.examination import NO_MODEL
-from application.examiner.loop import CALLS_A_TURN, converse, tool_result
+from application.examiner.loop import converse, one_too_many, tool_result
 from application.noting import noting
 from application.ports import Services
 from application.ports.models import Message
+from application.prompts import prompt_text
 from application.usage import ASSISTANT, require_allowance, spend
 from application.work import Actor, Work, execute
 from domain.errors import Conflict, Forbidden, Invalid, Refusal, Unauthenticated, Unavailable
@@ -73,9 +73,9 @@ class _Tools:
         return [self._result(call, refusal or self._too_many(index, call)) for index, call in enumerate(calls)]
 
     def _too_many(self, index: int, call: Message) -> str | None:
-        if call["name"].startswith("propose_") and len(self.proposals) >= MOST_PROPOSALS:
+        if call["name"] in PROPOSING and len(self.proposals) >= MOST_PROPOSALS:
             return f"Not run: one answer makes at most {MOST_PROPOSALS} proposals."
-        return f"Not run: one turn makes at most {CALLS_A_TURN} calls." if index >= CALLS_A_TURN else None
+        return one_too_many(index)
 
     def _result(self, call: Message, refusal: str | None) -> Message:
         if refusal:
@@ -90,11 +90,6 @@ class _Tools:
         self.links += used.links
         self.proposals += [used.proposal] if used.proposal else []
         return tool_result(call, used.text)
-
-
-@cache
-def standing_prompt() -> str:
-    return files(__package__).joinpath("prompts", f"{PROMPT_VERSION}.md").read_text(encoding="utf-8")
 
 
 @contextmanager
@@ -147,7 +142,7 @@ def ask(
         budget = Budget(services.policy, Deadline(services.policy.run_timeout_seconds), admit, meter)
         try:
             messages = _opening(work, tools, thread, asked.question)
-            converse(model, standing_prompt(), tool_definitions(), tools, messages, budget)
+            converse(model, prompt_text(__package__, PROMPT_VERSION), tool_definitions(), tools, messages, budget)
         except RunStopped as error:
             stopped = error
         exchange = Exchange(

@@ -3,13 +3,13 @@
 import json
 from collections.abc import Callable
 from functools import cache
-from importlib.resources import files
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints, ValidationError
 
 from application.examiner.examination import NO_MODEL
 from application.ports.models import Message, Model, Reply
+from application.prompts import prompt_text
 from domain import checks
 from domain.conversation import contains
 from domain.event import Input
@@ -55,7 +55,7 @@ class _Unusable(Exception):
 
 @cache
 def _briefing() -> tuple[str, list[dict[str, Any]]]:
-    prompt = files(__package__).joinpath("prompts", f"{PROMPT_VERSION}.md").read_text(encoding="utf-8")
+    prompt = prompt_text(__package__, PROMPT_VERSION)
     return prompt, [{"name": _TOOL, "description": "Give your one answer.", "input_schema": _Given.model_json_schema()}]
 
 

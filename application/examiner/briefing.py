@@ -2,11 +2,10 @@
 
 import json
 from collections import Counter
-from functools import cache
-from importlib.resources import files
 
 from application.examiner.tools import describe_file
 from application.mentions import MENTIONS
+from application.prompts import prompt_text
 from application.work import Work
 from domain.mention import unescaped
 from domain.run import Run
@@ -19,9 +18,8 @@ PROMPT_VERSION = "examiner-1"
 _FILES_LISTED = 40
 
 
-@cache
 def standing_prompt() -> str:
-    return files(__package__).joinpath("prompts", f"{PROMPT_VERSION}.md").read_text(encoding="utf-8")
+    return prompt_text(__package__, PROMPT_VERSION)
 
 
 def assignment(work: Work, run: Run, snapshot: Snapshot, turns: int) -> str:

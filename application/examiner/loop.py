@@ -8,8 +8,7 @@ from application.ports.models import Message, Model, Reply
 from domain.text import clean
 from domain.verdict import ErrorCode, RunStopped
 
-CALLS_A_TURN = 12
-
+_CALLS_A_TURN = 12
 _PATIENCE = 3
 """How many turns in a row may bring nothing new."""
 
@@ -32,6 +31,11 @@ class Tools(Protocol):
 
     def hear(self, text: str) -> str:
         """Take a whole reply that has no call. Gives what to say to it, unless that made the tools done."""
+
+
+def one_too_many(index: int) -> str | None:
+    """Why the call at this place in its turn is not carried out, if it is not."""
+    return f"Not run: one turn makes at most {_CALLS_A_TURN} calls." if index >= _CALLS_A_TURN else None
 
 
 def tool_result(call: Message, content: str, *, failed: bool = False) -> Message:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from application.examiner import submission
 from application.examiner.definitions import definition_of
 from application.examiner.fieldwork import Fieldwork
-from application.examiner.loop import CALLS_A_TURN, tool_result
+from application.examiner.loop import one_too_many, tool_result
 from application.examiner.submission import Rejected, Submission, Submissions
 from application.examiner.tools import EXPLORING, PAGE_CHARACTERS
 from application.inputs import explain
@@ -65,10 +65,8 @@ class Toolbox:
         results = []
         for index, call in enumerate(calls):
             try:
-                if refusal:
-                    raise Rejected(refusal)
-                if index >= CALLS_A_TURN:
-                    raise Rejected(f"Not run: one turn makes at most {CALLS_A_TURN} calls.")
+                if reason := refusal or one_too_many(index):
+                    raise Rejected(reason)
                 if call in submitted and len(calls) > 1:
                     raise Rejected("Not looked at. Read the other results first, then submit in a turn of its own.")
                 content, failed = self._carry_out(call["name"], call["input"]), False

@@ -36,9 +36,10 @@ def opened() -> Iterator[Services]:
 
 
 @contextmanager
-def operating() -> Iterator[tuple[Services, Actor]]:
+def operating(instead: Callable[[Services], Actor | None] = lambda services: None) -> Iterator[tuple[Services, Actor]]:
     with opened() as services:
-        execute(services, actor := organizations.local_operator(services), organizations.ensure_local)
+        actor = instead(services) or organizations.local_operator(services)
+        execute(services, actor, organizations.ensure_local)
         yield services, actor
 
 
@@ -51,13 +52,8 @@ def token_holder(services: Services) -> Actor | None:
 @contextmanager
 def acting() -> Iterator[tuple[Services, Actor]]:
     """As the holder of TIEOUT_TOKEN, where that is set at all, and otherwise as the local operator."""
-    with opened() as services:
+    with operating(token_holder) as (services, actor):
         services.views.catch_up()
-        execute(
-            services,
-            actor := token_holder(services) or organizations.local_operator(services),
-            organizations.ensure_local,
-        )
         yield services, actor
 
 
