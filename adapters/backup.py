@@ -16,6 +16,8 @@ from adapters.event_store.sqlite_recorder import SQLiteRecorder
 from adapters.keys import Keys
 from adapters.vault.migrations.setup import holds_a_vault, migrate
 from adapters.vault.schema import (
+    ANSWER_SETS,
+    ANSWERS,
     CACHE,
     CHUNKS,
     CONTENTS,
@@ -32,7 +34,7 @@ from domain.shared.errors import Conflict, Invalid, Tampered
 # Content is written before the events that refer to it, and positions after the events that they count. So a backup
 # of a store in use takes the positions first, then the events, then the content.
 # A new vault table is copied with the positions, unless it is listed as content here.
-_CONTENT = (CONTENTS, CHUNKS, PIECES, PIECE_HOLDERS, UNFINISHED, CACHE, NOTES)
+_CONTENT = (CONTENTS, CHUNKS, PIECES, PIECE_HOLDERS, UNFINISHED, CACHE, NOTES, ANSWER_SETS, ANSWERS)
 _POSITIONS = tuple(table for table in METADATA.sorted_tables if table not in (*_CONTENT, STORE, LEASES))
 
 

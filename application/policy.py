@@ -18,6 +18,8 @@ class Policy:
     run_timeout_seconds: float
     run_max_turns: int
     run_max_tokens: int
+    each_concurrency: int
+    each_max_characters: int
     query_timeout_seconds: float
     agent_tests_default: bool
     public_url: str

@@ -10,7 +10,18 @@ from application.ports.files import ExportRenderer, Readers, Sources
 from application.ports.messaging import Bus, DeadLetters, Deliveries, Mailer, WebhookSender
 from application.ports.models import Model, TargetAgents
 from application.ports.sql import Sql
-from application.ports.stores import Cache, CheckpointSigner, Leases, Locks, Log, Positions, UsageMeter, Vault, Views
+from application.ports.stores import (
+    Cache,
+    CheckpointSigner,
+    KeptAnswers,
+    Leases,
+    Locks,
+    Log,
+    Positions,
+    UsageMeter,
+    Vault,
+    Views,
+)
 
 G = TypeVar("G")
 
@@ -22,6 +33,7 @@ class Services:
     views: Views
     vault: Vault
     cache: Cache
+    answers: KeptAnswers
     signer: CheckpointSigner
     export_renderer: ExportRenderer
     scratch: Path
@@ -39,6 +51,7 @@ class Services:
     readers: Readers
     sql: Sql
     model: Model | None
+    each_model: Model | None
     target_agents: TargetAgents
 
     def ports(self, group: type[G]) -> G:

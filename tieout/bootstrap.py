@@ -42,13 +42,15 @@ def open_services(settings: Settings, clock: Callable[[], datetime] = now) -> It
 
 
 def wire(settings: Settings, stores: Stores, stack: ExitStack, clock: Callable[[], datetime] = now) -> Services:
-    guard, model = AddressGuard(settings.private_hosts), _model(settings, stack)
+    guard, model = AddressGuard(settings.private_hosts), _model(settings, settings.model_name, stack)
     vault = SqlVault(stores.vault, stores.keys, clock)
     policy = Policy(
         installation=stores.keys.installation,
         run_timeout_seconds=settings.run_timeout_seconds,
         run_max_turns=settings.run_max_turns,
         run_max_tokens=settings.run_max_tokens,
+        each_concurrency=settings.each_concurrency,
+        each_max_characters=settings.each_max_characters,
         query_timeout_seconds=settings.query_timeout_seconds,
         agent_tests_default=settings.agent_tests_default,
         public_url=settings.public_url.rstrip("/"),
@@ -62,6 +64,7 @@ def wire(settings: Settings, stores: Stores, stack: ExitStack, clock: Callable[[
         views=stores.views,
         vault=vault,
         cache=vault.cache,
+        answers=vault.answers,
         signer=FileCheckpointSigner(stores.log, stores.keys, settings.trees_folder / str(stores.keys.installation)),
         export_renderer=FileExportRenderer(),
         scratch=stores.scratch,
@@ -79,6 +82,7 @@ def wire(settings: Settings, stores: Stores, stack: ExitStack, clock: Callable[[
         readers=FileReaders(stores.scratch, with_ocr=settings.ocr),
         sql=stack.enter_context(closing(DuckSql(stores.scratch, settings.query_processes))),
         model=model,
+        each_model=(_model(settings, settings.each_model, stack) or model) if model else None,
         target_agents=TargetAgentClients(guard, model),
     )
 
@@ -111,8 +115,8 @@ def _mailer(settings: Settings) -> Mailer | None:
     return SmtpMailer(*server, settings.smtp_from, settings.smtp_username, password)
 
 
-def _model(settings: Settings, stack: ExitStack) -> Model | None:
-    if (name := settings.model_name) is None:
+def _model(settings: Settings, name: str | None, stack: ExitStack) -> Model | None:
+    if name is None:
         return None
     from adapters.llm.anthropic_model import AnthropicModel  # Slow to import, and not needed without a model.
 

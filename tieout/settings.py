@@ -87,6 +87,9 @@ class Settings(BaseSettings):
     model: str | None = None
     model_provider: Literal["anthropic", "bedrock", "vertex", "foundry"] = "anthropic"
     model_max_output_tokens: int = Field(16_000, ge=1)
+    each_model: str | None = None
+    each_concurrency: int = Field(8, ge=1, le=256)
+    each_max_characters: int = Field(400_000, ge=1)
 
     run_timeout_seconds: float = Field(900, gt=0, le=86_400)
     run_max_turns: int = Field(40, ge=1)

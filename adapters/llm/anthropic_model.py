@@ -36,6 +36,7 @@ class AnthropicModel:
 
     def __init__(self, name: str, provider: Provider, max_output_tokens: int, keyless: bool) -> None:
         self.name = name
+        self.effort: str | None = None
         self._provider = provider
         self._max_output_tokens = max_output_tokens
         self._keyless = keyless

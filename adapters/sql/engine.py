@@ -34,7 +34,7 @@ from application.ports.sql import (
 )
 from domain.runs.accounting import Reconciliation
 from domain.shared.errors import Invalid, at
-from domain.shared.window import Window
+from domain.shared.window import EVERYTHING, Window
 from domain.sources.table import Statement, Table
 
 if TYPE_CHECKING:
@@ -92,11 +92,16 @@ class DuckSession:
         reconciliation = [Reconciliation(**one) for one in found["reconciliation"]]
         return Accounting(reconciliation, [Concern(**one) for one in found["concerns"]])
 
+    def whole_rows(self, statement: Statement, timeout: float) -> RowList:
+        return self._list(statement, EVERYTHING, timeout, failing=False, of_aggregate=False, whole=True)
+
     def list_rows(self, statement: Statement, window: Window, timeout: float, *, failing: bool) -> RowList:
-        path, of_aggregate = self._folder / f"{uuid4().hex}.jsonl", statement.rows is None
+        return self._list(statement, window, timeout, failing=failing, of_aggregate=statement.rows is None, whole=False)
+
+    def _list(self, statement: Statement, window: Window, timeout: float, **asked: bool) -> RowList:
+        path = self._folder / f"{uuid4().hex}.jsonl"
         path.touch()
-        asked = {"failing": failing, "of_aggregate": of_aggregate, "path": str(path)}
-        found = self._ask("list", statement, timeout, **asked, offset=window.offset, limit=window.limit)
+        found = self._ask("list", statement, timeout, **asked, path=str(path), offset=window.offset, limit=window.limit)
 
         def rows() -> Iterator[ListedRow]:
             with path.open("rb") as lines:

@@ -31,13 +31,14 @@ def _is_number(type_: str) -> bool:
     return type_ in _INTEGERS or type_ in ("FLOAT", "DOUBLE") or (type_.startswith("DECIMAL") and type_[-1] == ")")
 
 
-def _shown(column: str, type_: str) -> str:
+def _shown(column: str, type_: str, *, whole: bool = False) -> str:
     if type_ == "BOOLEAN" or type_ in _INTEGERS:
         return column
     if _is_number(type_):
         return f"{column}::double"
     nested = type_.startswith(("STRUCT", "MAP")) or type_.endswith("]")
-    return f"left({f'to_json({column})' if nested else column}::varchar, {_CELL_CHARACTERS})"
+    text = f"{f'to_json({column})' if nested else column}::varchar"
+    return text if whole else f"left({text}, {_CELL_CHARACTERS})"
 
 
 def _cell(value: Any) -> Any:
@@ -146,7 +147,8 @@ class Queries:
         self._all(f"create table _result_ as from (\n{sql}\n) {chosen}")
         hidden = re.compile(rf"{HOLDS}|{ORIGIN}|_(file|row)(_\d+|:\d+)?")
         columns = {name: type_ for name, type_ in self._columns("_result_").items() if not hidden.fullmatch(name)}
-        cells = [f"{ORIGIN}.file", f"{ORIGIN}.row", *(_shown(quoted(name), type_) for name, type_ in columns.items())]
+        shown = (_shown(quoted(name), type_, whole=request["whole"]) for name, type_ in columns.items())
+        cells = [f"{ORIGIN}.file", f"{ORIGIN}.row", *shown]
         window = f"limit {'all' if request['limit'] is None else request['limit']} offset {request['offset']}"
         rows = f"select json_array({', '.join(cells)}) as cells from _result_ order by {ORIGIN}, rowid {window}"
         self._all(f"copy ({rows}) to {quoted(request['path'], chr(39))} (format json)")

@@ -86,6 +86,23 @@ NOTES = Table(
     Column("expires_at", Instant, nullable=False, index=True),
     Column("sealed", LargeBinary, nullable=False),
 )
+# A set holds the answers that one check of one run paid for. It names the contents that its items came from.
+ANSWER_SETS = Table(
+    "vault_answer_sets",
+    METADATA,
+    Column("id", Uuid, primary_key=True),
+    Column("key_id", String, nullable=False),
+    Column("used_at", Instant, nullable=False),
+    Column("sealed", LargeBinary, nullable=False),
+)
+ANSWERS = Table(
+    "vault_answers",
+    METADATA,
+    Column("name", String, primary_key=True),
+    Column("answer_set", Uuid, nullable=False, index=True),
+    Column("key_id", String, nullable=False),
+    Column("sealed", LargeBinary, nullable=False),
+)
 USAGE_COUNTS = ("calls", "input_tokens", "output_tokens", "cache_write_tokens", "cache_read_tokens")
 USAGE = Table(
     "vault_usage",

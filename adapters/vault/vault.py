@@ -13,6 +13,7 @@ from adapters.database.database import Database
 from adapters.keys import Keys
 from adapters.vault.batches import IDS, batches
 from adapters.vault.cache import SqlCache
+from adapters.vault.kept_answers import SqlKeptAnswers
 from adapters.vault.pieces import Pieces
 from adapters.vault.schema import CHUNKS, CONTENTS, NOTES
 from adapters.vault.sealing import Sealer
@@ -43,6 +44,7 @@ class SqlVault:
         self._sealer = Sealer(keys)
         self._pieces = Pieces(database, self._sealer, clock)
         self.cache = SqlCache(database, self._sealer, self._pieces, clock)
+        self.answers = SqlKeptAnswers(database, self._sealer, clock)
         is_asked_for = database.is_among(CONTENTS.c.id, "ids")
         self._first_chunks = _FIRST_CHUNKS.where(is_asked_for)
         self._count_in_use = select(func.count()).where(is_asked_for, ~_AGING)
@@ -109,6 +111,7 @@ class SqlVault:
 
     def sweep(self, before: datetime) -> int:
         self.cache.drop_expired()
+        self.answers.drop_expired()
         self._pieces.release_abandoned(before)
         with self._pieces.transaction() as connection:
             connection.execute(NOTES.delete().where(NOTES.c.expires_at < self._clock()))
@@ -129,6 +132,7 @@ class SqlVault:
                 self._delete(connection, CONTENTS.c.id.in_(batch))
         marks = {str(mark).encode() for mark in (*ids, *traces)}
         self.cache.drop_where(is_marked)
+        self.answers.drop_where(is_marked)
         with self._database.snapshot() as connection:
             notes = connection.execute(select(NOTES).execution_options(yield_per=20))
             marked = [one.name for one in notes if is_marked(self._sealer.unseal(one.key_id, one.sealed, one.name))]

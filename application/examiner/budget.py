@@ -1,5 +1,6 @@
 """The limits of one run: time, turns and tokens."""
 
+import threading
 from collections.abc import Callable
 
 from application.policy import Policy
@@ -9,26 +10,32 @@ from domain.usage.usage import Usage
 
 
 class Budget:
-    """Enforces a run's limits. The monthly limit is checked before each call, so it is exceeded by one call at most."""
+    """Enforces a run's limits. Each is checked before a call, so only the calls under way can exceed it."""
 
     def __init__(
         self, policy: Policy, deadline: Deadline, admit: Callable[[], None], meter: Callable[[str, Usage], None]
     ) -> None:
         self.deadline = deadline
         self.usage = Usage()
+        self.judge_usage = Usage()
+        """The part of `usage` that went on judging items. Those calls are not turns, and several run at once."""
+        self._counting = threading.Lock()
         self._policy = policy
         self._admit = admit
         self._meter = meter
 
     @property
     def turns_left(self) -> int:
-        return self._policy.run_max_turns - self.usage.calls
+        return self._policy.run_max_turns - self.usage.calls + self.judge_usage.calls
 
     def before_call(self) -> float:
         """The seconds that the next call may take."""
         if self.turns_left <= 0:
             cause = f"The agent used all {self._policy.run_max_turns} turns (TIEOUT_RUN_MAX_TURNS) without finishing."
             raise RunStopped(ErrorCode.BUDGET_EXCEEDED, cause)
+        return self.before_judging()
+
+    def before_judging(self) -> float:
         self._require_tokens(1)
         self._admit()
         return self.deadline.remaining()
@@ -37,6 +44,12 @@ class Budget:
         self.usage += usage
         self._meter(model, usage)
         self._require_tokens(0)
+
+    def after_judging(self, model: str, usage: Usage) -> None:
+        with self._counting:
+            self.usage += usage
+            self.judge_usage += usage
+        self._meter(model, usage)
 
     def _require_tokens(self, more: int) -> None:
         if self.usage.tokens + more > (limit := self._policy.run_max_tokens):

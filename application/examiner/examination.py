@@ -1,22 +1,20 @@
 """One examination of a snapshot, by procedure or by the agent, and its report however it ends."""
 
-import json
 from collections.abc import Callable, Iterator
 
-from application.examiner import coverage, prompt
+from application.examiner import coverage
+from application.examiner.agent import Agent
 from application.examiner.budget import Budget
 from application.examiner.evidence_checker import EvidenceChecker
-from application.examiner.loop import converse
 from application.examiner.metric_snapshot import metric_check
 from application.examiner.search_cache import SearchCache
 from application.examiner.sql_checks import Rules
 from application.examiner.stored_reports import examination_of, snapshot_of
 from application.examiner.table_cache import TableCache
 from application.examiner.tables import Tables
-from application.examiner.toolbox import Toolbox, tool_definitions
 from application.ports.files import Readers
 from application.ports.groups import ExaminerPorts
-from application.ports.models import NO_MODEL, Message, Model
+from application.ports.models import NO_MODEL
 from application.ports.sql import Sql
 from application.read_context import ReadContext
 from application.sources.files import Files
@@ -29,8 +27,6 @@ from domain.shared.masking import mask
 from domain.shared.text import clean
 from domain.sources.snapshot import Snapshot
 from domain.sources.table import ColumnKind
-
-_TIME_SETTING = "TIEOUT_RUN_TIMEOUT_SECONDS"
 
 
 def versions_of(sql: Sql, readers: Readers) -> dict[str, str]:
@@ -56,9 +52,8 @@ class Examiner:
         self._before = examination_of(ctx, self._previous)
         self._tables = TableCache(ctx, run.ai_system, ports, budget.deadline)
         self._checker: EvidenceChecker | None = None
-        self._toolbox: Toolbox | None = None
+        self._agent: Agent | None = None
         self._findings: tuple[Finding, ...] = ()
-        self._messages: list[Message] = []
         self._notes: list[str] = []
 
     def require_model(self) -> None:
@@ -83,7 +78,9 @@ class Examiner:
             if self._method is Method.PROCEDURE:
                 self._by_procedure(checker)
             if self._method is Method.AGENT and self._ports.model:
-                self._by_agent(checker, self._ports.model)
+                checker.rules = rules_for(self._run, Method.AGENT)
+                self._agent = Agent(self._ctx, self._run, checker, self._ports.model, self._budget, self._progress)
+                self._findings = self._agent.examine()
         self._budget.deadline.remaining()
 
     def _by_procedure(self, checker: EvidenceChecker) -> None:
@@ -119,25 +116,12 @@ class Examiner:
         found = earlier.columns_found if earlier else {}
         return {name: kind for name, kind in found.items() if kind is not ColumnKind.TEXT}
 
-    def _by_agent(self, checker: EvidenceChecker, model: Model) -> None:
-        self._progress(f"briefing the agent ({model.name})")
-        checker.rules = rules_for(self._run, Method.AGENT)
-        self._toolbox = Toolbox(checker, self._progress)
-        task = prompt.assignment(self._ctx, self._run, checker.files.snapshot, self._budget.turns_left)
-        self._messages.append({"role": "user", "content": task})
-        try:
-            converse(model, prompt.standing_prompt(), tool_definitions(), self._toolbox, self._messages, self._budget)
-        except RunStopped as stopped:
-            if stopped.code is not ErrorCode.TIMED_OUT or _TIME_SETTING in stopped.cause:
-                raise
-            # The model adapter knows only the time that was left, so add the configured limit.
-            limit = f"The limit is {self._ctx.policy.run_timeout_seconds:g} seconds ({_TIME_SETTING})."
-            raise RunStopped(stopped.code, f"{stopped.cause} {limit}") from None
-        self._findings = self._toolbox.submissions.findings
-
     def report(self, stopped: RunStopped | None) -> Examination:
         findings = () if stopped else self._findings
-        decision = Decision(Verdict.ERROR, mask(clean(stopped.cause))) if stopped else decide(findings)
+        if stopped:
+            decision = Decision(Verdict.ERROR, mask(clean(stopped.cause)))
+        else:
+            decision = self._agent.decision() if self._agent else decide(findings)
         report = Examination(
             verdict=decision.verdict,
             why=decision.why,
@@ -146,16 +130,8 @@ class Examiner:
             usage=self._budget.usage,
             versions=versions_of(self._ports.sql, self._ports.readers),
         )
-        if self._toolbox and self._ports.model:
-            transcript = {"system": prompt.standing_prompt(), "messages": self._messages}
-            of_agent = {
-                "model": self._ports.model.name,
-                "prompt_version": prompt.PROMPT_VERSION,
-                "summary": "" if stopped else self._toolbox.submissions.summary,
-                "instructions_seen": tuple(dict.fromkeys(self._toolbox.submissions.instructions)),
-                "transcript": self._ports.vault.put(self._run.organization, [json.dumps(transcript).encode()])[0],
-            }
-            report = report.model_copy(update=of_agent)
+        if self._agent:
+            report = report.model_copy(update=self._agent.report_fields(self._ports.vault, stopped=bool(stopped)))
         return self._with_coverage(report, self._checker) if self._checker else report
 
     def _with_coverage(self, report: Examination, checker: EvidenceChecker) -> Examination:

@@ -104,7 +104,7 @@ class SqlChecker:
         """The doubts and cautions about the files of its tables, after those about its rows."""
 
         def result(found: Facts) -> object:
-            return found["state"], {one.kind for one in found.get("cautions", ())}
+            return found["state"], found.get("population_sha256"), {one.kind for one in found.get("cautions", ())}
 
         if facts["state"] is State.UNDETERMINED:
             return {}

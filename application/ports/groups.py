@@ -8,7 +8,7 @@ from application.ports.files import ExportRenderer, Readers, Sources
 from application.ports.messaging import WebhookSender
 from application.ports.models import Model, TargetAgents
 from application.ports.sql import Sql
-from application.ports.stores import Cache, CheckpointSigner, Leases, Locks, Log, UsageMeter, Vault
+from application.ports.stores import Cache, CheckpointSigner, KeptAnswers, Leases, Locks, Log, UsageMeter, Vault
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,8 @@ class TablePorts:
 @dataclass(frozen=True)
 class ExaminerPorts(SourcePorts, TablePorts):
     model: Model | None
+    each_model: Model | None
+    answers: KeptAnswers
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from domain.conversations.agent_settings import VersionSettings
 from domain.conversations.conversation import Document, Turn
+from domain.runs.verdict import RunStopped
 from domain.usage.usage import Usage
 
 NO_MODEL = (
@@ -28,8 +29,14 @@ class Reply:
     usage: Usage
 
 
+class ContextOverflow(RunStopped):
+    """The request is too long for the model."""
+
+
 class Model(Protocol):
     name: str
+    effort: str | None
+    """How hard it is asked to think. None where the request does not say."""
 
     def reply(
         self, system: str, tools: Sequence[Mapping[str, Any]], messages: Sequence[Message], timeout: float

@@ -109,6 +109,9 @@ class SqlSession(Protocol):
 
     def account(self, statement: Statement, goal: Goal, timeout: float) -> Accounting: ...
 
+    def whole_rows(self, statement: Statement, timeout: float) -> RowList:
+        """All rows of a query, in the order of their files, with no cell cut short."""
+
     def list_rows(self, statement: Statement, window: Window, timeout: float, *, failing: bool) -> RowList:
         """The rows of an `every` check, or those behind a query's one number, in the order of their files.
 

@@ -1,6 +1,6 @@
 """The log, the views, the vault, and the other stores."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -112,7 +112,7 @@ class Vault(ContentStore, Notes, Protocol):
         """The ids that exist. With `unused_since`, only those that have not been written or reused since then."""
 
     def erase(self, ids: Collection[str], traces: Collection[UUID] = ()) -> None:
-        """Delete these contents, and each note or cache entry that names one of them or one of `traces`."""
+        """Delete these contents, and each note, cache entry or set of answers that names any of them or `traces`."""
 
 
 @dataclass(frozen=True)
@@ -135,6 +135,21 @@ class Cache(Protocol):
     def put(self, organization: UUID, name: str, entry: Cached, until: datetime) -> None: ...
 
     def drop(self, organization: UUID, name: str) -> None: ...
+
+
+class KeptAnswers(Protocol):
+    """A judge's answers by name, encrypted as contents are. Each is in the set of the check that paid for it."""
+
+    def get(self, organization: UUID, names: Collection[str]) -> dict[str, bytes]: ...
+
+    def open_set(self, answer_set: UUID, made_from: Collection[str]) -> None:
+        """Its answers are erased with any of these contents."""
+
+    def put(self, organization: UUID, answer_set: UUID, answers: Mapping[str, bytes]) -> None: ...
+
+    def withdraw(self, organization: UUID, names: Collection[str]) -> None: ...
+
+    def withdraw_set(self, answer_set: UUID) -> None: ...
 
 
 class CheckpointSigner(Protocol):

@@ -133,7 +133,7 @@ def _budget(app: Tieout, actor: Actor, run: Run, deadline: Deadline, *, ports: R
 def _record_trial(uow: UnitOfWork, claimed: Run, examination: Examination, stopped: RunStopped | None) -> Run:
     undetermined = ErrorCode.UNDETERMINED if examination.verdict is Verdict.ERROR else None
     trial = Trial(
-        **examination.model_dump(include={"verdict", "method", "model", "prompt_version", "usage"}),
+        **examination.model_dump(include={"verdict", "method", "model", "effort", "prompt_version", "usage", "judge"}),
         **counts_in(examination.findings),
         error_code=stopped.code if stopped else undetermined,
         report=uow.store_text(examination.model_dump_json()),

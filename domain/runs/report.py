@@ -9,7 +9,7 @@ from domain.runs.finding import Finding
 from domain.runs.verdict import Method, Verdict
 from domain.shared.event import Frozen, Reference
 from domain.shared.text import count
-from domain.usage.usage import Usage
+from domain.usage.usage import JudgeUse, Usage
 
 RULES_VERSION = "2"
 """Increase this whenever a change could give the same evidence another result."""
@@ -70,8 +70,10 @@ class ExaminationBody(Frozen):
     evidence_since: datetime | None = Field(None, description="When a run first saw exactly this evidence.")
     versions: dict[str, str] = {}
     model: str | None = None
+    effort: str | None = Field(None, description="How hard the model was asked to think.")
     prompt_version: str | None = None
     usage: Usage = Usage()
+    judge: JudgeUse | None = Field(None, description="The judge of its `each` checks, where it has any.")
 
     @property
     def is_accounted(self) -> bool:

@@ -16,7 +16,7 @@ from domain.shared.event import Event, Frozen, Owned, Recorded, Reference, deriv
 from domain.sources.source import Source
 from domain.statistics.rates import Tally, TrialSummary, tally_of
 from domain.statistics.trials import ONCE, Trials
-from domain.usage.usage import Usage
+from domain.usage.usage import JudgeUse, Usage
 
 MAX_CLAIMS = 3
 
@@ -67,8 +67,10 @@ class Trial(Frozen):
     error_code: ErrorCode | None = None
     report: Reference
     model: str | None = None
+    effort: str | None = None
     prompt_version: str | None = None
     usage: Usage = Usage()
+    judge: JudgeUse | None = None
     caution_count: int = 0
     doubt_count: int = 0
     row_counts: RowCounts | None = None
@@ -121,6 +123,10 @@ class RunRequested(RunEvent, name="run.requested"):
     repeats: UUID | None = None
     as_of: datetime | None = None
     """Where a draft `repeats` an earlier run on its snapshot, the moment of that one."""
+    second_examiner: bool | None = None
+    """The organization's switch at the request. None in a request of release 0.1.0, which had no second examiner."""
+    fresh_answers: bool = False
+    """Its `each` checks take no answer from another run or from a person, as in a calibration."""
 
 
 class RunClaimed(RunEvent, name="run.claimed"):

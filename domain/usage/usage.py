@@ -28,6 +28,18 @@ class Usage(Frozen):
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(**{name: value + getattr(other, name) for name, value in self})
 
+    def __sub__(self, other: "Usage") -> "Usage":
+        return Usage(**{name: value - getattr(other, name) for name, value in self})
+
+
+class JudgeUse(Frozen):
+    """The model that judged a run's items."""
+
+    model: str
+    effort: str | None
+    prompt_version: str
+    usage: Usage = Field(description="Its part of the run's usage.")
+
 
 class Price(Input):
     """For a million tokens."""

@@ -1,4 +1,4 @@
-"""Doing a run's checks again on its retained evidence, and deriving its verdict again."""
+"""Doing a run's checks again on its retained evidence."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -8,6 +8,7 @@ from typing import Any
 
 from application.audit.bundle.contents import EventContents, files_under, settled_results
 from application.audit.verification.result import FailureKind, Verification
+from application.audit.verification.verdicts import verdict_problems
 from application.examiner.evidence_checker import EvidenceChecker
 from application.examiner.examination import rules_for, versions_of
 from application.examiner.quotes import has_a_secret
@@ -19,23 +20,17 @@ from application.ports.files import Readers
 from application.ports.sql import Sql
 from application.sources.files import Files
 from domain.inspections.evidence_checks import Quote, Read
-from domain.inspections.metric import MetricCondition
 from domain.runs.accounting import Reconciliation, RowCounts
 from domain.runs.finding import (
-    MetricResult,
     QuoteResult,
-    ReadingResult,
     ReadResult,
     State,
     Tested,
     check_of,
-    counts_in,
-    objection,
-    perform,
 )
 from domain.runs.report import RULES_WITHOUT_ACCOUNTING, Examination
 from domain.runs.run import Run, Trial, settle
-from domain.runs.verdict import ErrorCode, Method, RunStopped, Verdict, decide
+from domain.runs.verdict import ErrorCode, RunStopped, Verdict
 from domain.shared.masking import MARKER
 from domain.shared.normal_form import is_blank
 from domain.shared.text import count
@@ -115,7 +110,7 @@ class Reperformer:
         return f" The engine differs: {'; '.join(changed)}." if changed else ""
 
     def _trial(self, run: Run, trial: Trial, examination: Examination) -> Iterator[tuple[FailureKind | None, str]]:
-        yield from ((None, problem) for problem in _verdict_problems(run, trial, examination))
+        yield from ((None, problem) for problem in verdict_problems(run, trial, examination))
         if not (results := settled_results(examination)):
             return
         if run.snapshot is None:
@@ -212,35 +207,3 @@ def _quote_again(files: Files, then: QuoteResult) -> QuoteResult:
         return then.model_copy(update={"of_records": file.of_records}) if has_one else whole
     found = [confirm_quote(files, Quote(kind="quote", path=then.path, text=part)) for part in parts]
     return found[0] if all(one.state is State.HOLDS for one in found) else whole
-
-
-def _verdict_problems(run: Run, trial: Trial, examination: Examination) -> Iterator[str]:
-    findings = examination.findings
-    verdict = decide(findings).verdict if any(not finding.guard for finding in findings) else Verdict.ERROR
-    if not verdict is examination.verdict is trial.verdict:
-        yield f"Its findings give the verdict {verdict}, and it was recorded as {trial.verdict}."
-    if any(getattr(trial, name) != number for name, number in counts_in(findings).items()):
-        yield "Its counts of cautions, doubts and rows are not those of its report."
-    definition = run.request.definition
-    may_be_the_agents = run.request.method is Method.AGENT or definition.agent_fallback
-    if findings and not (may_be_the_agents and examination.method is Method.AGENT):
-        recorded: list[tuple[list[object], bool]] = [([definition.condition], False)]
-        if not definition.condition:
-            recorded = [(list(condition.evidence), condition.guard) for condition in definition.procedure_in_force]
-        if recorded != [(list(map(_check_or_reading, finding.evidence)), finding.guard) for finding in findings]:
-            yield "Its findings are not those of the procedure or condition that the run recorded."
-            return
-        for finding in findings:
-            again = perform(finding.criterion, [one for one in finding.evidence if not isinstance(one, ReadingResult)])
-            if again.outcome is not finding.outcome:
-                yield f'The checks of "{finding.criterion}" give {again.outcome}, not {finding.outcome}.'
-        return
-    for finding in findings:
-        if problem := objection(finding.outcome, finding.evidence):
-            yield f'The evidence of "{finding.criterion}" does not bear its outcome. {problem}'
-
-
-def _check_or_reading(result: Tested) -> object:
-    if isinstance(result, MetricResult):
-        return MetricCondition(**result.model_dump(include=set(MetricCondition.model_fields)))
-    return result if isinstance(result, ReadingResult) else check_of(result)
