@@ -12,7 +12,7 @@ from benchmarks.rig import Setup, Site, judge, megabytes, options, setups
 from domain.runs.run import RunCompleted, RunErrored
 from domain.runs.verdict import Verdict
 from tests.support.org import EVERY_OWNED, WORDS, write_files
-from tests.support.scripted_model import Handler, ScriptedModel, finding, submit, use
+from tests.support.scripted_model import Handler, ScriptedModel, finding, review, submit, use
 
 ROWS, TURN_SECONDS = 10_000, 2
 TABLE = '"tickets/incidents.csv"'
@@ -34,7 +34,7 @@ def incidents() -> str:
 
 
 def script(model: ScriptedModel, turns: int, pause: float) -> None:
-    """No two queries are equal. The last turn submits a check, which is a query too."""
+    """No two queries are equal. The last turn submits a check, which is a query too. A review follows."""
     thresholds = itertools.count()
 
     def reply(handler: Any) -> object:
@@ -46,7 +46,12 @@ def script(model: ScriptedModel, turns: int, pause: float) -> None:
             return submit(finding("met", EVERY_OWNED))
         return use("query", sql=QUERIES[turn % len(QUERIES)].format(next(thresholds)))
 
+    def agree(handler: Any) -> object:
+        time.sleep(pause)
+        return review()
+
     model.play(reply)
+    model.play_reviews(agree)
 
 
 def await_verdicts(site: Site, log: Log, position: int, runs: int) -> tuple[float, float]:
@@ -83,9 +88,10 @@ def measure(name: str, setup: Setup, runs: int, turns: int) -> None:
         before = site.cpu_seconds()
         took, memory = run_all(runs)
         cpu = site.cpu_seconds() - before
-        assert len(model.requests) == runs * turns
-    print(f"{runs} agent runs at once, {turns} turns each, {name}: {cpu:.0f} s of processor time")
-    judge("from the first request to the last verdict", took, "the model's time", turns * TURN_SECONDS, "s", 1.25)
+        assert len(model.requests) == runs * turns and len(model.reviews) == runs
+    print(f"{runs} agent runs at once, {turns} turns and a review each, {name}: {cpu:.0f} s of processor time")
+    of_the_model = (turns + 1) * TURN_SECONDS
+    judge("from the first request to the last verdict", took, "the model's time", of_the_model, "s", 1.25)
     judge("resident memory of all processes", memory, "the limit", 1000, "MB", 1)
 
 

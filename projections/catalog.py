@@ -23,6 +23,7 @@ from projections import (
     tests_list,
     timeline,
     tokens,
+    unreviewed_runs,
     webhooks,
 )
 
@@ -51,6 +52,7 @@ PROJECTIONS = tuple(
         tests_list,
         timeline,
         tokens,
+        unreviewed_runs,
         webhooks,
     )
 )

@@ -23,7 +23,7 @@ from sqlalchemy import (
 from domain.controls.enforcement import EnforcementApplied
 from domain.inspections.base import Test
 from domain.runs.run import RunClaimed, RunEnded, RunRequested, RunRequeued, RunStatus, changes_controls, status_after
-from domain.runs.verdict import Verdict
+from domain.runs.verdict import Method, Verdict
 from domain.shared.event import Recorded
 from domain.shared.period import Period
 from domain.shared.window import Window
@@ -42,6 +42,7 @@ from projections.base import (
 )
 from projections.run_cautions import CAUTIONS, count_for
 from projections.tests_list import TESTS
+from projections.unreviewed_runs import UNREVIEWED
 
 RUNS = Table(
     "view_runs",
@@ -130,6 +131,14 @@ def passes_with_cautions(connection: Connection, ai_system: UUID, period: Period
     """Those that ended in the period, oldest first."""
     passed = (RUNS.c.ai_system == ai_system, ~RUNS.c.draft, RUNS.c.verdict == Verdict.PASSED)
     query = select(RUNS, CAUTIONS.c.caution_count).join(CAUTIONS, CAUTIONS.c.run == RUNS.c.id)
+    query = query.where(*passed, *within(RUNS.c.ended_at, period))
+    return list(connection.execute(query.order_by(RUNS.c.seq)).mappings())
+
+
+def passes_without_second_examiner(connection: Connection, ai_system: UUID, period: Period) -> list[RowMapping]:
+    """The agent's passes that ended in the period and were requested with the switch off, oldest first."""
+    passed = (RUNS.c.ai_system == ai_system, ~RUNS.c.draft, RUNS.c.verdict == Verdict.PASSED)
+    query = select(RUNS).join(UNREVIEWED, UNREVIEWED.c.run == RUNS.c.id).where(RUNS.c.method == Method.AGENT)
     query = query.where(*passed, *within(RUNS.c.ended_at, period))
     return list(connection.execute(query.order_by(RUNS.c.seq)).mappings())
 

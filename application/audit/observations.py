@@ -20,6 +20,7 @@ from domain.audit.observation import (
     after_failures,
     only_errors,
     passed_with_cautions,
+    passed_without_second_examiner,
 )
 from domain.inspections.base import Test
 from domain.runs.run import Run
@@ -39,7 +40,7 @@ def observations_of(
     of_runs = (
         *_after_failures(ctx, system, period),
         *_only_errors(ctx, system, period),
-        *_cautions(ctx, system, period),
+        *_qualified_passes(ctx, system, period),
     )
     found = [
         *map(Observation.model_validate, rows),
@@ -101,9 +102,13 @@ def _only_errors(ctx: ReadContext, system: AISystem, period: Period) -> Iterator
         yield from only_errors(row["code"], guards[row["code"]])
 
 
-def _cautions(ctx: ReadContext, system: AISystem, period: Period) -> Iterator[Observation]:
-    runs: dict[str, list[RunFact]] = defaultdict(list)
-    with ctx.views() as views:
-        for row in run_history.passes_with_cautions(views, system.id, period):
-            runs[row["test"]].append(RunFact.model_validate(row))
-    return (passed_with_cautions(code, of_test) for code, of_test in runs.items())
+def _qualified_passes(ctx: ReadContext, system: AISystem, period: Period) -> Iterator[Observation]:
+    for passes, observe in (
+        (run_history.passes_with_cautions, passed_with_cautions),
+        (run_history.passes_without_second_examiner, passed_without_second_examiner),
+    ):
+        runs: dict[str, list[RunFact]] = defaultdict(list)
+        with ctx.views() as views:
+            for row in passes(views, system.id, period):
+                runs[row["test"]].append(RunFact.model_validate(row))
+        yield from (observe(code, of_test) for code, of_test in runs.items())

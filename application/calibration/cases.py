@@ -54,6 +54,7 @@ class Case:
             definition_version=None,
             sources=sources,
             mentions=None,
+            second_examiner=uow.organization.settings.second_examiner,
         )
 
 

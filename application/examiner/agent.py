@@ -4,22 +4,27 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from application.examiner import prompt
+from application.examiner import prompt, review_prompt, submission
 from application.examiner.budget import Budget
 from application.examiner.evidence_checker import EvidenceChecker
 from application.examiner.loop import converse
-from application.examiner.toolbox import Toolbox, tool_definitions
+from application.examiner.second_examiner import SecondExaminer
+from application.examiner.submission import Rejected, Submissions
+from application.examiner.toolbox import Ending, Toolbox, tool_definitions
 from application.ports.models import Message, Model
 from application.ports.stores import ContentStore
 from application.read_context import ReadContext
 from domain.runs.finding import Finding
+from domain.runs.review import MAX_ROUNDS, ReviewRound, SecondReview
 from domain.runs.run import Run
-from domain.runs.verdict import Decision, ErrorCode, RunStopped, decide
+from domain.runs.verdict import Decision, ErrorCode, RunStopped, Verdict, decide
 
 _TIME_SETTING = "TIEOUT_RUN_TIMEOUT_SECONDS"
 
 
-class Agent:
+class Agent(Ending):
+    name, noun = submission.NAME, "findings"
+
     def __init__(
         self,
         ctx: ReadContext,
@@ -35,7 +40,10 @@ class Agent:
         self._model = model
         self._budget = budget
         self._progress = progress
-        self._toolbox = Toolbox(checker, progress)
+        self._submissions = Submissions(checker)
+        self._toolbox = Toolbox(checker, self, progress)
+        self._second = SecondExaminer(checker, model, budget, progress)
+        self._rounds: list[ReviewRound] = []
         self._messages: list[Message] = []
 
     def examine(self) -> tuple[Finding, ...]:
@@ -51,18 +59,51 @@ class Agent:
             # The model adapter knows only the time that was left, so add the configured limit.
             limit = f"The limit is {self._ctx.policy.run_timeout_seconds:g} seconds ({_TIME_SETTING})."
             raise RunStopped(stopped.code, f"{stopped.cause} {limit}") from None
-        return self._toolbox.submissions.findings
+        return self._submissions.findings
+
+    def note(self, arguments: Any) -> None:
+        self._submissions.note(arguments)
+
+    def submit(self, arguments: Any) -> None:
+        """Code tests the evidence. Findings that would pass then go to the second examiner."""
+        self._progress("checking the agent's findings")
+        submissions = self._submissions
+        submissions.consider(arguments)
+        if self._rounds:
+            self._rounds[-1] = self._rounds[-1].model_copy(update={"answered": True})
+        is_required = self._run.request.second_examiner is not False or submissions.once_failed or self._rounds
+        if not is_required or decide(submissions.findings).verdict is not Verdict.PASSED:
+            return
+        test = prompt.the_test(self._ctx, self._run, self._checker.files.snapshot)
+        earlier = self._rounds[-1].objections if self._rounds else ()
+        if not (objections := self._second.review(test, submissions.findings, submissions.once_failed, earlier)):
+            self._rounds.append(ReviewRound(objections=()))
+            return
+        self._rounds.append(
+            ReviewRound(objections=objections, summary=submissions.summary, findings=submissions.findings)
+        )
+        if len(self._rounds) < MAX_ROUNDS and self._budget.turns_left > 0:
+            raise Rejected(review_prompt.to_the_first_examiner(objections))
 
     def decision(self) -> Decision:
-        return decide(self._toolbox.submissions.findings)
+        return decide(self._submissions.findings, self._review())
+
+    def _review(self) -> SecondReview | None:
+        if not self._second.conversations:
+            return None
+        usage = self._budget.review_usage
+        return SecondReview(prompt_version=review_prompt.PROMPT_VERSION, rounds=tuple(self._rounds), usage=usage)
 
     def report_fields(self, vault: ContentStore, *, stopped: bool) -> dict[str, Any]:
-        transcript = {"system": prompt.standing_prompt(), "messages": self._messages}
+        reviews = [{"system": review_prompt.standing_prompt(), "messages": one} for one in self._second.conversations]
+        transcript = {"system": prompt.standing_prompt(), "messages": self._messages, "reviews": reviews}
+        instructions = [*self._toolbox.instructions, *self._submissions.instructions, *self._second.instructions]
         return {
             "model": self._model.name,
             "effort": self._model.effort,
             "prompt_version": prompt.PROMPT_VERSION,
-            "summary": "" if stopped else self._toolbox.submissions.summary,
-            "instructions_seen": tuple(dict.fromkeys(self._toolbox.submissions.instructions)),
+            "summary": "" if stopped else self._submissions.summary,
+            "instructions_seen": tuple(dict.fromkeys(instructions)),
+            "review": self._review(),
             "transcript": vault.put(self._run.organization, [json.dumps(transcript).encode()])[0],
         }

@@ -1,12 +1,16 @@
 """The limits of one run: time, turns and tokens."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from application.policy import Policy
 from application.shared.deadline import Deadline
 from domain.runs.verdict import ErrorCode, RunStopped
 from domain.usage.usage import Usage
+
+REVIEW_TURNS = 15
+"""For each look of the second examiner."""
 
 
 class Budget:
@@ -19,6 +23,9 @@ class Budget:
         self.usage = Usage()
         self.judge_usage = Usage()
         """The part of `usage` that went on judging items. Those calls are not turns, and several run at once."""
+        self.review_usage = Usage()
+        """The part of `usage` that went on the second examiner, which has turns of its own."""
+        self._review_ends_at: int | None = None
         self._counting = threading.Lock()
         self._policy = policy
         self._admit = admit
@@ -26,10 +33,23 @@ class Budget:
 
     @property
     def turns_left(self) -> int:
-        return self._policy.run_max_turns - self.usage.calls + self.judge_usage.calls
+        if self._review_ends_at is not None:
+            return self._review_ends_at - self.review_usage.calls
+        return self._policy.run_max_turns - self.usage.calls + self.judge_usage.calls + self.review_usage.calls
+
+    @contextmanager
+    def reviewing(self) -> Iterator[None]:
+        """Meanwhile the calls are the second examiner's."""
+        self._review_ends_at = self.review_usage.calls + REVIEW_TURNS
+        try:
+            yield
+        finally:
+            self._review_ends_at = None
 
     def before_call(self) -> float:
         """The seconds that the next call may take."""
+        if self.turns_left <= 0 and self._review_ends_at is not None:
+            raise RunStopped(ErrorCode.BUDGET_EXCEEDED, f"It used all of its {REVIEW_TURNS} turns.")
         if self.turns_left <= 0:
             cause = f"The agent used all {self._policy.run_max_turns} turns (TIEOUT_RUN_MAX_TURNS) without finishing."
             raise RunStopped(ErrorCode.BUDGET_EXCEEDED, cause)
@@ -42,6 +62,8 @@ class Budget:
 
     def after_call(self, model: str, usage: Usage) -> None:
         self.usage += usage
+        if self._review_ends_at is not None:
+            self.review_usage += usage
         self._meter(model, usage)
         self._require_tokens(0)
 

@@ -23,10 +23,14 @@ def standing_prompt() -> str:
 
 
 def assignment(ctx: ReadContext, run: Run, snapshot: Snapshot, turns: int) -> str:
+    return f'Carry out the test "{run.request.definition.name}". You have {turns} turns. {the_test(ctx, run, snapshot)}'
+
+
+def the_test(ctx: ReadContext, run: Run, snapshot: Snapshot) -> str:
+    """What both examiners are told of the test and its Sources."""
     definition = run.request.definition
     parts = [
-        f'Carry out the test "{definition.name}". It is now {run.as_of:%Y-%m-%d %H:%M} UTC, which as_of() '
-        f"returns. You have {turns} turns.",
+        f"It is now {run.as_of:%Y-%m-%d %H:%M} UTC, which as_of() returns.",
         f"<test_objective>\n{unescaped(definition.objective)}\n</test_objective>",
         f"<pass_criteria>\n{unescaped(definition.pass_criteria)}\n</pass_criteria>",
     ]

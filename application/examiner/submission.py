@@ -78,6 +78,11 @@ class Submissions:
         self._wording: dict[str, str] = {}
         self._against: dict[str, list[Tested]] = defaultdict(list)
 
+    @property
+    def once_failed(self) -> list[str]:
+        """The criteria of the accepted findings that had a check that did not hold, whether or not it could be run."""
+        return [one.criterion for one in self.findings if one.replaced or _key(one.criterion) in self._reported_failing]
+
     def note(self, arguments: Any) -> None:
         """Record a submission's criteria, even if it is malformed or refused: later submissions must include them."""
         findings = arguments.get("findings") if isinstance(arguments, dict) else None

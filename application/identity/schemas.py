@@ -68,6 +68,7 @@ class SettingsEdit(Input):
     qualifying_trials: int | None = Field(
         None, ge=2, le=MAX_TRIALS, description="Before the agent may guard a Control."
     )
+    second_examiner: bool = Field(True, description="An agent's pass stands only if a second examiner agrees.")
 
 
 class OrganizationView(OrganizationSettings):

@@ -61,6 +61,7 @@ def start_run(uow: UnitOfWork, system: AISystem, test: Test, trigger: Trigger, o
         definition_version=test.definition_version,
         previous=latest.latest_settled if latest else None,
         owner=test.owner,
+        second_examiner=uow.organization.settings.second_examiner,
     )
     return uow.start(Run, Run.id_of(test.id, number), request, system.id)
 
@@ -101,6 +102,7 @@ def _start_draft(
         trigger=_by_hand(uow),
         definition=definition,
         definition_version=None,
+        second_examiner=uow.organization.settings.second_examiner,
     )
     return show_run(uow, uow.start(Run, uuid4(), request, system.id))
 

@@ -89,7 +89,16 @@ def get_report(ctx: ReadContext, run: UUID, trial: int | None = None) -> Report:
         why = trials_in_words(found.rule, found.trials) + (f" Trial {shown}: {body.why}" if shown else "")
         body = body.model_copy(update={"why": why, "usage": sum((one.usage for one in found.trials), Usage())})
     judged = {"performed": _performed(ctx, view, body), **_calibration(ctx, found)}
-    return Report.model_validate({**dict(body), **dict(view), **judged})
+    reviewed = {"second_examiner": found.request.second_examiner, "reviewed": _reviewed(found, view, body)}
+    return Report.model_validate({**dict(body), **dict(view), **judged, **reviewed})
+
+
+def _reviewed(run: Run, view: RunView, body: ExaminationBody) -> str | None:
+    said = [body.review.words] if body.review else []
+    if view.method is Method.AGENT and run.request.second_examiner is False:
+        asked = " It was asked all the same, since a check had failed." * bool(body.review)
+        said.insert(0, f"The second examiner was switched off for this organization.{asked}")
+    return " ".join(said) or None
 
 
 def _calibration(ctx: ReadContext, run: Run) -> dict[str, object]:

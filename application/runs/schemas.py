@@ -102,6 +102,8 @@ class CreatedTest(TestView):
 
 class Report(RunView, ExaminationBody):
     performed: str = Field(description="By whom or what the test was carried out, in a sentence.")
+    second_examiner: bool | None = Field(None, description="The organization's switch, when the run was requested.")
+    reviewed: str | None = Field(None, description="What the second examiner made of it, or that it was off, in words.")
     calibrated: bool | None = Field(None, description="Whether its model and prompt have been. Null with no model.")
     calibration: str | None = Field(None, description="How they did, or that they never were, in words.")
 
@@ -125,9 +127,15 @@ class RunRow(Frozen):
     first_line: int | None = Field(description="The line of the file on which the record starts, where that is known.")
 
 
+class ReviewTranscript(Frozen):
+    system: str
+    messages: list[dict[str, JsonValue]]
+
+
 class Transcript(Frozen):
     system: str
     messages: list[dict[str, JsonValue]]
+    reviews: tuple[ReviewTranscript, ...] = Field((), description="One for each look of the second examiner.")
 
 
 class NewDispute(Input):

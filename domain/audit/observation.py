@@ -51,6 +51,7 @@ class ObservationKind(StrEnum):
     DISPUTE_UPHELD = "dispute_upheld"
     ERASURE = "erasure"
     PASSED_WITH_CAUTIONS = "passed_with_cautions"
+    PASSED_WITHOUT_SECOND_EXAMINER = "passed_without_second_examiner"
 
 
 class Observation(Frozen):
@@ -114,7 +115,7 @@ def _by_itself(recorded: Recorded) -> tuple[ObservationKind, str] | None:
         case PersonDeactivated():
             return kind.ROLE_CHANGED, "Deactivated."
         case SettingsChanged():
-            switches = ("four_eyes", "approve_test_changes", "agent_tests", "qualifying_trials")
+            switches = ("four_eyes", "approve_test_changes", "agent_tests", "qualifying_trials", "second_examiner")
             lifted = [name for name in switches if getattr(event.before, name) and not getattr(event.settings, name)]
             return (kind.SAFEGUARD_LIFTED, f"Switched off: {', '.join(lifted)}.") if lifted else None
         case JobChanged() if "paused" in event.changed and event.plan.paused:
@@ -256,4 +257,13 @@ def passed_with_cautions(test: str, runs: Sequence[RunFact]) -> Observation:
     said += f" So did {count(len(runs) - 1, 'earlier run')}, with one or more." if len(runs) > 1 else ""
     return Observation(
         kind=ObservationKind.PASSED_WITH_CAUTIONS, time=last.ended_at, message=said, test=test, run=last.id
+    )
+
+
+def passed_without_second_examiner(test: str, runs: Sequence[RunFact]) -> Observation:
+    """One observation for all such runs of a test, at the last of them."""
+    last = runs[-1]
+    said = f"The agent passed the test {test} while the second examiner was switched off, in {count(len(runs), 'run')}."
+    return Observation(
+        kind=ObservationKind.PASSED_WITHOUT_SECOND_EXAMINER, time=last.ended_at, message=said, test=test, run=last.id
     )

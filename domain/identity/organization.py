@@ -30,6 +30,7 @@ class OrganizationSettings(Frozen):
     approve_test_changes: bool = False
     assistant: bool = True
     qualifying_trials: int | None = None
+    second_examiner: bool = True
 
 
 class OrganizationCreated(Event, name="organization.created"):

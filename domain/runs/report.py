@@ -6,6 +6,7 @@ from datetime import datetime
 from pydantic import Field
 
 from domain.runs.finding import Finding
+from domain.runs.review import SecondReview
 from domain.runs.verdict import Method, Verdict
 from domain.shared.event import Frozen, Reference
 from domain.shared.text import count
@@ -74,6 +75,7 @@ class ExaminationBody(Frozen):
     prompt_version: str | None = None
     usage: Usage = Usage()
     judge: JudgeUse | None = Field(None, description="The judge of its `each` checks, where it has any.")
+    review: SecondReview | None = Field(None, description="The second examiner's, where it was asked.")
 
     @property
     def is_accounted(self) -> bool:

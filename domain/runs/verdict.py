@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from domain.runs.finding import Finding, Outcome, State
+from domain.runs.review import SecondReview
 
 
 class Verdict(StrEnum):
@@ -59,7 +60,7 @@ class Decision:
     why: str
 
 
-def decide(findings: Sequence[Finding]) -> Decision:
+def decide(findings: Sequence[Finding], review: SecondReview | None = None) -> Decision:
     """The first rule that applies decides."""
     conditions = [finding for finding in findings if not finding.guard]
     if not conditions:
@@ -70,6 +71,9 @@ def decide(findings: Sequence[Finding]) -> Decision:
         return Decision(Verdict.FAILED, _because("Not met", against))
     if unsettled := [finding for finding in conditions if finding.outcome is not Outcome.MET]:
         return Decision(Verdict.ERROR, _because("Undetermined", unsettled))
+    if review and not review.agreed:
+        objections = (f"{one.criterion.rstrip('.')}: {one.objection}" for one in review.standing)
+        return Decision(Verdict.ERROR, " ".join(["Undetermined:", review.words, *objections]))
     return Decision(Verdict.PASSED, "Every condition of the Pass Criteria is met.")
 
 

@@ -14,7 +14,7 @@ from tests.support.agent import AgentSet, LocalAgent
 from tests.support.folder_runs import FolderTest
 from tests.support.org import Clock, Org, eventually
 from tests.support.pages import populate
-from tests.support.scripted_model import ScriptedModel
+from tests.support.scripted_model import ScriptedModel, review
 from tests.support.servers import free_port, kafka_broker, postgres_server
 from tests.support.shell import Shell
 from tieout.bootstrap import open_services
@@ -58,6 +58,7 @@ def model_server():
 def model(model_server):
     model_server.released.clear()
     model_server.play({"type": "message", "content": [], "stop_reason": "refusal"})
+    model_server.play_reviews(review())
     yield model_server
     model_server.released.set()
 

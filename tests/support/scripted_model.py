@@ -35,6 +35,11 @@ def submit(*findings, **more):
     return use("submit_findings", summary="Examined.", findings=list(findings), **more)
 
 
+def review(*objections, criterion="The condition holds"):
+    """With no objection, it agrees."""
+    return use("submit_review", objections=[{"criterion": criterion, "objection": one} for one in objections])
+
+
 def says(text, stop="end_turn"):
     return message({"type": "text", "text": text}, stop=stop)
 
@@ -79,10 +84,14 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class ScriptedModel:
-    """Gives the script's replies in order, and then the last one for ever. A reply may be a function of the handler."""
+    """Gives the script's replies in order, and then the last one for ever. A reply may be a function of the handler.
+
+    The second examiner has a script of its own, which agrees by default. Its requests are in `reviews`.
+    """
 
     def __init__(self):
         self.play(says("No script."))
+        self.play_reviews(review())
         self.released = threading.Event()
         self._lock = threading.Lock()
         model = self
@@ -91,9 +100,13 @@ class ScriptedModel:
             def do_POST(self):
                 self.request_body = json.loads(self.body())
                 with model._lock:
-                    reply = model._script[min(len(model.requests), len(model._script) - 1)]
-                    model.requests.append(self.request_body)
-                    model.calls.append((self.path, self.headers))
+                    if any(tool["name"] == "submit_review" for tool in self.request_body.get("tools", ())):
+                        script, requests = model._review_script, model.reviews
+                    else:
+                        script, requests = model._script, model.requests
+                        model.calls.append((self.path, self.headers))
+                    reply = script[min(len(requests), len(script) - 1)]
+                    requests.append(self.request_body)
                 self.answer(reply(self) if callable(reply) else reply)
 
         self._server = LocalServer(Messages)
@@ -101,6 +114,9 @@ class ScriptedModel:
 
     def play(self, *script):
         self._script, self.requests, self.calls = script, [], []
+
+    def play_reviews(self, *script):
+        self._review_script, self.reviews = script, []
 
     def held(self, reply):
         """A reply that waits until the test sets `released`."""

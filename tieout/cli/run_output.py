@@ -64,6 +64,7 @@ def report_lines(report: Report) -> Iterator[str]:
     yield from _wrapped(report.summary, 2)
     for finding in report.findings:
         yield from _finding(finding)
+    yield from _review(report)
     for instruction in report.instructions_seen:
         yield from _wrapped(f"Text that addresses the agent ({instruction.where}): {instruction.text}", 2)
     for note in report.notes:
@@ -86,6 +87,20 @@ def _wrapped(text: str, indent: int) -> list[str]:
         break_long_words=False,
         break_on_hyphens=False,
     )
+
+
+def _review(report: Report) -> Iterator[str]:
+    yield from _wrapped(report.reviewed or "", 2)
+    for number, look in enumerate(report.review.rounds if report.review else (), 1):
+        if not look.objections:
+            continue
+        if look.findings == report.findings:
+            yield f"    In round {number} the first examiner submitted the findings above."
+        else:
+            yield from _wrapped(f"In round {number} the first examiner submitted: {look.summary}", 4)
+            yield from ("    " + line for finding in look.findings for line in _finding(finding))
+        for one in look.objections:
+            yield from _wrapped(f"Objection ({one.criterion}): {one.objection}", 4)
 
 
 def _finding(finding: Finding) -> Iterator[str]:

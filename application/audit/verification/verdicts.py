@@ -5,15 +5,19 @@ from collections.abc import Iterator
 from domain.inspections.metric import MetricCondition
 from domain.runs.finding import MetricResult, ReadingResult, Tested, check_of, counts_in, objection, perform
 from domain.runs.report import Examination
+from domain.runs.review import MAX_ROUNDS, met_after_a_failure
 from domain.runs.run import Run, Trial
 from domain.runs.verdict import Method, Verdict, decide
 
 
 def verdict_problems(run: Run, trial: Trial, examination: Examination) -> Iterator[str]:
     findings = examination.findings
-    verdict = decide(findings).verdict if any(not finding.guard for finding in findings) else Verdict.ERROR
+    has_conditions = any(not finding.guard for finding in findings)
+    verdict = decide(findings, examination.review).verdict if has_conditions else Verdict.ERROR
     if not verdict is examination.verdict is trial.verdict:
-        yield f"Its findings give the verdict {verdict}, and it was recorded as {trial.verdict}."
+        given_by = "findings and their review" if examination.review else "findings"
+        yield f"Its {given_by} give the verdict {verdict}, and it was recorded as {trial.verdict}."
+    yield from _review_problems(run, trial, examination)
     if any(getattr(trial, name) != number for name, number in counts_in(findings).items()):
         yield "Its counts of cautions, doubts and rows are not those of its report."
     definition = run.request.definition
@@ -33,6 +37,15 @@ def verdict_problems(run: Run, trial: Trial, examination: Examination) -> Iterat
     for finding in findings:
         if problem := objection(finding.outcome, finding.evidence):
             yield f'The evidence of "{finding.criterion}" does not bear its outcome. {problem}'
+
+
+def _review_problems(run: Run, trial: Trial, examination: Examination) -> Iterator[str]:
+    switch, review = run.request.second_examiner, examination.review
+    is_required = switch or (switch is False and met_after_a_failure(examination.findings))
+    if is_required and not review and trial.verdict is Verdict.PASSED and examination.method is Method.AGENT:
+        yield "It passed without the second examiner's review, which the run required."
+    if review and (len(review.rounds) > MAX_ROUNDS or not all(one.answered for one in review.rounds[:-1])):
+        yield "The second examiner was asked again other than once, after the first examiner's answer."
 
 
 def _check_or_reading(result: Tested) -> object:
