@@ -74,9 +74,9 @@ def test_it_reports_exactly_the_errors_that_were_planted(shell, model):
     shares = {name: (share["count"], share["of"]) for name, share in found["rates"].items()}
     assert shares == {"false_passes": (3, 6), "false_fails": (2, 6), "errors": (3, 11), "agreement": (7, 9)}
     assert found["rates"]["false_fails"]["interval"] == pytest.approx(binomtest(2, 6).proportion_ci(method="wilson"))
-    turns = [2, *[1] * 8]
+    turns = [3, 1, 1, 2, 1.5, 2, 1, 1, 1.5]  # Each pass takes one more, for its review.
     assert found["turns"]["interval"] == pytest.approx(ttest_1samp(turns, 0).confidence_interval())
-    assert (found["total_cost"], found["cost"]["mean"]) == pytest.approx((2.0, 1 / 9))
+    assert (found["total_cost"], found["cost"]["mean"]) == pytest.approx((2.8, 1.4 / 9))
     assert not re.search("planted|right-|false-|error-", json.dumps(model.requests))
 
     events = shell.events()
