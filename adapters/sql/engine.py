@@ -4,7 +4,7 @@ import json
 import re
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
@@ -15,6 +15,7 @@ from uuid import uuid4
 
 from adapters.sql import reach, rules
 from adapters.sql.aliases import Aliases, deciding_names
+from adapters.sql.certainty.checks import cannot_fail
 from adapters.sql.errors import in_plain_words
 from adapters.sql.pool import Pool
 from adapters.sql.quoting import quoted
@@ -145,6 +146,7 @@ class DuckSql:
         self._pool = Pool(scratch, processes)
         self._parsing = threading.Lock()
         self._parsed = lru_cache(maxsize=256)(self._parse)
+        self._proved = lru_cache(maxsize=256)(self._prove)
 
     @property
     def version(self) -> str:
@@ -182,6 +184,13 @@ class DuckSql:
             return replace(statement, rows=sql, tested=tested, tested_sources=sources, displayed=displayed)
         except RecursionError:
             raise Invalid("The query is nested too deeply.") from None
+
+    def cannot_fail(self, statement: Statement, goal: Goal, columns: Mapping[str, Collection[str]]) -> bool:
+        known = tuple((table, frozenset(map(str.lower, names))) for table, names in columns.items())
+        return self._proved(statement.sql, goal, known)
+
+    def _prove(self, sql: str, goal: Goal, columns: tuple[tuple[str, frozenset[str]], ...]) -> bool:
+        return cannot_fail(self._tree(sql), goal, dict(columns))
 
     def only_grows(self, statement: Statement, table: str) -> bool:
         query = without_ctes(self._tree(statement.sql), {})

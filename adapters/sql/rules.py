@@ -14,6 +14,8 @@ from domain.sources.table import Statement, Use
 HOLDS = "_holds_"
 
 TABLE_FUNCTIONS = {"unnest", "range", "generate_series", "json_each", "json_tree"}
+SPREADING = ("unnest", "unlist", "generate_subscripts", "regexp_split_to_table")
+"""The functions that make several rows of one."""
 _CLOCK_WORDS = {"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"}
 _CLOCKS = re.compile(
     r"now|today|ago|(get_)?current_(date|(local)?time(stamp)?)|transaction_timestamp|localtime(stamp)?"
@@ -198,6 +200,5 @@ def require_one_expression(select: Node) -> None:
     extras = select.keys() - {"type", "cte_map", "select_list", "from_table", "aggregate_handling"}
     if extras or len(select["select_list"]) != 1 or select["from_table"]["type"] != "EMPTY":
         raise Invalid("This must be one expression that is true or false of a row.")
-    spreading = ("unnest", "unlist", "generate_subscripts", "regexp_split_to_table")
-    if any(call["function_name"].lower() in spreading for call in _all(select, "FUNCTION")):
+    if any(call["function_name"].lower() in SPREADING for call in _all(select, "FUNCTION")):
         raise Invalid("This must give one value for each row. Unnest in `rows` instead.")

@@ -8,6 +8,7 @@ from application.examiner import file_remarks
 from application.examiner.file_remarks import Raised
 from application.examiner.scanning import Hits, scan, show_hit
 from application.examiner.search_cache import SearchCache
+from application.inspections.cannot_fail import doubt_of_a_search
 from application.sources.files import Files
 from application.sources.scope import Beside, Selection
 from domain.inspections.evidence_checks import Search
@@ -30,8 +31,10 @@ def run_search(files: Files, check: Search, *, strict: bool, cache: SearchCache 
     except Invalid as error:
         return SearchResult(**dict(check), state=State.INVALID, detail=error.message)
     state, detail = _judge(files, check, selection, hits)
-    facts = {"state": state, "detail": detail}
-    if files.accounting and (state in (State.HOLDS, State.FAILS) or selection.is_empty):
+    facts: dict[str, object] = {"state": state, "detail": detail}
+    if files.accounting and state is State.HOLDS and (doubt := doubt_of_a_search(check)):
+        facts = {"state": State.UNDETERMINED, "detail": doubt.message, "doubts": (doubt,)}
+    elif files.accounting and (state in (State.HOLDS, State.FAILS) or selection.is_empty):
         facts |= file_remarks.as_facts(_raised(files, check, selection, hits, state), strict=strict)
     return SearchResult(
         **dict(check),

@@ -10,6 +10,7 @@ from application.examiner import file_remarks, remarks
 from application.examiner.table_problems import column_kinds, empty_file, unsafe_use
 from application.examiner.table_scope import TableScope
 from application.examiner.tables import Loaded, Missing, Tables
+from application.inspections.cannot_fail import doubt_of_a_query
 from application.ports.files import Unreadable
 from application.ports.sql import Goal, QueryFailed, Sql
 from domain.inspections.evidence_checks import CheckOptions, Every, Op, Value
@@ -49,11 +50,8 @@ class SqlChecker:
     ) -> tuple[EveryResult | ValueResult, list[Loaded]]:
         """The result, and the tables that it used. `expected` adds to the column kinds that the check itself states."""
         parse, kinds = partial(statement_of, self.sql, check), {**expected, **check.columns}
-        if isinstance(check, Every):
-            facts, loaded = self.evaluate(parse, partial(self._every, check), kinds, check)
-            return EveryResult(**dict(check), **facts), loaded
-        facts, loaded = self.evaluate(parse, partial(self._value, check), kinds, check)
-        return ValueResult(**dict(check), **facts), loaded
+        facts, loaded = self.evaluate(parse, partial(self._check, check), kinds, check)
+        return (EveryResult if isinstance(check, Every) else ValueResult)(**dict(check), **facts), loaded
 
     def evaluate(
         self,
@@ -127,6 +125,15 @@ class SqlChecker:
             (doubts if is_a_doubt else cautions).append(remarks.in_words(concern, statement, self.tables))
         facts: Facts = {"reconciliation": list(map(_masked, accounting.reconciliation)), "cautions": cautions}
         return facts | (_doubted(doubts) if doubts else {})
+
+    def _check(self, check: Every | Value, statement: Statement) -> tuple[Facts, Goal | None]:
+        facts, goal = self._every(check, statement) if isinstance(check, Every) else self._value(check, statement)
+        if self.rules.accounting and facts["state"] is State.HOLDS:
+            loaded = self.tables.load(statement)
+            columns = {name: [column.name for column in found.table.columns] for name, found in loaded.items()}
+            if doubt := doubt_of_a_query(self.sql, check, columns, held=facts.get("population") != 0):
+                return facts | _doubted([doubt]), None
+        return facts, goal
 
     def _every(self, check: Every, statement: Statement) -> tuple[Facts, Goal]:
         tally = self.tables.session.tally(statement, EXAMPLES, self.timeout(1))

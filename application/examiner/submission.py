@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from pydantic import Field, StringConstraints, TypeAdapter, ValidationError
 
 from application.examiner.evidence_checker import EvidenceChecker
+from application.inspections import cannot_fail
 from application.shared.inputs import explain
 from domain.inspections.evidence_checks import CheckOptions, Evidence
 from domain.runs.finding import (
@@ -128,6 +129,8 @@ class Submissions:
         problem = objection(proposed.outcome, results, once_failed=once_failed)
         if once_failed and not problem and proposed.outcome is Outcome.MET and all(map(self._is_vacuous, results)):
             problem = "A check of this finding did not hold, and one that tests no column cannot take its place."
+        if any(map(_cannot_fail, results)):
+            problem = "A check that cannot fail shows nothing. Replace it with one that tests the condition."
         if any(isinstance(item, CheckOptions) and item.allows_any_empty for item in proposed.evidence):
             problem = "Only a person may mark a check `may_be_empty`."
         against += [result for result in results if _counts_against_met(result) and result not in against]
@@ -150,7 +153,11 @@ class Submissions:
 def _counts_against_met(result: Tested) -> bool:
     """Whether a result counts against `met`. A mistyped path does not; an unread file or an unsafe column does."""
     blocked = isinstance(result, CheckResult) and result.state is State.UNDETERMINED and not result.missing
-    return blocked or is_against(result)
+    return (blocked and not _cannot_fail(result)) or is_against(result)
+
+
+def _cannot_fail(result: Tested) -> bool:
+    return isinstance(result, CheckResult) and any(doubt.kind == cannot_fail.KIND for doubt in result.doubts)
 
 
 def _key(criterion: str) -> str:

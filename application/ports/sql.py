@@ -1,6 +1,6 @@
 """Queries on a snapshot's tables."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime
@@ -128,6 +128,12 @@ class Sql(Protocol):
 
     def parse(self, sql: str, *, check: bool, holds: str | None = None) -> Statement:
         """Refuse anything but a single permitted SELECT. With `holds`, build the statement for `SqlSession.tally`."""
+
+    def cannot_fail(self, statement: Statement, goal: Goal, columns: Mapping[str, Collection[str]]) -> bool:
+        """Whether a check is sure to meet its goal on any data in which it has something to test. It reads no data.
+
+        `columns` has those of the tables that are known. `goal.met` says that it has been met on some row.
+        """
 
     def only_grows(self, statement: Statement, table: str) -> bool:
         """Whether more rows in the table can only add to the exceptions of an `every` check, or raise a count."""

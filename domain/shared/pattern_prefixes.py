@@ -4,7 +4,7 @@ import re
 
 import re2
 
-_TOKEN = re.compile(
+TOKEN = re.compile(
     r"(?P<structure>\(\?[imsU-]*[:)]|\(\?P?<\w+>|[()|*+?]|\{(?:0|[1-9]\d*)(?:,(?:0|[1-9]\d*)?)?\})"
     r"|\\Q(?P<literal>.*?)(?:\\E|\Z)"
     r"|\\[pPx]\{[^}]*\}|\\[pP].|\\x..|\\[0-7]{1,3}|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]])*\]|.",
@@ -26,4 +26,4 @@ def prefixes_of(pattern: "re2._Regexp") -> "re2._Regexp":
     options.log_errors = False
     options.never_capture = True
     options.max_mem = _MEMORY_BYTES
-    return re2.compile(rf"(?:{_TOKEN.sub(or_the_end, pattern.pattern.decode())})\z".encode(), options)
+    return re2.compile(rf"(?:{TOKEN.sub(or_the_end, pattern.pattern.decode())})\z".encode(), options)

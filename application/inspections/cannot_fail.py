@@ -1,0 +1,54 @@
+"""Checks that hold whatever the data are, and so show nothing."""
+
+from collections.abc import Collection, Mapping
+
+from application.ports.sql import Goal, Sql
+from domain.inspections.evidence_checks import Every, EvidenceCheck, Search, Value
+from domain.runs.accounting import Remark
+from domain.shared.errors import Invalid, at
+from domain.shared.normal_form import compile_pattern
+from domain.shared.pattern_emptiness import never_matches
+
+KIND = "cannot_fail"
+
+_TO_ASK_FOR_ROWS = "To ask only that there are such rows, use a `value` check: `count(*)` `gte` 1."
+_OF_EVERY = (
+    "This check cannot fail: `holds` is true of any row that `rows` could give. Select the whole population in `rows`, "
+    f"and put the condition in `holds`, where a bad row would break it. {_TO_ASK_FOR_ROWS}"
+)
+_OF_A_VALUE = (
+    "This check cannot fail: whatever the data are, its value is {op} {threshold:.15g}. Compute a number that a bad "
+    f"row would change, and give the threshold of the Pass Criteria. {_TO_ASK_FOR_ROWS}"
+)
+_OF_A_SEARCH = (
+    "This check cannot fail: no text can match its pattern. Write a pattern that a bad file would match. `^` and `$` "
+    r"are the ends of a line; for the characters themselves, write `\^` and `\$`."
+)
+
+
+def doubt_of_a_query(
+    sql: Sql, check: Every | Value, columns: Mapping[str, Collection[str]], *, held: bool
+) -> Remark | None:
+    """`held` says that the check has held on some row."""
+    if isinstance(check, Every):
+        statement, said = sql.parse(check.rows, check=True, holds=check.holds), _OF_EVERY
+        goal = Goal("every_row_if_any" if check.allows_any_empty else "every_row", met=held)
+    else:
+        statement = sql.parse(check.sql, check=True)
+        said = _OF_A_VALUE.format(op=check.op.words, threshold=check.threshold)
+        goal = Goal("value", check.op, check.threshold, met=held)
+    return Remark(kind=KIND, message=said) if sql.cannot_fail(statement, goal, columns) else None
+
+
+def doubt_of_a_search(check: Search) -> Remark | None:
+    is_certain = check.expect == "none" and never_matches(compile_pattern(check.pattern))
+    return Remark(kind=KIND, message=_OF_A_SEARCH) if is_certain else None
+
+
+def require_able_to_fail(checks: Collection[EvidenceCheck], *, sql: Sql) -> None:
+    """Without the data. A run knows the tables' columns, and may recognise more."""
+    for index, check in enumerate(checks):
+        doubt = doubt_of_a_search(check) if isinstance(check, Search) else doubt_of_a_query(sql, check, {}, held=False)
+        if doubt:
+            with at(index):
+                raise Invalid(doubt.message)
