@@ -4,6 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from application.controls.queries import named_controls
+from application.inspections.cannot_fail import require_able_to_fail
 from application.inspections.schemas import DefinitionEdit
 from application.ports.sql import Sql
 from application.read_context import ReadContext
@@ -41,6 +42,9 @@ def revise(ctx: ReadContext, system: AISystem, before: Definition, edit: Definit
         after = after.model_copy(update={"trials": edit.trials})
     as_confirmed = after.procedure == before.procedure_in_force and not (after.procedure and after.reworded(before))
     if changes["procedure"] is None or (as_confirmed and after.procedure == before.procedure):
+        if after.strict and not before.strict:
+            with at("procedure"):
+                _require_valid_procedure(ctx, after, sql=sql)
         return after
     with at("procedure"):
         return confirmed(ctx, system, after, sql=sql)
@@ -50,11 +54,17 @@ def confirmed(
     ctx: ReadContext, system: AISystem, definition: Definition, adopted_from: UUID | None = None, *, sql: Sql
 ) -> Definition:
     system.require_role(ctx.me.id, Role.OWNER, "write or confirm a procedure")
+    _require_valid_procedure(ctx, definition, sql=sql)
+    confirmation = Confirmation(by=ctx.me.id, at=ctx.now, adopted_from=adopted_from) if definition.procedure else None
+    return definition.model_copy(update={"procedure_confirmed": confirmation})
+
+
+def _require_valid_procedure(ctx: ReadContext, definition: Definition, *, sql: Sql) -> None:
     for index, condition in enumerate(definition.procedure):
         with at(index, "evidence"):
             _require_valid(ctx, condition, sql=sql)
-    confirmation = Confirmation(by=ctx.me.id, at=ctx.now, adopted_from=adopted_from) if definition.procedure else None
-    return definition.model_copy(update={"procedure_confirmed": confirmation})
+            if definition.strict:
+                require_able_to_fail(condition.evidence, sql=sql)
 
 
 def _require_valid(ctx: ReadContext, condition: Condition, *, sql: Sql) -> None:
