@@ -1,7 +1,9 @@
 """What the agent is told: the system prompt, and the test to carry out."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from pathlib import PurePosixPath
 
 from application.examiner.tools import describe_file
 from application.inspections.mentions import MENTIONS
@@ -10,12 +12,13 @@ from application.shared.prompts import prompt_text
 from domain.inspections.mention import unescaped
 from domain.runs.run import Run
 from domain.shared.text import count
-from domain.sources.snapshot import HISTORY, Snapshot
+from domain.sources.snapshot import HISTORY, File, Snapshot
 
 PROMPT_VERSION = "examiner-2"
 """Names a file in `prompts/`. A released prompt is never edited: reports and calibrations refer to it."""
 
 _FILES_LISTED = 40
+_FOLDER_DEPTH = 3
 
 
 def standing_prompt() -> str:
@@ -56,6 +59,23 @@ def _overview(snapshot: Snapshot) -> str:
             lines.append(f'  At the commit {source.revision}. Its history is the table "{source.name}/{HISTORY}"')
         if source.left_out:
             lines.append(f"  Left out by its settings: {', '.join(source.left_out[:10])}")
-        if len(own) <= _FILES_LISTED:
-            lines += [f"  {describe_file(file)}" for file in own]
+        lines += [f"  {line}" for line in (map(describe_file, own) if len(own) <= _FILES_LISTED else _some_of(own))]
     return "\n".join(lines)
+
+
+def _some_of(files: list[File]) -> Iterator[str]:
+    """The first files of each folder and suffix, so that a lone register shows beside hundreds of contracts."""
+    kinds: dict[tuple[str, str], list[File]] = defaultdict(list)
+    for file in files:
+        path = PurePosixPath(file.path)
+        kinds["/".join(path.parent.parts[:_FOLDER_DEPTH]), path.suffix.lower()].append(file)
+    listed = sorted(kinds, key=lambda kind: (kind[0].count("/"), -len(kinds[kind])))[:_FILES_LISTED]
+    each = _FILES_LISTED // len(listed)
+    for folder, suffix in sorted(listed):
+        alike = kinds.pop((folder, suffix))
+        yield from map(describe_file, alike[:each])
+        if more := len(alike[each:]):
+            yield f"… and {count(more, f'more {suffix} file' if suffix else 'more file')} under {folder}/"
+    if rest := sum(map(len, kinds.values())):
+        yield f"… and {count(rest, 'more file')} of other folders or suffixes"
+    yield "`list_files` gives them all."

@@ -2,6 +2,8 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterator
+from itertools import accumulate, islice
 from typing import ClassVar
 
 from pydantic import Field, JsonValue
@@ -11,7 +13,7 @@ from application.examiner.file_remarks import about_scope, too_long, unlisted
 from application.examiner.remarks import in_words
 from application.examiner.scanning import scan, show_hit
 from application.ports.files import Unreadable
-from application.ports.sql import ColumnProfile, Goal, QueryFailed
+from application.ports.sql import ColumnProfile, Goal, QueryFailed, ResultPage
 from domain.inspections.evidence_checks import Path, Pattern
 from domain.shared.event import Input
 from domain.shared.masking import mask
@@ -23,7 +25,12 @@ PAGE_CHARACTERS = 24_000
 _FILES_A_PAGE = 200
 _HITS_A_PAGE = 50
 _ROWS_A_PAGE = 50
+_ROWS_OF_A_WHOLE_RESULT = 200
 _ROWS_OF_A_LONG_RESULT = 15
+_NARROW_COLUMNS = 12
+_CHARACTERS_OF_RECORDS = 6000
+"""Up to this size a wide table's own rows are all shown. Of more, the profile says more than the rows would."""
+_CHARACTERS_OF_A_SAMPLE = 2500
 _LINES_A_PAGE = 1000
 
 
@@ -166,6 +173,19 @@ class SearchFiles(Tool):
         return _page(heading, items, self.offset, hits.total, "matches")
 
 
+def _first_rows(page: ResultPage, lines: Iterator[str]) -> list[str]:
+    """All rows where the query has narrowed them down, and otherwise a few that show their shape."""
+    names = [column.name for column in page.columns]
+    are_records = "_row" in names
+    is_short = page.total <= (_ROWS_A_PAGE if are_records else _ROWS_OF_A_WHOLE_RESULT)
+    rows = list(islice(lines, None if is_short else _ROWS_OF_A_LONG_RESULT))
+    is_narrowed = not are_records or len(names) <= _NARROW_COLUMNS
+    if is_short and (is_narrowed or sum(map(len, rows)) <= _CHARACTERS_OF_RECORDS):
+        return rows
+    sizes = accumulate(map(len, rows[:_ROWS_OF_A_LONG_RESULT]))
+    return rows[: max(1, sum(size <= _CHARACTERS_OF_A_SAMPLE for size in sizes))]
+
+
 class Query(Tool):
     """Run one SELECT in DuckDB's dialect. A path or glob in double quotes is a table. The answer gives the number of
     rows, each column's type, NULLs and commonest values over all of them, and the first rows."""
@@ -197,8 +217,9 @@ class Query(Tool):
             notes += [f"Take care: {one.remark.message}" for one in unlisted(folders)]
         notes += [f"Note: {note}" for table in tables for note in table.notes]
         notes += [f"Note: {path} has no rows." for table in tables for path in table.empty_files[:5]]
+        most = _ROWS_A_PAGE if self.offset else _ROWS_OF_A_WHOLE_RESULT
         try:
-            page = checker.tables.session.page(statement, self.offset, _ROWS_A_PAGE, checker.query_timeout())
+            page = checker.tables.session.page(statement, self.offset, most, checker.query_timeout())
         except QueryFailed as error:
             doubts = [doubt.message for table in tables for doubt in statement.doubts(table)]
             raise QueryFailed("\n".join([str(error), *doubts, *notes])) from None
@@ -214,18 +235,18 @@ class Query(Tool):
         columns = "\n".join(map(profile, page.columns))
         if len(columns) > PAGE_CHARACTERS // 2:
             columns = columns[: PAGE_CHARACTERS // 2] + f"\n[Cut: there are {len(page.columns)} columns. Select fewer.]"
-        # For a long result, a few rows are enough to show its shape. Omit `_file` if it is the same in every row.
-        is_long = page.total > _ROWS_A_PAGE and not self.offset
+        # Omit `_file` if it is the same in every row.
         same = {
             one.name for one in page.columns[1:] if one.name == "_file" and page.total in dict(one.commonest).values()
         }
-        items = [
-            f"[{', '.join(cell(name, value) for name, value in row.items() if name not in same)}]"
-            for row in page.rows[: _ROWS_OF_A_LONG_RESULT if is_long else None]
-        ]
+        lines = (
+            f"[{', '.join(cell(name, value) for name, value in row.items() if name not in same)}]" for row in page.rows
+        )
+        items = list(lines) if self.offset else _first_rows(page, lines)
         heading = [f"{count(page.total, 'row')}.", *notes[:20], "Columns:", columns]
         heading.append("Rows, without _file:" if same else "Rows:")
-        advice = "\nRather than page on, filter or group in SQL." * is_long
+        advice = "\nRather than page on, select fewer columns, filter or group in SQL."
+        advice *= len(items) < page.total and not self.offset
         return _page(heading, items, self.offset, page.total, "rows") + advice
 
     def _accounting(self, checker: EvidenceChecker, statement: Statement) -> list[str]:

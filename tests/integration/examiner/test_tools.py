@@ -124,3 +124,23 @@ def test_the_deadline_holds_in_a_runaway_query(folder_test):
     report = folder_test.agent({"a.md": "Text"}, use("query", sql="select sum(hash(range)) from range(1000000000000)"))
     assert (report.error_code, report.error) == ("timed_out", "The run did not finish in time.")
     assert "TIEOUT_RUN_TIMEOUT_SECONDS" in report.cause
+
+
+def test_a_grouped_result_is_shown_whole(folder_test):
+    files = {"t.csv": "id,team\n" + "".join(f"{n},Team {n % 66}\n" for n in range(660))}
+    told = folder_test.told(files, use("query", sql='select team, count(*) from "s/t.csv" group by 1'))
+    assert told.count('["Team ') == 66 and "Cut" not in told
+
+
+def test_of_a_wide_table_the_whole_profile_and_a_few_rows_are_shown(folder_test):
+    rows = [[f"c{n}" for n in range(40)], *([f"a value in row {row}"] * 40 for row in range(30))]
+    told = folder_test.told({"t.csv": "\n".join(map(",".join, rows))}, use("query", sql='select * from "s/t.csv"'))
+    assert "- c39: VARCHAR" in told and "rows 1 to 3 of 30" in told and len(told) < 4000
+
+
+def test_of_many_files_the_first_message_names_some_of_each_folder_and_suffix(folder_test):
+    files = {f"contracts/{n:03}.md": "Terms." for n in range(60)} | {"contracts/register.csv": "id\n1\n"}
+    folder_test.told(files, use("list_files"))
+    first = folder_test.model.told(0)
+    assert "s/contracts/000.md" in first and "s/contracts/register.csv" in first
+    assert "and 40 more .md files under s/contracts/" in first
