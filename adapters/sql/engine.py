@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
@@ -163,13 +163,14 @@ class DuckSql:
     def prepare(self) -> None:
         self._pool.prepare()
 
-    def parse(self, sql: str, *, check: bool, holds: str | None = None) -> Statement:
-        return self._parsed(sql.strip().rstrip("; \t\n"), check, holds)
+    def parse(self, sql: str, *, check: bool, holds: str | None = None, may_read_nothing: bool = False) -> Statement:
+        return self._parsed(sql.strip().rstrip("; \t\n"), check, holds, may_read_nothing)
 
-    def _parse(self, sql: str, check: bool, holds: str | None) -> Statement:
+    def _parse(self, sql: str, check: bool, holds: str | None, may_read_nothing: bool) -> Statement:
+        examine = partial(rules.examine, may_read_nothing=may_read_nothing)
         try:
             with at("sql" if holds is None else "rows"):
-                statement = rules.examine(sql, self._tree(sql), check=check and holds is None)
+                statement = examine(sql, self._tree(sql), check=check and holds is None)
                 # It will run as a subquery, so it has to be whole as one.
                 self._tree(f"select * from (\n{sql}\n)")
                 if holds is None:
@@ -177,8 +178,8 @@ class DuckSql:
             with at("holds"):
                 rules.require_one_expression(tree := self._tree(f"select (\n{holds}\n)"))
             whole = f"select *, (\n{holds}\n) as {HOLDS} from (\n{sql}\n) as _rows_"
-            statement = rules.examine(whole, root := self._tree(whole), check=check)
-            tested = frozenset(rules.examine(holds, tree, check=False).uses)
+            statement = examine(whole, root := self._tree(whole), check=check)
+            tested = frozenset(examine(holds, tree, check=False).uses)
             sources = frozenset(Aliases(root).with_sources(set(tested)))
             displayed = frozenset(statement.uses.keys() - deciding_names(root) - sources)
             return replace(statement, rows=sql, tested=tested, tested_sources=sources, displayed=displayed)

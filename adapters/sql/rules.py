@@ -44,10 +44,10 @@ class _Reach:
         self.opaque |= other.opaque
 
 
-def examine(sql: str, root: Node, *, check: bool) -> Statement:
+def examine(sql: str, root: Node, *, check: bool, may_read_nothing: bool = False) -> Statement:
     walk, reach = _Walk(check), _Reach()
     walk.visit(root, {}, reach, Use.OTHER)
-    if check and not reach.tables:
+    if check and not (reach.tables or may_read_nothing):
         raise Invalid(
             'A check reads at least one file, or the listing `files`. Put a path in double quotes: "logs/a.csv".'
         )

@@ -40,7 +40,7 @@ class Agent(Ending):
         self._model = model
         self._budget = budget
         self._progress = progress
-        self._submissions = Submissions(checker)
+        self._submissions = Submissions(checker, run.request.definition.pass_criteria)
         self._toolbox = Toolbox(checker, self, progress)
         self._second = SecondExaminer(checker, model, budget, progress)
         self._rounds: list[ReviewRound] = []

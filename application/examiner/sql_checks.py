@@ -49,7 +49,8 @@ class SqlChecker:
         self, check: Every | Value, expected: Mapping[str, ColumnKind]
     ) -> tuple[EveryResult | ValueResult, list[Loaded]]:
         """The result, and the tables that it used. `expected` adds to the column kinds that the check itself states."""
-        parse, kinds = partial(statement_of, self.sql, check), {**expected, **check.columns}
+        parse = partial(statement_of, self.sql, check, may_read_nothing=self.rules.accounting)
+        kinds = {**expected, **check.columns}
         facts, loaded = self.evaluate(parse, partial(self._check, check), kinds, check)
         return (EveryResult if isinstance(check, Every) else ValueResult)(**dict(check), **facts), loaded
 
@@ -128,10 +129,12 @@ class SqlChecker:
 
     def _check(self, check: Every | Value, statement: Statement) -> tuple[Facts, Goal | None]:
         facts, goal = self._every(check, statement) if isinstance(check, Every) else self._value(check, statement)
+        if not statement.tables:  # It only computes, so it has no rows to account for.
+            return facts, None
         if self.rules.accounting and facts["state"] is State.HOLDS:
             loaded = self.tables.load(statement)
             columns = {name: [column.name for column in found.table.columns] for name, found in loaded.items()}
-            if doubt := doubt_of_a_query(self.sql, check, columns, held=facts.get("population") != 0):
+            if doubt := doubt_of_a_query(self.sql, check, statement, columns, held=facts.get("population") != 0):
                 return facts | _doubted([doubt]), None
         return facts, goal
 
@@ -191,10 +194,10 @@ class SqlChecker:
         return {"value": float(number)} | stated(State.HOLDS if holds else State.FAILS, detail), goal
 
 
-def statement_of(sql: Sql, check: Every | Value) -> Statement:
+def statement_of(sql: Sql, check: Every | Value, *, may_read_nothing: bool = False) -> Statement:
     if isinstance(check, Every):
-        return sql.parse(check.rows, check=True, holds=check.holds)
-    return sql.parse(check.sql, check=True)
+        return sql.parse(check.rows, check=True, holds=check.holds, may_read_nothing=may_read_nothing)
+    return sql.parse(check.sql, check=True, may_read_nothing=may_read_nothing)
 
 
 def stated(state: State, detail: str) -> Facts:

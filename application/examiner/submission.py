@@ -12,6 +12,7 @@ from application.examiner.evidence_checker import EvidenceChecker
 from application.inspections import cannot_fail
 from application.shared.inputs import explain
 from domain.inspections.evidence_checks import CheckOptions, Evidence
+from domain.runs.computation import is_a_computation, objection_with_computations
 from domain.runs.finding import (
     CheckResult,
     EveryResult,
@@ -23,7 +24,6 @@ from domain.runs.finding import (
     State,
     Tested,
     is_against,
-    objection,
 )
 from domain.runs.report import Instruction
 from domain.shared.event import Input
@@ -69,11 +69,12 @@ class Rejected(Exception):
 class Submissions:
     """Remembers earlier submissions, since a finding may be corrected but not dropped."""
 
-    def __init__(self, checker: EvidenceChecker) -> None:
+    def __init__(self, checker: EvidenceChecker, pass_criteria: str) -> None:
         self.summary = ""
         self.findings: tuple[Finding, ...] = ()
         self.instructions: list[Instruction] = []
         self._checker = checker
+        self._pass_criteria = pass_criteria
         self._required: Counter[str] = Counter()
         self._reported_failing: set[str] = set()
         self._wording: dict[str, str] = {}
@@ -125,8 +126,11 @@ class Submissions:
     def _test(self, proposed: ProposedFinding) -> tuple[Finding, str | None]:
         results = tuple(map(self._checker.test, proposed.evidence))
         against = self._against[_key(proposed.criterion)]
-        once_failed = bool(against) or _key(proposed.criterion) in self._reported_failing
-        problem = objection(proposed.outcome, results, once_failed=once_failed)
+        failed = list(against)
+        if any(map(is_a_computation, results)):  # A computation may take the place of another, and of nothing else.
+            failed = [result for result in against if not is_a_computation(result)]
+        once_failed = bool(failed) or _key(proposed.criterion) in self._reported_failing
+        problem = objection_with_computations(proposed.outcome, results, self._pass_criteria, once_failed=once_failed)
         if once_failed and not problem and proposed.outcome is Outcome.MET and all(map(self._is_vacuous, results)):
             problem = "A check of this finding did not hold, and one that tests no column cannot take its place."
         if any(map(_cannot_fail, results)):
@@ -145,6 +149,8 @@ class Submissions:
         return finding, problem
 
     def _is_vacuous(self, result: Tested) -> bool:
+        if is_a_computation(result):
+            return True
         if isinstance(result, EveryResult):
             return not self._checker.sql.parse(result.rows, check=True, holds=result.holds).tested
         return isinstance(result, ReadingResult)

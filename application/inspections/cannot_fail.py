@@ -8,6 +8,7 @@ from domain.runs.accounting import Remark
 from domain.shared.errors import Invalid, at
 from domain.shared.normal_form import compile_pattern
 from domain.shared.pattern_emptiness import never_matches
+from domain.sources.table import Statement
 
 KIND = "cannot_fail"
 
@@ -27,14 +28,13 @@ _OF_A_SEARCH = (
 
 
 def doubt_of_a_query(
-    sql: Sql, check: Every | Value, columns: Mapping[str, Collection[str]], *, held: bool
+    sql: Sql, check: Every | Value, statement: Statement, columns: Mapping[str, Collection[str]], *, held: bool
 ) -> Remark | None:
     """`held` says that the check has held on some row."""
     if isinstance(check, Every):
-        statement, said = sql.parse(check.rows, check=True, holds=check.holds), _OF_EVERY
+        said = _OF_EVERY
         goal = Goal("every_row_if_any" if check.allows_any_empty else "every_row", met=held)
     else:
-        statement = sql.parse(check.sql, check=True)
         said = _OF_A_VALUE.format(op=check.op.words, threshold=check.threshold)
         goal = Goal("value", check.op, check.threshold, met=held)
     return Remark(kind=KIND, message=said) if sql.cannot_fail(statement, goal, columns) else None
@@ -45,10 +45,16 @@ def doubt_of_a_search(check: Search) -> Remark | None:
     return Remark(kind=KIND, message=_OF_A_SEARCH) if is_certain else None
 
 
+def doubt_before_a_run(sql: Sql, check: EvidenceCheck, columns: Mapping[str, Collection[str]]) -> Remark | None:
+    if isinstance(check, Search):
+        return doubt_of_a_search(check)
+    query, holds = (check.rows, check.holds) if isinstance(check, Every) else (check.sql, None)
+    return doubt_of_a_query(sql, check, sql.parse(query, check=True, holds=holds), columns, held=False)
+
+
 def require_able_to_fail(checks: Collection[EvidenceCheck], *, sql: Sql) -> None:
     """Without the data. A run knows the tables' columns, and may recognise more."""
     for index, check in enumerate(checks):
-        doubt = doubt_of_a_search(check) if isinstance(check, Search) else doubt_of_a_query(sql, check, {}, held=False)
-        if doubt:
+        if doubt := doubt_before_a_run(sql, check, {}):
             with at(index):
                 raise Invalid(doubt.message)

@@ -126,7 +126,7 @@ class Sql(Protocol):
     def prepare(self) -> None:
         """Says that a query will follow, so that the engine can start while other work goes on."""
 
-    def parse(self, sql: str, *, check: bool, holds: str | None = None) -> Statement:
+    def parse(self, sql: str, *, check: bool, holds: str | None = None, may_read_nothing: bool = False) -> Statement:
         """Refuse anything but a single permitted SELECT. With `holds`, build the statement for `SqlSession.tally`."""
 
     def cannot_fail(self, statement: Statement, goal: Goal, columns: Mapping[str, Collection[str]]) -> bool:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from domain.inspections.metric import MetricCondition
-from domain.runs.finding import MetricResult, ReadingResult, Tested, check_of, counts_in, objection, perform
+from domain.runs.computation import objection_with_computations
+from domain.runs.finding import MetricResult, ReadingResult, Tested, check_of, counts_in, perform
 from domain.runs.report import Examination
 from domain.runs.review import MAX_ROUNDS, met_after_a_failure
 from domain.runs.run import Run, Trial
@@ -35,7 +36,7 @@ def verdict_problems(run: Run, trial: Trial, examination: Examination) -> Iterat
                 yield f'The checks of "{finding.criterion}" give {again.outcome}, not {finding.outcome}.'
         return
     for finding in findings:
-        if problem := objection(finding.outcome, finding.evidence):
+        if problem := objection_with_computations(finding.outcome, finding.evidence, definition.pass_criteria):
             yield f'The evidence of "{finding.criterion}" does not bear its outcome. {problem}'
 
 

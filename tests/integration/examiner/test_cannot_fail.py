@@ -8,8 +8,8 @@ import pytest
 from pydantic import TypeAdapter
 
 from adapters.sql.engine import DuckSql
-from application.inspections.cannot_fail import doubt_of_a_query, doubt_of_a_search
-from domain.inspections.evidence_checks import EvidenceCheck, Search
+from application.inspections.cannot_fail import doubt_before_a_run
+from domain.inspections.evidence_checks import EvidenceCheck
 from domain.shared.errors import Invalid
 from tests.support.folder_runs import every, quote, search, value
 from tests.support.scripted_model import finding, submit
@@ -24,12 +24,7 @@ CHECK = TypeAdapter(EvidenceCheck)
 def is_refused(tmp_path_factory):
     sql = DuckSql(tmp_path_factory.mktemp("scratch"), 1)
 
-    def is_refused(given, columns=COLUMNS, held=False):
-        check = CHECK.validate_python(given)
-        is_a_search = isinstance(check, Search)
-        return bool(doubt_of_a_search(check) if is_a_search else doubt_of_a_query(sql, check, columns, held=held))
-
-    yield is_refused
+    yield lambda check, columns=COLUMNS: bool(doubt_before_a_run(sql, CHECK.validate_python(check), columns))
     sql.close()
 
 
@@ -128,10 +123,10 @@ def test_a_check_that_can_fail_is_never_refused(is_refused, columns):
     assert [check for check in CAN_FAIL if is_refused(check, columns)] == []
 
 
-def test_a_condition_that_uses_no_data_and_has_held_cannot_fail(is_refused):
+def test_a_condition_that_uses_no_data_and_has_held_cannot_fail(folder_test):
     constant = every("date '2026-01-01' < date '2026-02-01' and contains('ab', 'a')")
-    assert (is_refused(constant, held=True), is_refused(constant)) == (True, False)
-    assert not is_refused(every("as_of() > date '2026-01-01'"), held=True)
+    assert "cannot fail" in folder_test.check(FILES, constant)[1].detail
+    assert folder_test.check(FILES, every("as_of() > date '2026-01-01'"))[0] == "passed"
 
 
 def test_a_query_that_is_too_large_to_follow_is_let_through(is_refused):
