@@ -13,6 +13,7 @@ from application.ports.groups import TablePorts
 from application.ports.sql import RowList
 from application.sources.files import Files
 from domain.inspections.evidence_checks import Op
+from domain.runs.computation import is_a_computation
 from domain.runs.finding import EveryResult, SearchResult, State, Tested, ValueResult
 from domain.shared.errors import Conflict
 from domain.shared.window import Window
@@ -40,7 +41,8 @@ class Listing:
 
 def listable(results: Sequence[Tested], *, failing: bool) -> list[Listable]:
     """The checks that were evaluated, or with `failing` those that have exceptions."""
-    return [one for one in results if isinstance(one, Listable) and (_has_exceptions if failing else _was_run)(one)]
+    of_files = (one for one in results if not is_a_computation(one))
+    return [one for one in of_files if isinstance(one, Listable) and (_has_exceptions if failing else _was_run)(one)]
 
 
 def _was_run(result: Listable) -> bool:
