@@ -84,7 +84,7 @@ def test_qualify_tells_agreement_from_a_mixed_verdict_and_a_dry_run_asks_no_mode
     model.play(passes := submit(finding("met", EVERY_OWNED)))
     assert tieout(*command).stdout.endswith("Every trial agrees.\n")
     assert (tieout(*command, "--dry-run").stderr, len(model.requests)) == (
-        "2 trials: about 200 tokens, by the last run.\n",
+        "2 trials: about 400 tokens, by the last run.\n",
         2,
     )
     model.play(passes, submit(finding("not_met", EVERY_OWNED | {"holds": "owner = 'Ops'"})))

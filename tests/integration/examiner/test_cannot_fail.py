@@ -12,6 +12,7 @@ from application.inspections.cannot_fail import doubt_before_a_run
 from domain.inspections.evidence_checks import EvidenceCheck
 from domain.shared.errors import Invalid
 from tests.support.folder_runs import every, quote, search, value
+from tests.support.org import EVERY_OWNED
 from tests.support.scripted_model import finding, submit
 
 T, U = '"s/t.csv"', '"s/u.csv"'
@@ -179,3 +180,8 @@ def test_a_count_of_at_least_nothing_cannot_take_the_place_of_a_failed_check(fol
     script = [submit(finding("met", check)) for check in (every("owner = 'Ops'"), number("count(*)", "gte", 0))]
     assert folder_test.agent(FILES, *script).verdict == "error"
     assert "cannot fail" in folder_test.model.told(2)
+
+
+def test_a_test_that_has_one_cannot_be_made_strict(org):
+    org.add_test(procedure=[{"criterion": "It holds", "evidence": [EVERY_OWNED | {"holds": "true"}]}])
+    assert "cannot fail" in org.owner.patch("/agent-tests/AT-1", {"strict": True}, expect=422)["detail"]
