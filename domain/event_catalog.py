@@ -9,6 +9,7 @@ from domain.conversations import set_run, sets, target_agent
 from domain.identity import organization, token
 from domain.inspections import agent_test, metric, metric_test
 from domain.jobs import job
+from domain.judgements import settlement
 from domain.notifications import notification
 from domain.retention import retention
 from domain.runs import dispute, run
@@ -37,6 +38,7 @@ __all__ = [
     "run",
     "set_run",
     "sets",
+    "settlement",
     "source",
     "target_agent",
     "token",

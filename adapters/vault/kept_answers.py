@@ -43,7 +43,7 @@ class SqlKeptAnswers:
         with self._database.write() as connection:
             connection.execute(self._database.upsert(ANSWER_SETS).values(row).on_conflict_do_nothing())
 
-    def put(self, organization: UUID, answer_set: UUID, answers: Mapping[str, bytes]) -> None:
+    def put(self, organization: UUID, answer_set: UUID, answers: Mapping[str, bytes], *, replace: bool) -> None:
         key_id = self._sealer.key_id
         keyed = sorted((self._key(organization, name), answer) for name, answer in answers.items())
         rows = [
@@ -53,9 +53,10 @@ class SqlKeptAnswers:
         ]
         insert = self._database.upsert(ANSWERS)
         replaced = {name: insert.excluded[name] for name in ("answer_set", "key_id", "sealed")}
+        upsert = insert.on_conflict_do_update(index_elements=[ANSWERS.c.name], set_=replaced)
         if rows:
             with self._database.write() as connection:
-                connection.execute(insert.on_conflict_do_update(index_elements=[ANSWERS.c.name], set_=replaced), rows)
+                connection.execute(upsert if replace else insert.on_conflict_do_nothing(), rows)
 
     def withdraw(self, organization: UUID, names: Collection[str]) -> None:
         for batch in batches([self._key(organization, name) for name in names]):

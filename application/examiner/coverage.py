@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from domain.runs.finding import EveryResult, Finding, SqlResult, ValueResult, check_of
+from domain.runs.finding import EachResult, EveryResult, Finding, SqlResult, ValueResult, check_of
 from domain.runs.report import Coverage, Examination, FileNote, Listing
 from domain.sources.snapshot import File, Form, Snapshot
 
@@ -53,7 +53,7 @@ def sql_results(findings: Sequence[Finding]) -> dict[str, SqlResult]:
     return {
         check_of(result).model_dump_json(): result
         for result in results
-        if isinstance(result, EveryResult | ValueResult)
+        if isinstance(result, EveryResult | ValueResult | EachResult)
     }
 
 
@@ -64,6 +64,10 @@ def dropped_populations(findings: Sequence[Finding], before: Sequence[Finding]) 
         earlier = getattr(then.get(check), "population", None) or 0
         if isinstance(result, EveryResult) and result.population is not None and result.population < earlier:
             yield f"The population dropped from {earlier:,} to {result.population:,} rows: {result.rows}"
+            continue
+        if isinstance(result, EachResult) and result.population is not None and result.population < earlier:
+            where = result.rows or result.path
+            yield f"The population dropped from {earlier:,} to {result.population:,} items: {where}"
             continue
         for name, rows in result.table_rows.items():
             if rows < rows_then.get(name, 0):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from application.examiner.each.check import Judge, run_each
 from application.examiner.metric_checks import run_metric_check
 from application.examiner.other_encodings import misread
 from application.examiner.readings import Given, confirm_quote, confirm_read
@@ -11,22 +12,26 @@ from application.examiner.sql_checks import Rules, SqlChecker
 from application.examiner.tables import Loaded, Tables
 from application.ports.sql import Sql
 from application.sources.files import Files
-from domain.inspections.evidence_checks import Every, Evidence, EvidenceCheck, Quote, Read, Search, Value
+from domain.inspections.evidence_checks import Each, Every, Evidence, EvidenceCheck, Quote, Read, Search, Value
 from domain.inspections.metric import MetricCheck
-from domain.runs.finding import Checked, EveryResult, MetricResult, State, Tested, ValueResult, check_of
+from domain.runs.finding import Checked, EachResult, SqlResult, State, Tested, check_of, path_of
 from domain.sources.snapshot import File
 from domain.sources.table import ColumnKind
 
 
 class EvidenceChecker:
-    def __init__(self, sql: Sql, files: Files, tables: Tables, query_seconds: float, rules: Rules) -> None:
+    def __init__(
+        self, sql: Sql, files: Files, tables: Tables, query_seconds: float, rules: Rules, judge: Judge | None = None
+    ) -> None:
         self.sql = sql
         self.files = files
         self.tables = tables
         self.rules = rules
+        self.judge = judge
         self.given = Given()
         self._query_seconds = query_seconds
         self._read_by: dict[str, list[Loaded]] = {}
+        self._judged: dict[tuple[str, Rules], EachResult] = {}
 
     def query_timeout(self, queries: float = 1) -> float:
         return min(self._query_seconds * queries, self.files.deadline.remaining())
@@ -36,6 +41,8 @@ class EvidenceChecker:
             return confirm_quote(self.files, evidence)
         if isinstance(evidence, Read):
             return confirm_read(self.files, self.given, evidence)
+        if isinstance(evidence, Each) and (unfit := _unfit_for_the_agent(evidence)):
+            return EachResult(**dict(evidence), state=State.INVALID, detail=unfit)
         return self.check(evidence, {})
 
     def check(
@@ -46,6 +53,8 @@ class EvidenceChecker:
     ) -> Checked:
         if isinstance(check, Search):
             result: Checked = run_search(self.files, check, strict=self.rules.strict, cache=searches)
+        elif isinstance(check, Each):
+            result = self._each(check, expected)
         else:
             result = self._query(check, expected)
         wants_a_match = isinstance(check, Search) and check.expect != "none"
@@ -55,6 +64,14 @@ class EvidenceChecker:
         if asked.isascii() or not (doubt := misread(self.files, self.covered_by(result), asked)):
             return result
         return result.model_copy(update={"state": State.UNDETERMINED, "detail": doubt.message, "doubts": (doubt,)})
+
+    def _each(self, check: Each, expected: Mapping[str, ColumnKind]) -> EachResult:
+        """Submitting the same check again gives the same result, so a judge that failed gets no second chance."""
+        assert self.judge
+        if (key := (check.model_dump_json(), self.rules)) not in self._judged:
+            checker = SqlChecker(self.sql, self.tables, self.rules, self.query_timeout)
+            self._judged[key], self._read_by[key[0]] = run_each(self.judge, checker, self.files, check, expected)
+        return self._judged[key]
 
     def _query(self, check: Every | Value | MetricCheck, expected: Mapping[str, ColumnKind]) -> Checked:
         checker = SqlChecker(self.sql, self.tables, self.rules, self.query_timeout)
@@ -68,11 +85,19 @@ class EvidenceChecker:
         return result
 
     def tables_of(self, result: Tested) -> list[Loaded]:
-        if isinstance(result, EveryResult | ValueResult | MetricResult):
-            return self._read_by[check_of(result).model_dump_json()]
+        if isinstance(result, SqlResult):
+            return self._read_by.get(check_of(result).model_dump_json(), [])
         return []
 
     def covered_by(self, result: Tested) -> list[File]:
-        if isinstance(result, EveryResult | ValueResult) or (isinstance(result, MetricResult) and result.sql):
+        if (path := path_of(result)) is None:
             return [file for loaded in self.tables_of(result) for file in loaded.files]
-        return [] if result.state is State.INVALID else self.files.select(result.path).readable
+        return [] if result.state is State.INVALID else self.files.select(path).readable
+
+
+def _unfit_for_the_agent(check: Each) -> str | None:
+    if check.sample:
+        return "Only a person may ask for a `sample`."
+    if not (check.knows("no") and check.knows("yes")):
+        return "Give `known` at least one made-up item whose answer is `no`, and one whose answer is `yes`."
+    return None

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from application.examiner import coverage
 from application.examiner.agent import Agent
 from application.examiner.budget import Budget
+from application.examiner.each.run_judge import RunJudge
 from application.examiner.evidence_checker import EvidenceChecker
 from application.examiner.metric_snapshot import metric_check
 from application.examiner.search_cache import SearchCache
@@ -27,6 +28,8 @@ from domain.shared.masking import mask
 from domain.shared.text import clean
 from domain.sources.snapshot import Snapshot
 from domain.sources.table import ColumnKind
+
+_INSTRUCTIONS_SHOWN = 20
 
 
 def versions_of(sql: Sql, readers: Readers) -> dict[str, str]:
@@ -51,6 +54,7 @@ class Examiner:
         self._previous = ctx.find(Run, run.request.previous) if run.request.previous else None
         self._before = examination_of(ctx, self._previous)
         self._tables = TableCache(ctx, run.ai_system, ports, budget.deadline)
+        self._judge = RunJudge(ctx, run, budget, progress, ports)
         self._checker: EvidenceChecker | None = None
         self._agent: Agent | None = None
         self._findings: tuple[Finding, ...] = ()
@@ -71,6 +75,7 @@ class Examiner:
                 tables,
                 self._ctx.policy.query_timeout_seconds,
                 rules_for(self._run, self._method),
+                self._judge,
             )
             if condition := self._run.request.definition.condition:
                 check = metric_check(self._ctx, self._run.request.sources, condition)
@@ -128,10 +133,13 @@ class Examiner:
             method=self._method,
             findings=findings,
             usage=self._budget.usage,
+            judge=self._judge.use,
             versions=versions_of(self._ports.sql, self._ports.readers),
         )
         if self._agent:
             report = report.model_copy(update=self._agent.report_fields(self._ports.vault, stopped=bool(stopped)))
+        if seen := self._judge.instructions[:_INSTRUCTIONS_SHOWN]:
+            report = report.model_copy(update={"instructions_seen": (*report.instructions_seen, *dict.fromkeys(seen))})
         return self._with_coverage(report, self._checker) if self._checker else report
 
     def _with_coverage(self, report: Examination, checker: EvidenceChecker) -> Examination:

@@ -71,13 +71,13 @@ def cautioned(files: Sequence[File]) -> list[Raised]:
     return [Raised(Remark(kind="partly_read", message=message), False)]
 
 
-def without_text(skipped: Sequence[File]) -> list[Raised]:
+def without_text(skipped: Sequence[File], done: str = "searched") -> list[Raised]:
     """For a claim about every file. What an operating system or Office leaves beside a file is none of them."""
     files = [file for file in skipped if file.original and not (file.caution or _LEFT_BESIDE.search(file.path))]
     if not files:
         return []
     message = (
-        f"The path takes {files[0].path}, which was not searched. {files[0].problem}{_more(files)} "
+        f"The path takes {files[0].path}, which was not {done}. {files[0].problem}{_more(files)} "
         "That could change the result. Give the Source its text and exclude the file, or narrow the path."
     )
     return [Raised(Remark(kind="no_text", message=message), False)]

@@ -1,24 +1,27 @@
 """Listing a check's exceptions or its population again, from the evidence that its run retained."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from pydantic import JsonValue
 
+from application.examiner.each.recorded import judged_items
 from application.examiner.scanning import scan, show_hit
 from application.examiner.sql_checks import statement_of
 from application.examiner.tables import Tables, path_and_part
+from application.ports.files import Unreadable
 from application.ports.groups import TablePorts
-from application.ports.sql import RowList
+from application.ports.sql import ListedRow, RowList
 from application.sources.files import Files
 from domain.inspections.evidence_checks import Op
-from domain.runs.finding import EveryResult, SearchResult, State, Tested, ValueResult
+from domain.judgements.judgement import Answer, JudgedItem
+from domain.runs.finding import EachResult, EveryResult, SearchResult, State, Tested, ValueResult
 from domain.shared.errors import Conflict
 from domain.shared.window import Window
 from domain.sources.table import Statement
 
-Listable = EveryResult | ValueResult | SearchResult
+Listable = EveryResult | ValueResult | SearchResult | EachResult
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +30,7 @@ class Item:
     file: str | None
     row: int | None = None
     line: int | None = None
+    judged: JudgedItem | None = None
 
 
 @dataclass(frozen=True)
@@ -44,13 +48,15 @@ def listable(results: Sequence[Tested], *, failing: bool) -> list[Listable]:
 
 
 def _was_run(result: Listable) -> bool:
+    if isinstance(result, EachResult):
+        return result.judgements is not None
     if isinstance(result, SearchResult):
         return result.state is not State.INVALID
     return (result.population if isinstance(result, EveryResult) else result.value) is not None
 
 
 def _has_exceptions(result: Listable) -> bool:
-    if isinstance(result, EveryResult):
+    if isinstance(result, EveryResult | EachResult):
         return bool(result.exceptions)
     if isinstance(result, SearchResult):
         return result.state is State.FAILS and result.expect != "some"
@@ -67,6 +73,8 @@ class RowLister:
     def listing(self, result: Listable, window: Window, *, failing: bool) -> Listing:
         if isinstance(result, SearchResult):
             return self._of_search(result, window, failing=failing)
+        if isinstance(result, EachResult):
+            return self._of_each(result, window, failing=failing)
         statement = statement_of(self.ports.sql, result)
         self.tables.load(statement)
         found = self.tables.session.list_rows(statement, window, self.files.deadline.remaining(), failing=failing)
@@ -79,14 +87,16 @@ class RowLister:
         return Listing(found.total, found.columns, lambda: self._items(statement, found))
 
     def _items(self, statement: Statement, found: RowList) -> Iterator[Item]:
-        lines = self._first_lines(statement, found)
+        lines = self._first_lines(statement, found.rows())
         for one in found.rows():
             cells = {name: self.tables.masked(statement, name, value) for name, value in one.cells.items()}
             yield Item(cells, one.file, one.row, lines.get(one.file, {}).get(one.row or 0))
 
-    def _first_lines(self, statement: Statement, found: RowList) -> dict[str | None, dict[int, int]]:
+    def _first_lines(
+        self, statement: Statement, rows: Iterable[ListedRow | JudgedItem]
+    ) -> dict[str | None, dict[int, int]]:
         wanted: dict[str | None, set[int]] = defaultdict(set)
-        for one in found.rows():
+        for one in rows:
             wanted[one.file].add(one.row or 0)
         lines: dict[str | None, dict[int, int]] = {}
         for name, loaded in self.tables.load(statement).items():
@@ -96,6 +106,15 @@ class RowLister:
             ):
                 lines[file.path] = self.ports.readers.first_lines(file.path, text, part, wanted[file.path])
         return lines
+
+    def _of_each(self, result: EachResult, window: Window, *, failing: bool) -> Listing:
+        if (judged := judged_items(self.ports.vault, result)) is None:
+            raise Unreadable("Its judged items have been erased.")
+        listed = [one for one in judged if one.answer is Answer.NO or not failing]
+        shown = listed[window.offset : window.end]
+        lines = self._first_lines(self.ports.sql.parse(result.rows, check=True), shown) if result.rows else {}
+        items = [Item(one.cells, one.file, one.row, lines.get(one.file, {}).get(one.row or 0), one) for one in shown]
+        return Listing(len(listed), list(listed[0].cells), lambda: iter(items))
 
     def _of_search(self, result: SearchResult, window: Window, *, failing: bool) -> Listing:
         selection, part = self.files.select(result.path), slice(window.offset, window.end)

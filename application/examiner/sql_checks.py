@@ -12,7 +12,7 @@ from application.examiner.table_scope import TableScope
 from application.examiner.tables import Loaded, Missing, Tables
 from application.ports.files import Unreadable
 from application.ports.sql import Goal, QueryFailed, Sql
-from domain.inspections.evidence_checks import CheckOptions, Every, Op, Value
+from domain.inspections.evidence_checks import CheckOptions, Each, Every, Op, Value
 from domain.runs.accounting import Reconciliation, Remark
 from domain.runs.finding import EveryResult, State, ValueResult
 from domain.shared.errors import Invalid
@@ -142,7 +142,7 @@ class SqlChecker:
                 f"{row['_file']}, row {row['_row']}" for row in tally.examples if "_file" in row and "_row" in row
             ],
         }
-        may_have_no_rows = self._may_have_no_rows(check, statement)
+        may_have_no_rows = self.may_have_no_rows(check, statement)
         goal = Goal(
             "every_row_if_any" if may_have_no_rows else "every_row", Op.EQ, unmatched_expected=bool(check.unmatched)
         )
@@ -153,11 +153,11 @@ class SqlChecker:
             return facts | stated(State.HOLDS if may_have_no_rows else State.NO_DATA, "No rows are in scope."), goal
         return facts | stated(State.HOLDS, f"No exception in {count(tally.population, 'row')}."), goal
 
-    def _may_have_no_rows(self, check: Every, statement: Statement) -> bool:
+    def may_have_no_rows(self, check: Every | Each, statement: Statement) -> bool:
         """Where `may_be_empty` names files, the rows have to come from one, or be looked for in an empty one."""
         if check.may_be_empty or not check.may_be_empty_files:
             return check.may_be_empty
-        population = self.sql.parse(check.rows, check=False)
+        population = self.sql.parse(statement.rows or statement.sql, check=False)
         loaded = self.tables.load(population)
         read, empty = list(loaded.values()), {name for name, found in loaded.items() if not found.table.rows}
         if any(tables <= empty for tables in population.lookups):

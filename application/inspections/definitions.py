@@ -10,8 +10,8 @@ from application.read_context import ReadContext
 from application.sources.queries import selected_sources
 from domain.ai_systems.ai_system import AISystem, Role
 from domain.inspections.definition import Confirmation, Definition
-from domain.inspections.evidence_checks import Condition, Every, Search
-from domain.shared.errors import at
+from domain.inspections.evidence_checks import Condition, Each, Every, Search
+from domain.shared.errors import Invalid, at
 from domain.shared.glob import matcher
 from domain.shared.normal_form import compile_pattern
 
@@ -65,7 +65,19 @@ def _require_valid(ctx: ReadContext, condition: Condition, *, sql: Sql) -> None:
                     compile_pattern(check.pattern)
                 with at("path"):
                     matcher([check.path])
+            elif isinstance(check, Each):
+                _require_a_population(check, sql=sql)
             elif isinstance(check, Every):
                 sql.parse(check.rows, check=True, holds=check.holds)
             else:
                 sql.parse(check.sql, check=True)
+
+
+def _require_a_population(check: Each, *, sql: Sql) -> None:
+    try:
+        if check.rows:
+            sql.parse(check.rows, check=True)
+        else:
+            matcher([check.path or ""])
+    except Invalid as error:
+        raise Invalid(error.message, "rows" if check.rows else "path") from None

@@ -1,4 +1,4 @@
-"""Adopting a run's checks as the test's procedure, so that later runs need no model. Findings must be checks only."""
+"""Adopting a run's checks as the test's procedure, so that later runs need no agent. Findings must be checks only."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -17,7 +17,7 @@ from application.shared.access import authorize, visible_run
 from application.shared.inputs import validate
 from application.unit_of_work import UnitOfWork
 from domain.ai_systems.ai_system import Role
-from domain.inspections.evidence_checks import Condition, Every, EvidenceCheck, Op, Procedure, Search, Value
+from domain.inspections.evidence_checks import Condition, Each, Every, EvidenceCheck, Op, Procedure, Value
 from domain.inspections.metric import MetricCheck
 from domain.runs.finding import Finding, Outcome, ReadingResult, SearchResult, check_of
 from domain.runs.report import Examination
@@ -81,11 +81,13 @@ def _condition(finding: Finding) -> Condition:
 def _guards(
     ctx: ReadContext, examination: Examination, checks: list[EvidenceCheck], as_of: datetime, *, sql: Sql
 ) -> Iterator[Condition]:
-    statements = [statement_of(sql, check) for check in checks if not isinstance(check, Search)]
+    judged = [sql.parse(check.rows, check=True) for check in checks if isinstance(check, Each) and check.rows]
+    statements = [statement_of(sql, check) for check in checks if isinstance(check, Every | Value)]
     # A new value in a tested column is a failure, not drift. A `value` check has no population apart from its test.
     tested = {name for one in statements for name in (one.tested_sources if one.rows else one.uses)}
-    for statement in statements:
-        picking = sql.parse(statement.rows, check=False).picking - tested if statement.rows else frozenset()
+    for statement in (*statements, *judged):
+        rows = statement.sql if statement in judged else statement.rows
+        picking = sql.parse(rows, check=False).picking - tested if rows else frozenset()
         for name in statement.tables:
             content = ctx.content(examination.tables[name].shape) if name.lower() != LISTING else None
             table = Table.model_validate_json(content) if content else Table(columns=(), rows=0)

@@ -20,7 +20,7 @@ from application.shared.access import visible_run
 from application.shared.deadline import Deadline
 from application.shared.paging import Page
 from application.sources.files import Files
-from domain.runs.finding import EveryResult, Finding
+from domain.runs.finding import EachResult, EveryResult, Finding
 from domain.runs.verdict import RunStopped
 from domain.shared.errors import Conflict, NotFound
 from domain.shared.window import EVERYTHING, Window
@@ -29,6 +29,7 @@ Which = Literal["exceptions", "population"]
 Checks = list[tuple[str, Listable]]
 
 _OWN_COLUMNS = ("criterion", "file", "row", "first_line")
+_JUDGE_COLUMNS = ("answer", "reason", "quote")
 _EXACT_IN_A_SPREADSHEET = 10**15
 
 
@@ -58,10 +59,14 @@ def sheet_of_rows(ctx: ReadContext, run: UUID, which: Which, *, ports: TablePort
             for criterion, result in checks
         ]
         columns = list(dict.fromkeys(name for _, listing in listings for name in listing.columns))
-        yield *_OWN_COLUMNS, *(f"{name} (column)" if name.lower() in _OWN_COLUMNS else name for name in columns)
+        of_judge = _JUDGE_COLUMNS * any(isinstance(result, EachResult) for _, result in checks)
+        own = (*_OWN_COLUMNS, *of_judge)
+        yield *own, *(f"{name} (column)" if name.lower() in own else name for name in columns)
         for criterion, listing in listings:
             for item in listing.items():
-                yield criterion, item.file, item.row, item.line, *(_cell(item.cells.get(name)) for name in columns)
+                said = item.judged.model_dump(mode="json", include=set(of_judge)) if item.judged else {}
+                cells = (*map(said.get, of_judge), *map(item.cells.get, columns))
+                yield criterion, item.file, item.row, item.line, *map(_cell, cells)
 
 
 def has_rows(findings: Sequence[Finding]) -> bool:
@@ -98,10 +103,13 @@ def _shown(criterion: str, result: Listable, item: Item) -> RunRow:
         file=item.file,
         row_number=item.row,
         first_line=item.line,
+        **(item.judged.model_dump(include=set(_JUDGE_COLUMNS)) if item.judged else {}),
     )
 
 
 def _key(result: Listable, item: Item) -> dict[str, JsonValue]:
+    if item.judged:
+        return item.judged.key
     cells = {name.lower(): value for name, value in item.cells.items()} | {"_file": item.file, "_row": item.row}
     if isinstance(result, EveryResult) and result.key and all(name.lower() in cells for name in result.key):
         return {name: cells[name.lower()] for name in result.key}

@@ -9,6 +9,7 @@ from application.inspections.schemas import TestView
 from domain.controls.control import Effect
 from domain.inspections.definition import Definition
 from domain.inspections.evidence_checks import Condition
+from domain.judgements.judgement import Answer
 from domain.runs.accounting import Remark, with_cautions
 from domain.runs.dispute import DisputeState
 from domain.runs.report import ExaminationBody
@@ -123,6 +124,9 @@ class RunRow(Frozen):
     file: str | None = Field(description="For a join or a group, that of its first row.")
     row_number: int | None = Field(description="As `_row` counts.")
     first_line: int | None = Field(description="The line of the file on which the record starts, where that is known.")
+    answer: Answer | None = Field(None, description="Of an `each` check, as are `reason` and `quote`.")
+    reason: str | None = None
+    quote: str | None = None
 
 
 class Transcript(Frozen):

@@ -4,9 +4,9 @@ import operator
 from collections.abc import Callable
 from decimal import Decimal
 from enum import StrEnum
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
 from domain.shared.event import Input
 from domain.shared.glob import matcher
@@ -43,6 +43,11 @@ _OPERATORS: dict[Op, tuple[str, Callable[[Decimal, Decimal], bool]]] = {
     Op.LT: ("less than", operator.lt),
     Op.LTE: ("at most", operator.le),
 }
+
+
+def _yes_or_no(given: Any) -> Any:
+    """YAML reads a bare yes or no as a boolean."""
+    return ("yes" if given else "no") if isinstance(given, bool) else given
 
 
 class CheckOptions(Input):
@@ -113,6 +118,42 @@ class Search(CheckOptions):
     expect: Literal["none", "some", "every"]
 
 
+class KnownAnswer(Input):
+    text: Prose = Field(description="A made-up item. For rows: the judged cell, or a `column: value` line for each.")
+    answer: Annotated[Literal["yes", "no"], BeforeValidator(_yes_or_no)]
+
+
+class Sample(Input):
+    confidence: float = Field(0.95, ge=0.5, le=0.999)
+    tolerable_rate: float = Field(0.05, ge=0.0001, le=0.5)
+
+
+class Each(SqlCheckOptions):
+    """A model answers `question` about each row of the query `rows`, or about each whole file under `path`."""
+
+    kind: Literal["each"]
+    rows: Prose | None = None
+    path: Path | None = None
+    question: Prose = Field(description="About one item alone, such that `yes` is good.")
+    key: tuple[Name, ...] = Field((), max_length=20, description="The columns of `rows` that identify an item.")
+    known: tuple[KnownAnswer, ...] = Field((), max_length=20, description="They test the judge, which is not told.")
+    at_least: float = Field(1, gt=0, le=1, description="The share of items that must be `yes`. By default, all.")
+    sample: Sample | None = Field(None, description="Set by a person: judge a sample in the place of all items.")
+
+    @model_validator(mode="after")
+    def _has_one_population(self) -> Self:
+        if (self.rows is None) == (self.path is None):
+            raise ValueError("Give either `rows`, a query, or `path`, for whole files.")
+        if self.path and (self.key or self.columns or self.unmatched):
+            raise ValueError("`key`, `columns` and `unmatched` go with `rows`. A file is identified by its path.")
+        if len({one.text for one in self.known}) < len({(one.text, one.answer) for one in self.known}):
+            raise ValueError("`known` has the same text with both answers.")
+        return self
+
+    def knows(self, answer: str) -> bool:
+        return any(one.answer == answer for one in self.known)
+
+
 class Quote(Input):
     """This text is in that file."""
 
@@ -128,8 +169,8 @@ class Read(Input):
     path: Path
 
 
-EvidenceCheck = Annotated[Every | Value | Search, Field(discriminator="kind")]
-Evidence = Annotated[Every | Value | Search | Quote | Read, Field(discriminator="kind")]
+EvidenceCheck = Annotated[Every | Value | Search | Each, Field(discriminator="kind")]
+Evidence = Annotated[Every | Value | Search | Each | Quote | Read, Field(discriminator="kind")]
 
 
 class Condition(Input):

@@ -8,10 +8,11 @@ from typing import Annotated, Any
 
 from pydantic import Field, JsonValue
 
-from domain.inspections.evidence_checks import Every, EvidenceCheck, Quote, Read, Search, Value
+from domain.inspections.evidence_checks import Each, Every, EvidenceCheck, Quote, Read, Search, Value
 from domain.inspections.metric import MetricCheck
+from domain.judgements.judgement import JudgedItem
 from domain.runs.accounting import Reconciliation, Remark, RowCounts
-from domain.shared.event import Frozen
+from domain.shared.event import Frozen, Reference
 from domain.sources.table import ColumnKind
 
 
@@ -57,6 +58,24 @@ class EveryResult(SqlResult, Every):
     places: tuple[str, ...] = Field((), description="The file and row of each example, where the query keeps them.")
 
 
+class EachResult(SqlResult, Each):
+    """The counts are of items, and leave out the known answers. Where the judge failed, the others are null."""
+
+    population: int | None = None
+    population_sha256: str | None = Field(None, description="With the test's code, it is the seed of a sample.")
+    sampled: int | None = Field(None, description="The size of the sample, if it is less than the population.")
+    upper_limit: float | None = Field(None, description="Of the population's rate of exceptions, given the sample.")
+    exceptions: int | None = None
+    unsure: int | None = None
+    judged: int | None = Field(None, description="Items whose answer this run paid for.")
+    reused: int | None = Field(None, description="Items whose answer is from an earlier run, or from a person.")
+    settled: int | None = Field(None, description="Those of `reused` that a person answered.")
+    known_asked: int = 0
+    max_characters: int | None = Field(None, description="A longer item was unsure.")
+    examples: tuple[JudgedItem, ...] = Field((), description="The first items: exceptions, then the unsure.")
+    judgements: Reference | None = Field(None, description="Where all items are retained, with their answers.")
+
+
 class ValueResult(SqlResult, Value):
     value: float | None = None
 
@@ -94,7 +113,7 @@ class ReadResult(ReadingResult, Read):
     pass
 
 
-Checked = EveryResult | ValueResult | SearchResult | MetricResult
+Checked = EveryResult | ValueResult | SearchResult | EachResult | MetricResult
 Tested = Annotated[Checked | QuoteResult | ReadResult, Field(discriminator="kind")]
 
 
@@ -124,15 +143,23 @@ def counts_in(findings: Sequence[Finding]) -> dict[str, Any]:
     return {
         "caution_count": len(cautions_in(findings)),
         "doubt_count": sum(len(check.doubts) for check in checks),
+        "unsure_count": sum(check.unsure or 0 for check in checks if isinstance(check, EachResult)),
         "row_counts": RowCounts.total(tables) if tables else None,
     }
 
 
 def check_of(result: Checked) -> EvidenceCheck | MetricCheck:
     """The check alone, without what it found."""
-    spec: Any = next(kind for kind in (Every, Value, Search, MetricCheck) if isinstance(result, kind))
+    spec: Any = next(kind for kind in (Every, Value, Search, Each, MetricCheck) if isinstance(result, kind))
     check: EvidenceCheck | MetricCheck = spec(**{name: getattr(result, name) for name in spec.model_fields})
     return check
+
+
+def path_of(result: Tested) -> str | None:
+    """The path whose files the evidence is about. None where a query names its tables."""
+    if isinstance(result, EveryResult | ValueResult) or (isinstance(result, MetricResult) and result.sql):
+        return None
+    return result.path
 
 
 def is_against(result: Result) -> bool:

@@ -73,6 +73,7 @@ class Trial(Frozen):
     judge: JudgeUse | None = None
     caution_count: int = 0
     doubt_count: int = 0
+    unsure_count: int = 0
     row_counts: RowCounts | None = None
     """The sums of its checks' reconciliations."""
 
@@ -85,7 +86,7 @@ def settle(rule: Trials, trials: Sequence[Trial]) -> tuple[Verdict, ErrorCode | 
     tally = tally_of(trial.verdict for trial in trials)
     if could_not_ask and rule.decide(tally + Tally(errors=rule.most - tally.trials)) == "failed":
         return Verdict.FAILED, None
-    if rule.most == 1 or could_not_ask or (len(trials) == 1 and last.method is not Method.AGENT):
+    if rule.most == 1 or could_not_ask or (len(trials) == 1 and last.method is not Method.AGENT and not last.judge):
         return last.verdict, last.error_code
     if (decided := rule.decide(tally)) is None:
         return None

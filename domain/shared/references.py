@@ -20,6 +20,7 @@ _DISCLOSED = (
     "cause",
     "conversation",
     "conclusion",
+    "item",
 )
 
 

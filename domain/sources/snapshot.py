@@ -76,6 +76,11 @@ class File:
         return f"{part.name}, {lines}" if part and part.name else lines
 
     @property
+    def is_placeholder(self) -> bool:
+        """It is empty by convention, so its being empty says nothing of missing data."""
+        return self.path.rpartition("/")[2] in ("__init__.py", "py.typed", ".gitkeep", ".keep", ".nojekyll")
+
+    @property
     def is_open_archive(self) -> bool:
         """Its members are files of their own."""
         return self.is_folder and self.form is Form.SKIPPED

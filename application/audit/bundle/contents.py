@@ -6,11 +6,13 @@ from functools import lru_cache
 from math import inf
 from uuid import UUID
 
+from application.examiner.each.recorded import judged_items
 from application.examiner.tables import path_and_part
 from application.ports.stores import Contents
 from application.shared.deadline import Deadline
 from application.sources.files import Files
-from domain.runs.finding import EveryResult, MetricResult, State, Tested, ValueResult
+from domain.judgements.judgement import JudgedItem
+from domain.runs.finding import EachResult, SqlResult, State, Tested, path_of
 from domain.runs.report import Examination
 from domain.runs.run import RunEnded, RunEvent, SnapshotPinned
 from domain.shared.event import Recorded, Reference
@@ -27,16 +29,26 @@ class EventContent:
 
 
 def settled_results(examination: Examination) -> list[Tested]:
-    """The results that can affect a pass or a failure: all but the undetermined and the invalid."""
+    """The results that can affect a pass or a failure: all but the undetermined and the invalid.
+
+    Judged items count in any case, since people settle the unsure ones and later runs reuse the others.
+    """
     results = (result for finding in examination.findings for result in (*finding.evidence, *finding.replaced))
-    return [result for result in results if result.state not in (State.UNDETERMINED, State.INVALID)]
+    return [
+        result for result in results if result.state not in (State.UNDETERMINED, State.INVALID) or _judgements(result)
+    ]
+
+
+def _judgements(result: Tested) -> Reference | None:
+    return result.judgements if isinstance(result, EachResult) else None
 
 
 def files_under(files: Files, result: Tested) -> list[File]:
-    if isinstance(result, EveryResult | ValueResult) or (isinstance(result, MetricResult) and result.sql):
+    if (path := path_of(result)) is None:
+        assert isinstance(result, SqlResult)
         paths = [path_and_part(files, name)[0] for name in result.table_rows if name.lower() != LISTING]
     else:
-        paths = [result.path]
+        paths = [path]
     selections = list(map(files.select, paths))
     beside = [file for selection in selections for file, _ in selection.beside if file.text]
     return [file for selection in selections for file in selection.readable] + beside
@@ -55,6 +67,9 @@ class EventContents:
     def _examination(self, report: Reference) -> Examination | None:
         content = next(self._contents.get([report]))
         return Examination.model_validate_json(content) if content else None
+
+    def judged_items(self, result: EachResult) -> tuple[JudgedItem, ...] | None:
+        return judged_items(self._contents, result)
 
     def of(self, recorded: Recorded) -> Iterator[EventContent]:
         event = recorded.data
@@ -76,6 +91,8 @@ class EventContents:
             yield EventContent(examination.transcript, f"the transcript of the run {run}")
         if not (results := settled_results(examination)) or not snapshot:
             return
+        for judgements in filter(None, map(_judgements, results)):
+            yield EventContent(judgements, f"the judged items of the run {run}")
         if not (files := self.files_of(snapshot, examination.is_accounted)):
             return
         for file in {file.path: file for result in results for file in files_under(files, result)}.values():

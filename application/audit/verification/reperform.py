@@ -8,7 +8,9 @@ from typing import Any
 
 from application.audit.bundle.contents import EventContents, files_under, settled_results
 from application.audit.verification.result import FailureKind, Verification
+from application.audit.verification.settlements import Settlements
 from application.audit.verification.verdicts import verdict_problems
+from application.examiner.each.recorded import RecordedJudge
 from application.examiner.evidence_checker import EvidenceChecker
 from application.examiner.examination import rules_for, versions_of
 from application.examiner.quotes import has_a_secret
@@ -22,6 +24,7 @@ from application.sources.files import Files
 from domain.inspections.evidence_checks import Quote, Read
 from domain.runs.accounting import Reconciliation, RowCounts
 from domain.runs.finding import (
+    EachResult,
     QuoteResult,
     ReadResult,
     State,
@@ -46,6 +49,13 @@ _FIGURES = {
     "of_records",
     "of_nothing",
     "withdrawn",
+    "population_sha256",
+    "sampled",
+    "upper_limit",
+    "unsure",
+    "judged",
+    "reused",
+    "settled",
 }
 _ACCOUNTING = {"reconciliation": {"__all__": {"table", *RowCounts.model_fields}}, "cautions": {"__all__": {"kind"}}}
 _COMPARED: Any = dict.fromkeys(_FIGURES, True) | _ACCOUNTING
@@ -63,9 +73,12 @@ class CheckEngine:
 
 
 class Reperformer:
-    def __init__(self, engine: CheckEngine, event_contents: EventContents, result: Verification) -> None:
+    def __init__(
+        self, engine: CheckEngine, event_contents: EventContents, settlements: Settlements, result: Verification
+    ) -> None:
         self._engine = engine
         self._event_contents = event_contents
+        self._settlements = settlements
         self._result = result
         self._versions = versions_of(engine.sql, engine.readers)
         self._also_known = {("rules", RULES_WITHOUT_ACCOUNTING), *(("readers", one) for one in engine.readers.earlier)}
@@ -122,6 +135,7 @@ class Reperformer:
         rules = rules_for(run, examination.method) if is_accounted else Rules(accounting=False)
         for then, now in self._all_again(run, files, results, rules, examination.versions.get("readers")):
             self._result.checks += 1
+            yield from ((None, problem) for problem in now.get("problems", ()))
             if {name: now[name] for name in _COMPARED.keys() & now.keys()} != then.model_dump(include=_COMPARED):
                 # A query that does not finish on this machine is no evidence of tampering.
                 yield (
@@ -163,6 +177,8 @@ class Reperformer:
             return _quote_again(checker.files, then).model_dump()
         if isinstance(then, ReadResult):
             return confirm_read(checker.files, None, Read(kind="read", path=then.path)).model_dump()
+        if isinstance(then, EachResult):
+            return self._each_again(run, checker, then)
         check = check_of(then)
         asked = check.model_dump_json()
         moment = run.as_of if "as_of" in asked.lower() or check.kind == "metric" else None
@@ -171,6 +187,19 @@ class Reperformer:
             self._figures[key] = checker.check(check, {}).model_dump(include=_COMPARED | {"detail": True})
             _trim(self._figures, _CACHED_RESULTS)
         return self._figures[key]
+
+    def _each_again(self, run: Run, checker: EvidenceChecker, then: EachResult) -> Figures:
+        """Lists the population and draws the sample again, finds each quote, and counts the recorded answers."""
+        if (recorded := self._event_contents.judged_items(then)) is None:
+            raise _gone()
+        judge = RecordedJudge(run.request.test, then, recorded)
+        seconds = self._engine.query_seconds
+        now = EvidenceChecker(checker.sql, checker.files, checker.tables, seconds, checker.rules, judge).check(
+            check_of(then), {}
+        )
+        problems = list(self._settlements.problems(run, recorded))
+        problems += judge.differences() if now.state is not State.INVALID else []
+        return now.model_dump(include=_COMPARED | {"detail": True}) | {"problems": problems}
 
     def _table(self, readers: str | None, order: TableOrder) -> tuple[Table, Blob]:
         """Build the table again from the file's text, so that a tampered stored table cannot be used."""

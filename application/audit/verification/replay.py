@@ -12,6 +12,7 @@ from application.audit.bundle.contents import EventContent, EventContents
 from application.audit.verification.effects import Effects
 from application.audit.verification.reperform import CheckEngine, Reperformer
 from application.audit.verification.result import Broken, FailureKind, Verification
+from application.audit.verification.settlements import Settlements
 from application.ports.blob import Blob
 from domain.audit.signed_note import origin_of
 from domain.cloudevent import decode, type_mark
@@ -38,7 +39,8 @@ class Replay:
         self._erased: dict[str | UUID, datetime] = {}
         self._runs: dict[UUID, Run] = {}
         self._event_contents = EventContents(self, self._erased.__contains__)
-        self._reperformer = Reperformer(engine, self._event_contents, result)
+        self._settlements = Settlements(self)
+        self._reperformer = Reperformer(engine, self._event_contents, self._settlements, result)
         self._effects = Effects(result)
 
     def through(
@@ -101,6 +103,7 @@ class Replay:
             self._regrade(recorded.data, recorded.seq)
         if not isinstance(recorded.data, RunEvent):
             self._effects.see(recorded)
+            self._settlements.see(recorded)
             return
         before = self._runs.pop(recorded.subject, None)
         run = cast(Run, fold_event(before, recorded))

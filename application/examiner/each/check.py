@@ -1,0 +1,161 @@
+"""Running an `each` check: list the items, get their answers, find each quote, and count."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Protocol
+
+from pydantic import JsonValue
+
+from application.examiner.each.population import Item, Population, files_of, rows_of, too_long
+from application.examiner.sql_checks import Facts, SqlChecker, stated
+from application.examiner.tables import Loaded
+from application.sources.files import Files
+from domain.inspections.evidence_checks import Each
+from domain.judgements.counting import Counted, count_all, count_sample
+from domain.judgements.judgement import Answer, JudgedItem, JudgedItems, Judgement, item_digest
+from domain.runs.accounting import Remark
+from domain.runs.finding import EachResult, State
+from domain.shared.event import Reference
+from domain.shared.text import shorten
+from domain.sources.snapshot import File
+from domain.sources.table import ColumnKind
+from domain.statistics.sampling import draw, sample_size
+
+MAX_ITEMS = 100_000
+MAX_CHARACTERS = 256_000_000
+"""Of all the items that one check judges."""
+EXAMPLES = 20
+_CELL_CHARACTERS = 4000
+_EXAMPLE_CHARACTERS = 300
+_NO_KNOWN = Remark(
+    kind="no_known_answer",
+    message="The check has no known `no`, so a judge that says yes too easily would go unnoticed. That could change "
+    "the result. Give it `known`, with a text that deserves `no` and one that deserves `yes`.",
+)
+
+
+@dataclass(frozen=True)
+class Answers:
+    by_item: Mapping[str, Judgement] = field(default_factory=dict)
+    known_asked: int = 0
+    doubt: Remark | None = None
+    """Why there are no answers to count."""
+
+
+class Judge(Protocol):
+    """A model in a run; the recorded answers in a verification."""
+
+    test: str
+    max_characters: int
+
+    def answers(self, check: Each, items: Mapping[str, Item], made_from: Sequence[File]) -> Answers:
+        """An answer for each of the items, which are keyed by their digests."""
+
+    def retain(self, items: JudgedItems) -> Reference | None: ...
+
+
+def run_each(
+    judge: Judge, checker: SqlChecker, files: Files, check: Each, expected: Mapping[str, ColumnKind]
+) -> tuple[EachResult, list[Loaded]]:
+    if check.rows:
+        population = rows_of(checker, check, expected)
+    else:
+        population = files_of(files, check, judge.max_characters, strict=checker.rules.strict)
+    facts = population.facts | ({"population": 0} if "population_sha256" in population.facts else {})
+    if population.identities:
+        facts |= {"population": len(population.identities), "max_characters": judge.max_characters}
+        facts |= _judged(judge, check, population, strict=checker.rules.strict)
+    return EachResult(**dict(check), **facts), list(population.tables)
+
+
+def _judged(judge: Judge, check: Each, population: Population, *, strict: bool) -> Facts:
+    if isinstance(items := _chosen(judge, check, population), str):
+        return stated(State.UNDETERMINED, items)
+    digests = [item_digest(check.question, item.text) for item in items]
+    answers = judge.answers(check, dict(zip(digests, items, strict=True)), population.files)
+    if answers.doubt:
+        return _doubted([answers.doubt]) | {"known_asked": answers.known_asked}
+    listed = [_entry(check, *one, answers.by_item[one[0]]) for one in zip(digests, items, strict=True)]
+    listed.sort(key=lambda one: list(Answer).index(one.answer))
+    found = Counter(one.answer for one in listed)
+    counted = _count(check, len(listed), len(population.identities), found[Answer.NO], found[Answer.UNSURE])
+    facts: Facts = {
+        "exceptions": found[Answer.NO],
+        "unsure": found[Answer.UNSURE],
+        "judged": sum(not (answers.by_item[id_].reused or one.unfit) for id_, one in zip(digests, items, strict=True)),
+        "reused": sum(one.reused for one in listed),
+        "settled": sum(bool(one.settlement) for one in listed),
+        "sampled": len(listed) if len(listed) < len(population.identities) else None,
+        "upper_limit": counted.upper_limit,
+        "known_asked": answers.known_asked,
+        "examples": list(map(example_of, listed[:EXAMPLES])),
+        "judgements": judge.retain(JudgedItems(items=tuple(listed))),
+    }
+    detail = counted.detail + _reuse(facts["reused"] - facts["settled"], facts["settled"])
+    state = {True: State.HOLDS, False: State.FAILS, None: State.UNDETERMINED}[counted.holds]
+    return facts | stated(state, detail) | _remarks(check, population, listed, counted, strict=strict)
+
+
+def _chosen(judge: Judge, check: Each, population: Population) -> list[Item] | str:
+    """All of the items or a sample of them; or why they are too many."""
+    positions: range | set[int] = range(len(population.identities))
+    if check.sample:
+        size = sample_size(check.sample.tolerable_rate, check.sample.confidence)
+        positions = draw(population.identities, f"{judge.test} {population.facts['population_sha256']}", size)
+    advice = "Narrow it, split it, or give it a `sample`."
+    if len(positions) > MAX_ITEMS:
+        return f"It has {len(positions):,} items, and one check judges at most {MAX_ITEMS:,}. {advice}"
+    items, characters = [], 0
+    for item in population.items(positions):
+        if (characters := characters + len(item.text)) > MAX_CHARACTERS:
+            return f"Its items have more than {MAX_CHARACTERS:,} characters, the most that one check judges. {advice}"
+        is_too_long = len(item.text) > judge.max_characters and not item.unfit
+        items.append(replace(item, unfit=too_long(judge.max_characters)) if is_too_long else item)
+    return items
+
+
+def _count(check: Each, items: int, population: int, exceptions: int, unsure: int) -> Counted:
+    if check.sample and items < population:
+        return count_sample(items, population, exceptions, unsure, check.at_least, check.sample)
+    return count_all(items, exceptions, unsure, check.at_least)
+
+
+def _reuse(kept: int, settled: int) -> str:
+    said = f" Answers reused from earlier runs: {kept:,}." if kept else ""
+    return said + (f" Settled by people: {settled:,}." if settled else "")
+
+
+def _remarks(check: Each, population: Population, listed: list[JudgedItem], counted: Counted, *, strict: bool) -> Facts:
+    """What was said of the population stands, unless no other population could take the failure back."""
+    doubts, cautions = list(population.facts.get("doubts", ())), list(population.facts.get("cautions", ()))
+    partly_read = {file.path for file in population.files if file.caution and check.path}
+    is_certain = any(one.answer is Answer.NO and (one.settlement or one.file not in partly_read) for one in listed)
+    if counted.holds is False and check.at_least == 1 and is_certain:
+        return {"doubts": (), "cautions": ()}
+    if counted.holds and not check.knows(Answer.NO):
+        (doubts if strict else cautions).append(_NO_KNOWN)
+    return {"cautions": cautions} | (_doubted(doubts, counted.detail) if doubts else {})
+
+
+def _doubted(doubts: Sequence[Remark], *more: str) -> Facts:
+    detail = " ".join([*(doubt.message for doubt in doubts), *more])
+    return {"state": State.UNDETERMINED, "detail": detail, "doubts": doubts}
+
+
+def _entry(check: Each, digest: str, item: Item, judgement: Judgement) -> JudgedItem:
+    cells = _shortened(item.cells, _CELL_CHARACTERS)
+    place: dict[str, JsonValue] = {"_file": item.file, "_row": item.row}
+    named = {name.lower(): value for name, value in cells.items()} | place
+    key = {name: named[name.lower()] for name in check.key} or {name: at for name, at in place.items() if at} or cells
+    text = item.text if judgement.answer is Answer.UNSURE and not item.unfit else None
+    return JudgedItem(**dict(judgement), item=digest, key=key, cells=cells, file=item.file, row=item.row, text=text)
+
+
+def example_of(item: JudgedItem) -> JudgedItem:
+    short = {name: _shortened(getattr(item, name), _EXAMPLE_CHARACTERS) for name in ("key", "cells")}
+    return item.model_copy(update=short | {"text": None})
+
+
+def _shortened(cells: Mapping[str, JsonValue], length: int) -> dict[str, JsonValue]:
+    return {name: shorten(value, length) if isinstance(value, str) else value for name, value in cells.items()}
