@@ -24,6 +24,7 @@ from projections import (
     tests_list,
     timeline,
     tokens,
+    unreviewed_runs,
     webhooks,
 )
 
@@ -53,6 +54,7 @@ PROJECTIONS = tuple(
         tests_list,
         timeline,
         tokens,
+        unreviewed_runs,
         webhooks,
     )
 )
