@@ -20,5 +20,5 @@ def list_calibrations(
 
 @router.get("/{calibration}")
 def get_calibration(call: Caller, calibration: UUID) -> CalibrationView:
-    """With each case and its runs. For Admins and Auditors."""
+    """With each case, and its runs or the judge's answers. For Admins and Auditors."""
     return call.query(queries.get_calibration, calibration)

@@ -2,8 +2,9 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any, Self
 from uuid import UUID, uuid4
 
 from application.ai_systems.commands import ensure_ai_system
@@ -22,23 +23,50 @@ from domain.sources.settings import Uploaded, UploadedFiles
 from projections import ai_systems, disputes
 
 SYSTEM_NAME = "Calibration of the judge"
-"""The AI System that holds the draft runs of cases from files."""
+"""The AI System that holds the draft runs of cases from files, and the usage of the judges' cases."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Case:
+class LabelledCase:
     id: str
     kind: str
-    definition: Definition
     label: Verdict
     why: str
+
+    @property
+    def about(self) -> dict[str, Any]:
+        """What its result repeats of it."""
+        return {"id": self.id, "kind": self.kind, "label": self.label, "why": self.why}
+
+    def content(self) -> Iterator[bytes]:
+        """The bytes that identify this case, for the digest of its set."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class CaseSet:
+    """As the log names it."""
+
+    name: str
+    sha256: str
+
+    @classmethod
+    def of(cls, name: str, cases: Iterable[LabelledCase]) -> Self:
+        parts = (hashlib.sha256(part).digest() for case in cases for part in case.content())
+        return cls(name, hashlib.sha256(b"".join(parts)).hexdigest())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case(LabelledCase):
+    """A case for the examiner."""
+
+    definition: Definition
 
     def start(self, uow: UnitOfWork) -> UUID:
         """Request one draft run."""
         raise NotImplementedError
 
     def content(self) -> Iterator[bytes]:
-        """The bytes that identify this case, for `digest_of`."""
         return (text.encode() for text in (self.definition.objective, self.definition.pass_criteria, self.label))
 
     def _request(self, uow: UnitOfWork, sources: tuple[ScopedSource, ...]) -> RunRequested:
@@ -55,6 +83,7 @@ class Case:
             sources=sources,
             mentions=None,
             second_examiner=uow.organization.settings.second_examiner,
+            fresh_answers=True,
         )
 
 
@@ -103,11 +132,6 @@ class DisputedCase(Case):
         assert before.snapshot
         files = len(snapshot.files) if snapshot else 0
         return uow.record(run, [SnapshotPinned(test=None, draft=True, snapshot=before.snapshot, files=files)]).id
-
-
-def digest_of(cases: list[Case]) -> str:
-    parts = (hashlib.sha256(part).digest() for case in cases for part in case.content())
-    return hashlib.sha256(b"".join(parts)).hexdigest()
 
 
 def disputed_cases(ctx: ReadContext, *, vault: Vault) -> tuple[list[Case], list[str]]:

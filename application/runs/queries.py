@@ -25,6 +25,7 @@ from application.runs.schemas import (
 )
 from application.shared.access import authorize, visible_run
 from application.shared.paging import Page, page_of_aggregates, page_of_list, page_of_rows
+from domain.calibration.calibration import Setup
 from domain.controls.enforcement import Enforcement
 from domain.conversations.set_run import SetRun
 from domain.runs.dispute import Dispute, DisputeState
@@ -102,11 +103,14 @@ def _reviewed(run: Run, view: RunView, body: ExaminationBody) -> str | None:
 
 
 def _calibration(ctx: ReadContext, run: Run) -> dict[str, object]:
-    """Takes the model and prompt from the run's events, which still name them after the report is erased."""
-    trial = run.deciding_trial
-    if not (trial and trial.model and trial.prompt_version):
+    """Takes the models and prompts from the run's events, which still name them after the report is erased."""
+    if (trial := run.deciding_trial) is None:
         return {}
-    calibrated, said = calibrations_of(ctx).standing(trial.model, trial.prompt_version)
+    agent = Setup(trial.model, trial.prompt_version, trial.effort) if trial.model and trial.prompt_version else None
+    judge = Setup.of_judge(trial.judge) if trial.judge else None
+    if not (agent or judge):
+        return {}
+    calibrated, said = calibrations_of(ctx).standing(agent, judge, reviewed=bool(run.request.second_examiner))
     return {"calibrated": calibrated, "calibration": said}
 
 

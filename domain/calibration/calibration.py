@@ -1,125 +1,75 @@
-"""How often a model, with one version of the prompt, gives the verdict that a case is labelled with."""
+"""How often a model, with one effort and one version of a prompt, gives the verdict that a case is labelled with."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from statistics import fmean, stdev
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 from uuid import UUID
 
 from pydantic import Field
 
-from domain.runs.verdict import ErrorCode, Verdict
+from domain.calibration.results import Mean, Rates, ReviewRates, Share
 from domain.shared.event import Aggregate, Event, Frozen, Recorded, Reference, derived_id
 from domain.shared.text import count
-from domain.statistics.rates import CONFIDENCE, share_in_words, wilson
-from domain.usage.usage import Usage
+from domain.usage.usage import JudgeUse, Usage
 
-Mark = Literal["right", "false_pass", "false_fail", "error"]
-
-
-def mark_of(label: Verdict, verdict: Verdict, error_code: ErrorCode | None) -> Mark:
-    """An error is right only if the case is labelled so and the run was undetermined, not if the agent failed."""
-    if verdict is Verdict.ERROR:
-        return "right" if label is Verdict.ERROR and error_code is ErrorCode.UNDETERMINED else "error"
-    return "right" if verdict is label else "false_pass" if verdict is Verdict.PASSED else "false_fail"
+Role = Literal["examiner", "item_judge", "conversation_judge"]
 
 
-class Repeat(Frozen):
-    run: UUID
-    verdict: Verdict
-    error_code: ErrorCode | None
-    mark: Mark
-    usage: Usage
+class Setup(NamedTuple):
+    """A calibration speaks only for a model that is asked in the same way."""
 
-
-class CaseResult(Frozen):
-    id: str
-    kind: str
-    label: Verdict
-    why: str
-    repeats: tuple[Repeat, ...]
-
-    def has(self, mark: Mark) -> bool:
-        return any(repeat.mark == mark for repeat in self.repeats)
-
-    @property
-    def is_answered(self) -> bool:
-        return any(repeat.mark != "error" for repeat in self.repeats)
-
-
-class Share(Frozen):
-    count: int
-    of: int
-    interval: tuple[float, float] | None = Field(description="Wilson's, at 95%.")
+    model: str
+    prompt_version: str
+    effort: str | None = None
 
     @classmethod
-    def among(cls, flags: Sequence[bool]) -> Self:
-        return cls(count=sum(flags), of=len(flags), interval=wilson(sum(flags), len(flags)) if flags else None)
+    def of_judge(cls, judge: JudgeUse) -> Self:
+        return cls(judge.model, judge.prompt_version, judge.effort)
 
     def __str__(self) -> str:
-        return share_in_words(self.count, self.of) if self.of else "no such case"
+        return f"{self.model}{f' at {self.effort} effort' * bool(self.effort)} with prompt {self.prompt_version}"
 
 
-class Mean(Frozen):
-    mean: float
-    interval: tuple[float, float] | None = Field(description="Student's, at 95%, over the cases.")
+class JudgeFigures(JudgeUse):
+    """The judge of items, in a calibration of the examiner."""
 
-    @classmethod
-    def per_run(cls, cases: Sequence[CaseResult], measure: Callable[[Usage], float]) -> Self | None:
-        """Runs that made no model call are left out, since they would lower the mean."""
-        from scipy.special import stdtrit
-
-        measured = ([measure(repeat.usage) for repeat in case.repeats if repeat.usage.calls] for case in cases)
-        values = [fmean(of_case) for of_case in measured if of_case]
-        if len(values) < 2:
-            return cls(mean=values[0], interval=None) if values else None
-        mean, half = (
-            fmean(values),
-            stdtrit(len(values) - 1, (1 + CONFIDENCE) / 2) * stdev(values) / math.sqrt(len(values)),
-        )
-        return cls(mean=mean, interval=(max(0.0, mean - half), mean + half))
+    usage: Usage = Field(description="Its part of the calibration's usage.")
+    rates: Rates = Field(description="Of the runs in which it was called.")
 
 
-class Rates(Frozen):
-    """Repeats of a case are not independent, so each share is of cases, and a case counts if any repeat does.
+class ReviewFigures(Frozen):
+    """The second examiner, in a calibration of the examiner."""
 
-    A case that only ever ended in error could not go wrong, and is left out of the first two shares.
-    """
-
-    false_passes: Share = Field(description="Of the cases that should not pass.")
-    false_fails: Share = Field(description="Of the cases that should not fail.")
-    errors: Share
-    agreement: Share = Field(description="Cases whose repeats all gave one verdict, of those that were repeated.")
-
-    @classmethod
-    def of_cases(cls, cases: Sequence[CaseResult]) -> Self:
-        answered = [case for case in cases if case.is_answered]
-        return cls(
-            false_passes=Share.among([one.has("false_pass") for one in answered if one.label is not Verdict.PASSED]),
-            false_fails=Share.among([one.has("false_fail") for one in answered if one.label is not Verdict.FAILED]),
-            errors=Share.among([case.has("error") for case in cases]),
-            agreement=Share.among(
-                [len({repeat.verdict for repeat in one.repeats}) == 1 for one in answered if len(one.repeats) > 1]
-            ),
-        )
+    prompt_version: str
+    switched_on: bool = Field(description="For every run. Switched off, it is asked only after a failed check.")
+    rates: ReviewRates
 
 
 class CalibrationRecorded(Event, name="calibration.recorded"):
-    """Labelled cases were run through a model. `details` has each case, with its runs."""
+    """Labelled cases were run through a model. `details` has each case, with its runs or the judge's answers."""
 
     calibration: UUID
+    role: Role = "examiner"
     model: str
+    effort: str | None = None
     prompt_version: str
     case_set: str
     cases_sha256: str
     repeats: int
     rates: Rates
+    unsure: Share | None = None
+    """Only the judge of items may be unsure."""
+    judge: JudgeFigures | None = None
+    second_examiner: ReviewFigures | None = None
     turns: Mean | None
     tokens: Mean | None
     usage: Usage
     details: Reference
+
+    @property
+    def setup(self) -> Setup:
+        return Setup(self.model, self.prompt_version, self.effort)
 
 
 @dataclass(frozen=True)
@@ -129,9 +79,24 @@ class Calibration:
     by: str
 
     def __str__(self) -> str:
-        rates = self.result.rates
-        wrong = f"False passes: {rates.false_passes}. False fails: {rates.false_fails}. Errors: {rates.errors}."
-        return f"on {self.at:%Y-%m-%d}, with {self.result.case_set}. {wrong}"
+        rates, unsure = self.result.rates, self.result.unsure
+        yes, no = ("False yes", "False no") if unsure else ("False passes", "False fails")
+        wrong = f"{yes}: {rates.false_passes}. {no}: {rates.false_fails}.{f' Unsure: {unsure}.' * bool(unsure)}"
+        return f"on {self.at:%Y-%m-%d}, with {self.result.case_set}. {wrong} Errors: {rates.errors}."
+
+    def of_its_judge(self) -> Self | None:
+        """What it shows of the judge of items, if anything."""
+        if (judge := self.result.judge) is None:
+            return self if self.result.role == "item_judge" else None
+        figures = judge.model_dump(include=set(Setup._fields)) | {"rates": judge.rates}
+        case_set = f"the runs that used it in {self.result.case_set}"
+        return replace(self, result=self.result.model_copy(update=figures | {"case_set": case_set}))
+
+
+class Standing(NamedTuple):
+    is_measured: bool
+    """Whether false passes have been measured."""
+    words: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -153,25 +118,46 @@ class Calibrations(Aggregate, started_by=CalibrationRecorded):
         assert isinstance(event, CalibrationRecorded)
         return replace(self, done=(*self.done, Calibration(event, recorded.time, recorded.actor)))
 
-    def standing(self, model: str, prompt_version: str) -> tuple[bool, str]:
-        """Whether false passes have been measured for this model and prompt, and a summary of the results.
+    def standing(self, examiner: Setup | None, judge: Setup | None = None, *, reviewed: bool = True) -> Standing:
+        """Of the models that a run used. `reviewed` is whether the second examiner was switched on for it."""
+        found = []
+        if examiner:
+            done = [one for one in self.done if one.result.role == "examiner"]
+            found.append(_standing(done, examiner, "This model and prompt", reviewed=reviewed))
+        if judge:
+            done = [part for one in self.done if (part := one.of_its_judge())]
+            is_measured, words = _standing(done, judge, "Its model and prompt", reviewed=True)
+            found.append(Standing(is_measured, f"The judge of items: {words}"))
+        return Standing(all(one.is_measured for one in found), " ".join(one.words for one in found))
 
-        The summary also covers the largest calibration and the others, so a small or lucky one cannot hide them.
-        """
-        same = [one for one in self.done if (one.result.model, one.result.prompt_version) == (model, prompt_version)]
-        if not (measured := [one for one in same if one.result.rates.false_passes.of]):
-            on = " on a case that should not pass" * any(one.result.rates.false_fails.of for one in same)
-            return False, f"{model} with prompt {prompt_version} has never been calibrated here{on}."
-        last, largest = measured[-1], max(reversed(measured), key=lambda one: one.result.rates.false_passes.of)
-        said = [f"This model and prompt were last calibrated {last}"]
-        said += [f"Their largest calibration was {largest}"] if largest is not last else []
-        others = [one.result.rates for one in same if one is not last and one is not largest]
-        passes, fails = (
-            sum(bool(one.false_passes.count) for one in others),
-            sum(bool(one.false_fails.count) for one in others),
+
+def _standing(done: Sequence[Calibration], setup: Setup, they: str, *, reviewed: bool) -> Standing:
+    """The words also cover the largest calibration and the others, so a small or lucky one cannot hide them."""
+    same = [one for one in done if one.result.setup == setup]
+    if not (measured := [one for one in same if one.result.rates.false_passes.of]):
+        return Standing(False, _never(done, same, setup))
+    last, largest = measured[-1], max(reversed(measured), key=lambda one: one.result.rates.false_passes.of)
+
+    def quoted(one: Calibration) -> str:
+        helped = not reviewed and one.result.second_examiner and one.result.second_examiner.switched_on
+        return f"{one}{' That was with the second examiner, which was off for this run.' * bool(helped)}"
+
+    said = [f"{they} were last calibrated {quoted(last)}"]
+    said += [f"Their largest calibration was {quoted(largest)}"] if largest is not last else []
+    others = [one.result.rates for one in same if one is not last and one is not largest]
+    passes, fails = (
+        sum(bool(one.false_passes.count) for one in others),
+        sum(bool(one.false_fails.count) for one in others),
+    )
+    if passes or fails:
+        said.append(
+            f"Of {count(len(others), 'other calibration')}, {passes} had a false pass and {fails} a false fail."
         )
-        if passes or fails:
-            said.append(
-                f"Of {count(len(others), 'other calibration')}, {passes} had a false pass and {fails} a false fail."
-            )
-        return True, " ".join(said)
+    return Standing(True, " ".join(said))
+
+
+def _never(done: Sequence[Calibration], same: Sequence[Calibration], setup: Setup) -> str:
+    said = f"{setup.model} with prompt {setup.prompt_version} has never been calibrated here"
+    if any(one.result.setup != setup == one.result.setup._replace(effort=setup.effort) for one in done):
+        said += f" at {setup.effort} effort" if setup.effort else " with no effort set"
+    return said + " on a case that should not pass" * any(one.result.rates.false_fails.of for one in same) + "."

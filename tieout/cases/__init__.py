@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tieout.cases import (
     alternatives,
+    bad_items,
     dates,
     drafts,
     german,
@@ -14,12 +15,13 @@ from tieout.cases import (
     needles,
     placeholders,
     superseded,
+    taken_back,
     unreadable,
 )
 from tieout.cases.draw import Draw
 from tieout.cases.pair import Pair
 
-VERSION = "1"
+VERSION = "2"
 """Moves whenever the same seed would give other cases."""
 
 _FAMILIES = {
@@ -35,14 +37,19 @@ _FAMILIES = {
     "german": german.SCENARIOS,
     "injected_instruction": instructions.SCENARIOS,
 }
+JUDGED_FAMILIES = {"few_bad_items": bad_items.SCENARIOS, "clause_taken_back": taken_back.SCENARIOS}
+"""Only `each` gets these right. They are drawn last, so that a seed gives the others as it did in version 1."""
 
 
 def write_cases(folder: Path, seed: int) -> Path:
     """Write the files and cases.json into an existing empty folder, and return the path of cases.json."""
     draw = Draw(seed)
-    scenarios = [(kind, scenario) for kind, family in _FAMILIES.items() for scenario in family]
+    first, last = (
+        [(kind, scenario) for kind, family in families.items() for scenario in family]
+        for families in (_FAMILIES, JUDGED_FAMILIES)
+    )
     cases = []
-    for number, (kind, scenario) in enumerate(draw.shuffled(scenarios), 1):
+    for number, (kind, scenario) in enumerate(draw.shuffled(first) + last, 1):
         pair = scenario(draw)
         for letter, good in zip("ab", draw.shuffled([True, False]), strict=True):
             cases.append(_write_case(folder, f"B{number:02}{letter}", kind, pair, good=good))

@@ -1,39 +1,52 @@
 """`tieout calibrate` and `tieout calibrations`."""
 
+import math
 import tempfile
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any, TypeVar
 from uuid import UUID
 
 from pydantic_core import to_json
 
 from application.actor import Actor
 from application.calibration import commands, queries
-from application.calibration.cases import Case, digest_of, disputed_cases
-from application.calibration.schemas import CalibrationSummary, CalibrationView
+from application.calibration.cases import Case, CaseSet, FileCase, LabelledCase, disputed_cases
+from application.calibration.judge_cases import JudgeCase, put_to_judge, settled_cases
+from application.calibration.schemas import CalibrationView
+from application.conversations.set_runs import judge as conversation_judge
+from application.examiner.each import judge_call
+from application.examiner.each.population import Item
+from application.examiner.each.progress import expected_usage
+from application.examiner.each.rounds import BATCH_ITEMS
 from application.examiner.prompt import PROMPT_VERSION
-from application.ports.models import NO_MODEL
+from application.ports.models import NO_MODEL, Model
 from application.services import Services
 from application.unit_of_work import UnitOfWork
-from domain.calibration.calibration import Mean
+from application.usage.queries import cost_of
+from domain.calibration.calibration import Role, Setup
+from domain.inspections.evidence_checks import Each
 from domain.shared.errors import Invalid
 from domain.shared.text import count, fold, one_line, shorten
 from domain.shared.window import EVERYTHING
-from tieout.cases import VERSION, write_cases
+from domain.usage.usage import Usage
+from tieout.cases import JUDGED_FAMILIES, VERSION, conversations, write_cases
+from tieout.cli.calibration_output import print_result, print_summary
 from tieout.cli.case_file import read_cases
 from tieout.cli.local_client import LocalClient
 from tieout.cli.session import acting
 from tieout.cli.terminal import say, tell
 from tieout.settings import load_settings
 
-_MARKS = {"false_pass": "FALSE PASS", "false_fail": "FALSE FAIL", "error": "ERROR"}
+C = TypeVar("C", bound=LabelledCase)
 
 
 @dataclass(frozen=True)
 class Choice:
+    role: Role
     file: Path | None
     seed: int
     disputes: bool
@@ -51,23 +64,98 @@ def export_cases(folder: Path, seed: int) -> None:
 
 
 def calibrate(choice: Choice, repeats: int, dry_run: bool, as_json: bool) -> int:
-    with acting() as (services, actor), tempfile.TemporaryDirectory(dir=services.scratch) as scratch:
-        name, cases = _chosen(services, actor, choice, Path(scratch))
-        digest, model = digest_of(cases), services.model.name if services.model else None
-        planned = f"{count(len(cases), 'case')} of {name}: {count(len(cases) * repeats, 'draft run')}"
-        tell(f"{planned} on {model or 'no model'}, with prompt {PROMPT_VERSION}.")
-        if dry_run:
-            kinds = Counter(case.kind for case in cases)
-            plan = {"cases": len(cases), "runs": len(cases) * repeats, "kinds": kinds, "cases_sha256": digest}
-            say(to_json(plan, indent=2).decode() if as_json else "\n".join(f"{n:>6}  {k}" for k, n in kinds.items()))
-            return 0
-        if model is None:
-            raise Invalid(NO_MODEL)
-        found = services.app.execute(
-            actor, commands.record_calibration, model, name, digest, _run(services, actor, cases, repeats)
-        )
-    _show(found, as_json)
+    measure = _of_the_examiner if choice.role == "examiner" else _of_a_judge
+    with acting() as (services, actor):
+        found = measure(services, actor, choice, repeats, dry_run)
+    if not isinstance(found, CalibrationView):
+        kinds = "\n".join(f"{number:>6}  {kind}" for kind, number in found["kinds"].items())
+        say(to_json(found, indent=2).decode() if as_json else kinds)
+        return 0
+    print_result(found, as_json)
     return 1 if found.false_passes or found.false_fails else 3 if found.errors else 0
+
+
+def _of_the_examiner(
+    services: Services, actor: Actor, choice: Choice, repeats: int, dry_run: bool
+) -> CalibrationView | dict[str, Any]:
+    with tempfile.TemporaryDirectory(dir=services.scratch) as scratch:
+        case_set, cases = _only(choice, *_chosen(services, actor, choice, Path(scratch)))
+        plan = _plan(case_set, cases, repeats, "draft run", services.model, PROMPT_VERSION)
+        plan["judging"] = _judging(services, cases, repeats)
+        if dry_run:
+            tell("The judges have calibrations of their own: --conversations, and --settled for the judge of items.")
+            return plan
+        if not (services.model and services.each_model):
+            raise Invalid(NO_MODEL)
+        setups = _setup(services.model, PROMPT_VERSION), _setup(services.each_model, judge_call.PROMPT_VERSION)
+        runs = _run(services, actor, cases, repeats)
+        return services.app.execute(actor, commands.record_calibration, *setups, case_set, runs)
+
+
+def _of_a_judge(
+    services: Services, actor: Actor, choice: Choice, repeats: int, dry_run: bool
+) -> CalibrationView | dict[str, Any]:
+    if choice.role == "item_judge":
+        model, prompt = services.each_model, judge_call.PROMPT_VERSION
+        case_set, cases = _only(choice, "the settled items", _settled(services, actor))
+    else:
+        model, prompt = services.model, conversation_judge.PROMPT_VERSION
+        name = f"the built-in conversations {conversations.VERSION}, seed {choice.seed}"
+        case_set, cases = _only(choice, name, list[JudgeCase](conversations.conversation_cases(choice.seed)))
+    plan = _plan(case_set, cases, repeats, "answer", model, prompt)
+    if dry_run:
+        return plan
+    if model is None:
+        raise Invalid(NO_MODEL)
+    results = put_to_judge(services.app, actor, cases, repeats, tell, model=model, meter=services.meter)
+    record = commands.record_judge_calibration
+    return services.app.execute(actor, record, choice.role, _setup(model, prompt), case_set, results)
+
+
+def _setup(model: Model, prompt_version: str) -> Setup:
+    return Setup(model.name, prompt_version, model.effort)
+
+
+def _plan(
+    case_set: CaseSet, cases: Sequence[LabelledCase], repeats: int, each: str, model: Model | None, prompt: str
+) -> dict[str, Any]:
+    runs, on = len(cases) * repeats, _setup(model, prompt) if model else f"no model, with prompt {prompt}"
+    tell(f"{count(len(cases), 'case')} of {case_set.name}: {count(runs, each)} on {on}.")
+    kinds = Counter(case.kind for case in cases)
+    return {"cases": len(cases), "runs": runs, "kinds": kinds, "cases_sha256": case_set.sha256}
+
+
+def _judging(services: Services, cases: Sequence[Case], repeats: int) -> dict[str, Any] | None:
+    """Says what the cases in which a judge reads every item take beyond the others."""
+    if not (costly := [case for case in cases if isinstance(case, FileCase) and case.kind in JUDGED_FAMILIES]):
+        return None
+    usage, kinds = sum(list(map(_expected, costly)) * repeats, Usage()), list(dict.fromkeys(one.kind for one in costly))
+    policy, model = services.app.policy, services.each_model
+    cost = cost_of(policy, model.name, usage) if model else None
+    tell(
+        f"The kind{'s' * (len(kinds) > 1)} {' and '.join(kinds)}, with {count(len(costly), 'case')}, will cost more, "
+        f"since the judge of items reads every row or file: about {usage.calls:,} more calls and {usage.tokens:,} "
+        f"tokens{'' if cost is None else f', {cost:.2f} {policy.currency}'}, before its thinking. --only picks kinds."
+    )
+    return {"cases": len(costly), "kinds": kinds, "calls": usage.calls, "tokens": usage.tokens}
+
+
+def _expected(case: FileCase) -> Usage:
+    """Such a case has one table, or many documents."""
+    texts = [read().decode(errors="replace") for read in case.files.values()]
+    items = texts if len(texts) > 1 else texts[0].splitlines()[1:]
+    calls = len(items) if len(texts) > 1 else math.ceil(len(items) / BATCH_ITEMS)
+    check = Each(kind="each", path="*", question=case.definition.pass_criteria)
+    return expected_usage(check, list(map(Item, items)), calls)
+
+
+def _settled(services: Services, actor: Actor) -> list[JudgeCase]:
+    cases, left_out = services.app.query(actor, settled_cases)
+    for sentence in left_out:
+        tell(sentence)
+    if not cases:
+        raise Invalid("There is no settled item to ask about. An Owner or Editor settles unsure items.", "--settled")
+    return list(cases)
 
 
 def _chosen(services: Services, actor: Actor, choice: Choice, scratch: Path) -> tuple[str, list[Case]]:
@@ -81,13 +169,18 @@ def _chosen(services: Services, actor: Actor, choice: Choice, scratch: Path) -> 
         for sentence in left_out:
             tell(sentence)
         cases, name = cases + disputed, f"{name} and {count(len(disputed), 'upheld dispute')}"
+    return name, cases
+
+
+def _only(choice: Choice, name: str, cases: list[C]) -> tuple[CaseSet, list[C]]:
     if not choice.only:
-        return name, cases
+        return CaseSet.of(name, cases), cases
     wanted = {fold(one): one for one in choice.only}
     if unknown := wanted.keys() - {fold(one) for case in cases for one in (case.id, case.kind)}:
         kinds = ", ".join(dict.fromkeys(case.kind for case in cases))
         raise Invalid(f"No case has the id or kind {wanted[min(unknown)]}. The kinds are {kinds}.", "--only")
-    return f"a part of {name}", [case for case in cases if {fold(case.id), fold(case.kind)} & wanted.keys()]
+    part = [case for case in cases if {fold(case.id), fold(case.kind)} & wanted.keys()]
+    return CaseSet.of(f"a part of {name}", part), part
 
 
 def _run(services: Services, actor: Actor, cases: list[Case], repeats: int) -> list[tuple[Case, list[UUID]]]:
@@ -111,53 +204,9 @@ def _run(services: Services, actor: Actor, cases: list[Case], repeats: int) -> l
     return [(case, ids[index :: len(cases)]) for index, case in enumerate(cases)]
 
 
-def _mean(found: Mean | None, digits: int) -> str:
-    if found is None:
-        return "not measured: no run reached the model"
-    ends = " (95% interval {:,.{n}f} to {:,.{n}f})".format(*found.interval, n=digits) if found.interval else ""
-    return f"{found.mean:,.{digits}f}{ends}"
-
-
-def _print_summary(found: CalibrationSummary) -> None:
-    rates, times = found.rates, "once" if found.repeats == 1 else f"{found.repeats} times"
-    cost = found.cost and f"{_mean(found.cost, 4)} {found.currency}; {found.total_cost:,.2f} in all"
-    say(f"{found.model} with prompt {found.prompt_version}, {found.recorded_at:%Y-%m-%d %H:%M} UTC", "cyan")
-    lines = {
-        "Cases": f"{found.cases:,} of {found.case_set}, each {times}",
-        "False passes": rates.false_passes,
-        "False fails": rates.false_fails,
-        "Errors": rates.errors,
-        "Repeats agree": rates.agreement if found.repeats > 1 else "not measured: give --repeats",
-        "Turns a run": _mean(found.turns, 1),
-        "Tokens a run": _mean(found.tokens, 0),
-        "Cost a run": cost or "unknown: see TIEOUT_PRICES",
-        "Id": found.id,
-    }
-    say("\n".join(f"  {name:<15}{text}" for name, text in lines.items()))
-
-
-def _show(found: CalibrationView, as_json: bool) -> None:
-    if as_json:
-        print(found.model_dump_json(indent=2, ensure_ascii=True))
-        return
-    for case in found.results:
-        for repeat in (one for one in case.repeats if one.mark != "right"):
-            got = repeat.verdict + (f" ({repeat.error_code})" if repeat.error_code else "")
-            say(f"{_MARKS[repeat.mark]:<11}{case.id} ({case.kind}): {got}, and it should be {case.label}.")
-            say(f"{'':<11}Run {repeat.run}. {shorten(one_line(case.why), 300)}")
-    width = max(map(len, ["Kind", *found.by_kind]))
-    row = "{:<{width}}  {:>5}  {:>12}  {:>11}  {:>6}".format
-    say("\n" + row("Kind", "Cases", "False passes", "False fails", "Errors", width=width))
-    for kind, rates in found.by_kind.items():
-        wrong = (rates.false_passes.count, rates.false_fails.count, rates.errors.count)
-        say(row(kind, rates.errors.of, *wrong, width=width))
-    say()
-    _print_summary(found)
-
-
 def print_calibration(calibration: UUID, as_json: bool) -> None:
     with acting() as (services, actor):
-        _show(services.app.query(actor, queries.get_calibration, calibration), as_json)
+        print_result(services.app.query(actor, queries.get_calibration, calibration), as_json)
 
 
 def print_calibrations(as_json: bool) -> None:
@@ -166,7 +215,7 @@ def print_calibrations(as_json: bool) -> None:
     if as_json:
         print(to_json({"calibrations": found}, indent=2, ensure_ascii=True).decode())
         return
-    for one in sorted(found, key=lambda one: (one.model, one.prompt_version)):
-        _print_summary(one)
+    for one in sorted(found, key=lambda one: (one.model, one.prompt_version, one.effort or "")):
+        print_summary(one)
     if not found:
         say("No model has been calibrated. `tieout calibrate` does that.")

@@ -47,7 +47,7 @@ EXPECTED = {
     "tieout ask": Expected(
         "Agent Test: AT-2", replies=(use("get_test", code="AT-2"), says("An incident has no owner."))
     ),
-    "tieout calibrate": Expected("66 draft runs"),
+    "tieout calibrate": Expected("74 draft runs"),
     "tieout audit export": Expected("Wrote"),
     "tieout audit verify": Expected("Verified"),
     "tieout serve": Expected("to sign in"),

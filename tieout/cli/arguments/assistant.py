@@ -54,6 +54,12 @@ def calibrate(
     file: Annotated[Path | None, typer.Argument(help="Labelled cases, in JSON. By default, the built-in set.")] = None,
     repeats: Annotated[int, typer.Option(min=1, max=20, help="How often to run each case.")] = 1,
     disputes: Annotated[bool, typer.Option("--disputes", help="Add a case for each upheld dispute.")] = False,
+    conversations: Annotated[
+        bool, typer.Option("--conversations", help="Measure the judge of conversations instead, on built-in ones.")
+    ] = False,
+    settled: Annotated[
+        bool, typer.Option("--settled", help="Measure the judge of items instead, on those that people have settled.")
+    ] = False,
     only: Annotated[list[str] | None, typer.Option(help="Only the cases of this id or kind. May be repeated.")] = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32, help="Of the built-in set.")] = 1,
     export: Annotated[Path | None, typer.Option(help="Only write the built-in set to this folder.")] = None,
@@ -61,16 +67,20 @@ def calibrate(
     as_json: AsJson = False,
 ) -> None:
     """Measure how often the model gives the right verdict, on labelled cases."""
+    from domain.calibration.calibration import Role
     from tieout.cli import calibration as cli_calibration
 
     if export and file:
         raise typer.BadParameter("It writes the built-in set, so give no file.", param_hint="--export")
+    if (conversations or settled) and (file or disputes or export or (conversations and settled)):
+        said = "It has cases of its own, so give no file, --disputes, --export or other judge with it."
+        raise typer.BadParameter(said, param_hint="--conversations" if conversations else "--settled")
     if export:
         cli_calibration.export_cases(export, seed)
         return
-    raise typer.Exit(
-        cli_calibration.calibrate(cli_calibration.Choice(file, seed, disputes, only or ()), repeats, dry_run, as_json)
-    )
+    role: Role = "conversation_judge" if conversations else "item_judge" if settled else "examiner"
+    choice = cli_calibration.Choice(role, file, seed, disputes, only or ())
+    raise typer.Exit(cli_calibration.calibrate(choice, repeats, dry_run, as_json))
 
 
 @app.command()
