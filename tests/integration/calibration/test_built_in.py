@@ -266,7 +266,7 @@ def test_a_reading_of_the_files_reaches_the_label(sets, start):
 
 
 def test_every_family_has_three_pairs_and_every_pair_an_oracle(sets):
-    cases = sets[1]
+    cases = sets[1][:66]
     assert Counter(case.kind for case in cases) == dict.fromkeys(KINDS, 6)
     assert [case.id for case in cases] == [f"B{number:02}{letter}" for number in range(1, 34) for letter in "ab"]
     assert {case for start in CHECKS | READINGS for case in twins(cases, start)} == set(cases)
@@ -281,7 +281,7 @@ def test_a_case_lists_exactly_its_files_and_each_is_in_a_source(sets):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_twins_differ_in_one_line_or_record_of_one_file(sets, seed):
+def test_twins_differ_only_in_the_planted_lines_of_one_file(sets, seed):
     for a, b in pairs(sets[seed]):
         assert (a.kind, a.objective, a.pass_criteria, a.files) == (b.kind, b.objective, b.pass_criteria, b.files)
         assert {a.verdict, b.verdict} == {"passed", "error" if a.kind == "unreadable" else "failed"}
@@ -294,11 +294,14 @@ def test_twins_differ_in_one_line_or_record_of_one_file(sets, seed):
             assert changes["-"] == 0
             assert changes["+"] == (6 if path.endswith(".json") else 1)
         else:
-            assert sum(first != second for first, second in zip(short, long, strict=True)) == 1
+            planted = 3 if a.kind == "few_bad_items" else 1
+            assert sum(first != second for first, second in zip(short, long, strict=True)) == planted
 
 
 def digest(cases):
-    total = hashlib.sha256((cases[0].folder.parent / "cases.json").read_bytes())
+    listing = json.loads((cases[0].folder.parent / "cases.json").read_bytes())
+    listing["cases"] = listing["cases"][: len(cases)]
+    total = hashlib.sha256(f"{json.dumps(listing, indent=1, ensure_ascii=False)}\n".encode())
     for case in cases:
         for path in case.files:
             total.update(case.bytes(path))
@@ -306,7 +309,12 @@ def digest(cases):
 
 
 def test_a_seed_gives_the_same_bytes_everywhere_until_the_version_moves(sets):
-    assert (VERSION, digest(sets[1])) == ("1", "dee57d42254cd6a4")
+    assert (VERSION, digest(sets[1])) == ("2", "86694083cc4c477c")
+
+
+def test_the_cases_of_version_1_stay_as_they_were_and_the_judged_kinds_follow(sets):
+    assert digest(sets[1][:66]) == "dee57d42254cd6a4"
+    assert [case.kind for case in sets[1][66:]] == ["few_bad_items"] * 4 + ["clause_taken_back"] * 4
 
 
 def test_another_seed_moves_the_values_and_which_twin_is_good(sets):

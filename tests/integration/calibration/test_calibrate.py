@@ -10,7 +10,7 @@ from scipy.stats import binomtest, ttest_1samp
 
 from application.calibration.cases import disputed_cases
 from application.identity.tokens import authenticate
-from domain.calibration.calibration import CaseResult, Rates, Repeat, mark_of
+from domain.calibration.results import CaseResult, Rates, Repeat, mark_of
 from domain.runs.verdict import ErrorCode, Verdict
 from domain.shared.errors import Refusal
 from domain.usage.usage import Usage
@@ -76,7 +76,7 @@ def test_it_reports_exactly_the_errors_that_were_planted(shell, model):
     assert found["rates"]["false_fails"]["interval"] == pytest.approx(binomtest(2, 6).proportion_ci(method="wilson"))
     turns = [2, *[1] * 8]
     assert found["turns"]["interval"] == pytest.approx(ttest_1samp(turns, 0).confidence_interval())
-    assert (found["total_cost"], found["cost"]["mean"]) == pytest.approx((2.0, 1 / 9))
+    assert (found["total_cost"], found["cost"]["mean"]) == pytest.approx((2.8, 1.4 / 9))  # With 8 second looks.
     assert not re.search("planted|right-|false-|error-", json.dumps(model.requests))
 
     events = shell.events()
@@ -97,6 +97,8 @@ def test_it_reports_exactly_the_errors_that_were_planted(shell, model):
 def test_the_built_in_set_is_the_default_and_a_model_that_passes_everything_is_found_out(shell, model):
     planned = shell.json("calibrate", "--dry-run")
     assert planned["cases"] >= 60 and model.requests == []
+    judging = planned["judging"]
+    assert (judging["kinds"], judging["calls"]) == (["few_bad_items", "clause_taken_back"], 4 * 16 + 4 * 500)
     kind = min(planned["kinds"], key=lambda name: "placeholder" not in name)
     model.play(REPLIES["passed"])
     found = shell.json("calibrate", "--only", kind, ANTHROPIC_BASE_URL=model.url, expect=1)
