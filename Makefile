@@ -27,6 +27,8 @@ bench: .venv/dev
 	$(BIN)/python -m benchmarks.large_sources
 	$(BIN)/python benchmarks/conversations.py
 	$(BIN)/python benchmarks/decisions.py
+	$(BIN)/python -m benchmarks.judge_errors
+	$(BIN)/python -m benchmarks.judging
 	$(BIN)/python benchmarks/audit.py
 	$(BIN)/python -m benchmarks.commands
 	$(BIN)/python -m benchmarks.enforcement

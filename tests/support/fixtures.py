@@ -1,21 +1,19 @@
 """The fixtures of every tier but unit. `tests/conftest.py` loads this as a plugin."""
 
 import os
-import shutil
-import subprocess
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from unittest.mock import patch
 from uuid import uuid4
 
-import httpx2
 import pytest
 
 from tests.support.agent import AgentSet, LocalAgent
 from tests.support.folder_runs import FolderTest
-from tests.support.org import Clock, Org, eventually
+from tests.support.llama import llama_server
+from tests.support.org import Clock, Org
 from tests.support.pages import populate
 from tests.support.scripted_model import ScriptedModel, review
-from tests.support.servers import free_port, kafka_broker, postgres_server
+from tests.support.servers import kafka_broker, postgres_server
 from tests.support.shell import Shell
 from tieout.bootstrap import open_services
 from tieout.settings import Settings
@@ -154,20 +152,5 @@ def populated_org(agent_set, agent, model):
 
 @pytest.fixture
 def llama():
-    """The address of llama.cpp's server, with a very small real model."""
-    if not (os.environ.get("TIEOUT_TEST_GGUF") and shutil.which("llama-server")):
-        pytest.skip("needs llama-server on the PATH, and TIEOUT_TEST_GGUF naming SmolLM2-135M-Instruct as a GGUF file")
-    url = f"http://127.0.0.1:{(port := free_port())}"
-
-    def ready():
-        with suppress(httpx2.TransportError):
-            return httpx2.get(f"{url}/health").is_success
-
-    command = f"llama-server --host 127.0.0.1 --port {port} -c 8192 --jinja -m".split()
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen([*command, os.environ["TIEOUT_TEST_GGUF"]], **quiet) as server:
-        try:
-            eventually(ready)
-            yield url
-        finally:
-            server.kill()
+    with llama_server("TIEOUT_TEST_GGUF", "SmolLM2-135M-Instruct") as url:
+        yield url

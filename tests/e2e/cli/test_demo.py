@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.judges import judge, no, yes
 from tests.support.scripted_model import finding, submit
 
 ROOT = Path(__file__).parents[3]
@@ -26,10 +27,15 @@ def test_the_demo_shows_a_failure_its_effect_and_how_to_go_on(shell):
     assert "control.status_changed" in shell("events", **home).stdout
 
 
-def test_with_a_model_the_demo_adds_a_test_of_judgement(shell, model):
-    model.play(submit(finding("met", {"kind": "quote", "path": "docs/MODEL_CARD.md", "text": "may overturn it"})))
+def test_with_a_model_the_demo_adds_a_reading_and_a_judgement_of_each_row(shell, model):
+    def answer(text):
+        return no(text) if "thorough" in text or "restarted" in text else yes(text)
+
+    read = submit(finding("met", {"kind": "quote", "path": "docs/MODEL_CARD.md", "text": "may overturn it"}))
+    model.play(judge(answer, otherwise=[read]))
     printed = shell("demo", ANTHROPIC_BASE_URL=model.url).stdout
-    assert ("AT-4  PASSED" in printed, "(a judgement)" in printed, len(model.requests)) == (True, True, 1)
+    for part in ("AT-4  PASSED", "(a judgement)", "AT-5  FAILED", "1 exception in 8 items.", "INC-5"):
+        assert part in printed
 
 
 def test_the_demo_never_writes_over_a_project(shell):

@@ -1,0 +1,105 @@
+"""Offline verification of judged items, against a changed bundle and against a forger who holds the key."""
+
+from unittest.mock import patch
+
+import pytest
+
+from application.examiner.each import check
+from application.examiner.each.run_judge import RunJudge
+from domain.judgements.judgement import Answer, JudgedItems, Judgement
+from tests.support.audit import Audit
+from tests.support.judges import each, incidents, judge
+from tests.support.org import write_files
+
+ROWS = 'select id, root_cause from "tickets/incidents.csv"'
+
+
+def performed(org, model, table, **more):
+    org.add_test(procedure=[{"criterion": "It holds", "evidence": [each(**more or {"rows": ROWS})]}], controls=[])
+    org.write(table)
+    model.play(judge())
+    org.perform_only(run := org.request())
+    if (verdict := org.owner.get(f"~/runs/{run}")["verdict"]) == "failed":
+        org.enforce(run)
+    return verdict
+
+
+def failures(org):
+    return [(one.kind, one.message) for one in Audit(org).verify().failures]
+
+
+def test_rows_samples_and_documents_verify_with_no_model(org, model):
+    write_files(org.tickets, {"a.md": "It is so because of that.\n", "b.md": "~~Because.~~ No.\n", "c.pdf": b"%PDF-"})
+    org.write(incidents(200, bad=[4], n5="It failed because password=hunter2hunter2 expired"))
+    checks = [each(rows=ROWS), each(rows=ROWS, sample={}), each(path="tickets/*.{md,pdf}"), each(path="tickets/c.pdf")]
+    org.add_test(procedure=[{"criterion": "It holds", "evidence": checks}])
+    model.play(judge())
+    assert [org.run()["verdict"], org.run()["verdict"]] == ["failed"] * 2
+    model.play()
+    audit = Audit(org)
+    for result in audit.verify(), audit.verify_store():
+        assert (result.failures, result.checks) == ([], 8)
+    assert model.requests == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [(b'"answer":"no"', b'"answer":"yes"'), (b"because a disk", b"because a dish"), (b"Service 4 ", b"Service 5 ")],
+)
+def test_a_changed_answer_quote_or_item_in_a_bundle_is_caught(org, model, old, new):
+    performed(org, model, incidents(30, bad=[4]))
+    bundle = (audit := Audit(org)).export()
+    holders = [name for name, content in bundle.items() if name.startswith("evidence/") and old in content]
+    assert len(holders) >= 2
+    for name in holders:
+        assert not audit.verify(bundle | {name: bundle[name].replace(old, new)}).verified
+
+
+def answering(change):
+    """The judge's answers are changed before they are counted, so the report agrees with itself."""
+    honest = RunJudge.answers
+
+    def answers(*given):
+        found = honest(*given)
+        return check.Answers({id_: change(one) for id_, one in found.by_item.items()}, found.known_asked)
+
+    return patch.object(RunJudge, "answers", answers)
+
+
+@pytest.mark.parametrize(
+    ("forged", "said"),
+    [
+        ({"quote": "because a disk was full."}, "Its quote is not in it"),
+        ({}, "Its quote is not in it"),
+        ({"reused": True, "settlement": "0" * 32}, "no event bears that out"),
+    ],
+)
+def test_a_signed_yes_that_the_item_does_not_bear_is_caught(org, model, forged, said):
+    with answering(lambda one: Judgement(answer="yes", reason="", **forged) if one.answer is Answer.NO else one):
+        assert performed(org, model, incidents(30, bad=[4])) == "passed"
+    assert any(kind == "tampered" and said in message for kind, message in failures(org))
+
+
+def test_a_signed_list_of_answers_that_the_report_does_not_count_is_caught(org, model):
+    honest = RunJudge.retain
+
+    def retain(self, listed):
+        *others, last = listed.items
+        return honest(self, JudgedItems(items=(*others, last.model_copy(update={"answer": Answer.NO}))))
+
+    with patch.object(RunJudge, "retain", retain):
+        assert performed(org, model, incidents(30)) == "passed"
+    assert "It now gives: 1 exception in 30 items" in failures(org)[-1][1]
+
+
+def test_a_signed_population_that_leaves_an_item_out_is_caught(org, model):
+    honest = check._chosen
+    with patch.object(check, "_chosen", lambda *given: [one for one in honest(*given) if "slow" not in one.text]):
+        assert performed(org, model, incidents(30, bad=[4])) == "passed"
+    assert "INC-4: The run has no answer about it" in failures(org)[0][1]
+
+
+def test_a_signed_sample_that_was_picked_by_hand_is_caught(org, model):
+    with patch.object(check, "draw", lambda identities, seed, size: set(range(size))):
+        assert performed(org, model, incidents(200, bad=range(60, 200)), rows=ROWS, sample={}) == "passed"
+    assert "The run has no answer about it" in failures(org)[0][1]
