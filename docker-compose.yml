@@ -19,7 +19,13 @@ x-tieout: &tieout
     # These are passed on from the shell, where it has them.
     TIEOUT_PRIVATE_HOSTS:
     TIEOUT_MODEL:
+    TIEOUT_MODEL_EFFORT:
+    TIEOUT_EACH_MODEL:
+    TIEOUT_EACH_EFFORT:
+    TIEOUT_EACH_CONCURRENCY:
+    TIEOUT_EACH_MAX_CHARACTERS:
     ANTHROPIC_API_KEY:
+    ANTHROPIC_WORKSPACE_ID:
     ANTHROPIC_BASE_URL:
   healthcheck:
     test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/readyz', timeout=8)"]

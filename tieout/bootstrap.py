@@ -24,7 +24,7 @@ from application.ports.messaging import Bus, Mailer
 from application.ports.models import Model
 from application.services import Services
 from domain.shared.errors import Invalid
-from tieout.settings import Settings
+from tieout.settings import Effort, Settings
 from tieout.stores import Stores, open_stores
 
 if TYPE_CHECKING:
@@ -42,7 +42,8 @@ def open_services(settings: Settings, clock: Callable[[], datetime] = now) -> It
 
 
 def wire(settings: Settings, stores: Stores, stack: ExitStack, clock: Callable[[], datetime] = now) -> Services:
-    guard, model = AddressGuard(settings.private_hosts), _model(settings, settings.model_name, stack)
+    guard = AddressGuard(settings.private_hosts)
+    model, each_model = _models(settings, stack)
     vault = SqlVault(stores.vault, stores.keys, clock)
     policy = Policy(
         installation=stores.keys.installation,
@@ -82,7 +83,7 @@ def wire(settings: Settings, stores: Stores, stack: ExitStack, clock: Callable[[
         readers=FileReaders(stores.scratch, with_ocr=settings.ocr),
         sql=stack.enter_context(closing(DuckSql(stores.scratch, settings.query_processes))),
         model=model,
-        each_model=(_model(settings, settings.each_model, stack) or model) if model else None,
+        each_model=each_model,
         target_agents=TargetAgentClients(guard, model),
     )
 
@@ -115,13 +116,25 @@ def _mailer(settings: Settings) -> Mailer | None:
     return SmtpMailer(*server, settings.smtp_from, settings.smtp_username, password)
 
 
-def _model(settings: Settings, name: str | None, stack: ExitStack) -> Model | None:
-    if name is None:
-        return None
+def _models(settings: Settings, stack: ExitStack) -> tuple[Model | None, Model | None]:
+    """The main model, and the one for `each` checks."""
+    if (name := settings.model_name) is None:
+        return None, None
+    main = (name, settings.model_effort)
+    each = (settings.each_model or name, settings.each_effort or settings.model_effort)
+    model = _model(settings, *main, stack)
+    return model, model if each == main else _model(settings, *each, stack)
+
+
+def _model(settings: Settings, name: str, effort: Effort, stack: ExitStack) -> Model:
     from adapters.llm.anthropic_model import AnthropicModel  # Slow to import, and not needed without a model.
 
     model = AnthropicModel(
-        name, settings.model_provider, settings.model_max_output_tokens, keyless=not settings.has_key
+        name,
+        settings.model_provider,
+        settings.model_max_output_tokens,
+        keyless=not settings.has_key,
+        effort=None if effort == "none" else effort,
     )
     stack.callback(model.close)
     return model

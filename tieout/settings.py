@@ -10,11 +10,13 @@ from platformdirs import user_data_path
 from pydantic import BeforeValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from application.ports.models import DEFAULT_EFFORT
 from application.shared.inputs import explain
 from domain.shared.errors import Invalid
 from domain.usage.usage import Price
 
 Right = Annotated[str, Field(pattern=r"^(admin|(viewer|editor|owner):.+)$")]
+Effort = Literal["none", "low", "medium", "high", "xhigh", "max"]
 
 DEFAULT_MODEL = "claude-sonnet-5-6"
 
@@ -87,7 +89,9 @@ class Settings(BaseSettings):
     model: str | None = None
     model_provider: Literal["anthropic", "bedrock", "vertex", "foundry"] = "anthropic"
     model_max_output_tokens: int = Field(16_000, ge=1)
+    model_effort: Effort = DEFAULT_EFFORT
     each_model: str | None = None
+    each_effort: Effort | None = None
     each_concurrency: int = Field(8, ge=1, le=256)
     each_max_characters: int = Field(400_000, ge=1)
 

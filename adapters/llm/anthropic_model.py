@@ -1,10 +1,14 @@
 """Calls the model through the anthropic SDK: Anthropic's API, Bedrock, Vertex, Foundry, or a compatible server."""
 
 import asyncio
-import json
+import logging
+import os
+import re
 import threading
+import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import TimeoutError as FutureTimeout
+from dataclasses import replace
 from typing import Any, Literal, NoReturn
 
 import anthropic
@@ -17,26 +21,33 @@ from tenacity import (
     wait_exponential,
 )
 
+from adapters.llm.errors import RequestRefused, brief, failed, from_status
+from adapters.llm.replies import parse_reply
+from adapters.llm.tools import as_sent
 from adapters.retries import TransientError, last_error, wait_retry_after
-from application.ports.models import Message, Reply
+from application.ports.models import DEFAULT_EFFORT, Message, Reply
 from domain.runs.verdict import ErrorCode, RunStopped
-from domain.shared.masking import mask
-from domain.shared.text import clean_all, one_line, shorten
-from domain.usage.usage import Usage
 
 Provider = Literal["anthropic", "bedrock", "vertex", "foundry"]
 
 _ATTEMPTS = 6
 _FIRST_PAUSE = 0.5
 _CACHED = {"cache_control": {"type": "ephemeral"}}
+_OLDER_THAN_EFFORT = re.compile(r"claude-(3-|haiku-4-5|sonnet-4-5|opus-4-1|(sonnet|opus)-4(-0|[-@]2025))")
+
+_log = logging.getLogger(__name__)
 
 
 class AnthropicModel:
     """Calls run on an event loop, because a hung async call can be cancelled at the deadline and a thread cannot."""
 
-    def __init__(self, name: str, provider: Provider, max_output_tokens: int, keyless: bool) -> None:
+    def __init__(
+        self, name: str, provider: Provider, max_output_tokens: int, keyless: bool, effort: str | None = None
+    ) -> None:
         self.name = name
-        self.effort: str | None = None
+        self.effort = None if _OLDER_THAN_EFFORT.search(name) else effort
+        # Kept for each set of tools: a change of tools would invalidate the thinking of a conversation under way.
+        self._refused_as_strict: set[tuple[str, ...]] = set()
         self._provider = provider
         self._max_output_tokens = max_output_tokens
         self._keyless = keyless
@@ -47,7 +58,34 @@ class AnthropicModel:
     def reply(
         self, system: str, tools: Sequence[Mapping[str, Any]], messages: Sequence[Message], timeout: float
     ) -> Reply:
-        return self.send(self._request(system, tools, messages), timeout)
+        """Goes without the default effort or strict tools if the server refuses them. Callers validate every call."""
+        deadline, names = time.monotonic() + timeout, tuple(tool["name"] for tool in tools)
+        effort, strict = self.effort, names not in self._refused_as_strict
+        refused: dict[str, str] = {}
+        while True:
+            request = self._request(system, [as_sent(tool, strict) for tool in tools], messages, effort)
+            try:
+                reply = self.send(request, deadline - time.monotonic())
+                break
+            except RequestRefused as refusal:
+                if effort and refusal.names_effort:
+                    if effort != DEFAULT_EFFORT:
+                        advice = "Set TIEOUT_MODEL_EFFORT or TIEOUT_EACH_EFFORT to another level, or to none."
+                        raise failed(f"{refusal.cause} {advice}") from None
+                    effort, refused["effort"] = None, refusal.cause
+                elif refusal.names_strict_tools and any(tool.get("strict") for tool in request["tools"]):
+                    strict, refused["strict tools"] = False, refusal.cause
+                else:
+                    raise
+        # Only an answer shows that the part left out was the cause.
+        if not effort:
+            self.effort = None
+        if not strict:
+            self._refused_as_strict.add(names)
+        notes = tuple(f"It is asked without {part}. {cause}" for part, cause in refused.items())
+        for note in notes:
+            _log.info("The model %s refused a request. %s", self.name, note)
+        return replace(reply, notes=notes)
 
     def send(self, request: dict[str, Any], timeout: float) -> Reply:
         call = asyncio.run_coroutine_threadsafe(self._call_with_retries(request, timeout), self._loop)
@@ -62,23 +100,20 @@ class AnthropicModel:
             asyncio.run_coroutine_threadsafe(self._client.close(), self._loop).result(5)
         self._loop.call_soon_threadsafe(self._loop.stop)
 
-    def _request(self, system: str, tools: Sequence[Mapping[str, Any]], messages: Sequence[Message]) -> dict[str, Any]:
+    def _request(
+        self, system: str, tools: list[dict[str, Any]], messages: Sequence[Message], effort: str | None
+    ) -> dict[str, Any]:
         request: dict[str, Any] = {
             "model": self.name,
             "max_tokens": self._max_output_tokens,
             "system": [{"type": "text", "text": system, **_CACHED}],
-            "tools": [{key: value for key, value in tool.items() if key != "strict"} for tool in tools],
+            "tools": tools,
             "messages": list(messages),
+            **({"output_config": {"effort": effort}} if effort else {}),
         }
         if self._provider in ("anthropic", "foundry"):
-            strict = [
-                {**tool, "input_schema": anthropic.transform_schema(tool["input_schema"]), "strict": True}
-                if tool.get("strict", True)
-                else plain
-                for tool, plain in zip(tools, request["tools"], strict=True)
-            ]
-            return request | _CACHED | {"tools": strict}
-        # Bedrock and Vertex get only what every model there accepts: plain tools, and a cache mark on a block.
+            return request | _CACHED
+        # Not every model on Bedrock and Vertex takes a cache mark on the request, so it goes on the last block.
         last = messages[-1]
         blocks = [{"type": "text", "text": last["content"]}] if isinstance(last["content"], str) else last["content"]
         if last["role"] == "user":
@@ -93,7 +128,9 @@ class AnthropicModel:
             return anthropic.AsyncAnthropicVertex(max_retries=0)
         if self._provider == "foundry":
             return anthropic.AsyncAnthropicFoundry(max_retries=0)
-        return anthropic.AsyncAnthropic(max_retries=0, api_key="none" if self._keyless else None)
+        return anthropic.AsyncAnthropic(
+            max_retries=0, api_key="none" if self._keyless else None, default_headers=_workspace_header()
+        )
 
     async def _call_with_retries(self, request: dict[str, Any], timeout: float) -> Reply:
         retrying = AsyncRetrying(
@@ -110,66 +147,23 @@ class AnthropicModel:
             response = await self._client.messages.with_raw_response.create(**request, timeout=timeout + 1)
             body = await response.http_response.aread()
         except anthropic.APIStatusError as error:
-            raise _from_status(error) from None
+            raise from_status(error) from None
         except anthropic.APIConnectionError as error:
-            raise TransientError(
-                f"The model's server cannot be reached ({_brief(error.__cause__ or error)})."
-            ) from None
+            raise TransientError(f"The model's server cannot be reached ({brief(error.__cause__ or error)}).") from None
         except Exception as error:  # noqa: BLE001 - each cloud's credential library raises errors of its own.
-            raise _failed(f"The client for {self._provider} cannot be set up or used: {_brief(error)}") from None
-        return _parse(body, request)
+            raise failed(f"The client for {self._provider} cannot be set up or used: {brief(error)}") from None
+        return parse_reply(body, request)
 
 
-def _failed(cause: str) -> RunStopped:
-    return RunStopped(ErrorCode.AGENT_FAILED, cause)
+def _workspace_header() -> dict[str, str]:
+    """The SDK reads this variable for profiles and federation, but not for a key. Federation takes no such header."""
+    workspace = os.environ.get("ANTHROPIC_WORKSPACE_ID")
+    has_key = os.environ.get("ANTHROPIC_API_KEY") or os.environ.get("ANTHROPIC_AUTH_TOKEN")
+    return {"anthropic-workspace-id": workspace} if workspace and has_key else {}
 
 
 def _give_up(state: RetryCallState) -> NoReturn:
     error = last_error(state)
     if state.attempt_number == _ATTEMPTS:
-        raise _failed(f"{error} It was tried {_ATTEMPTS} times.")
+        raise failed(f"{error} It was tried {_ATTEMPTS} times.")
     raise RunStopped(ErrorCode.TIMED_OUT, f"{error} The run has no time left to wait {state.upcoming_sleep:.0f} s.")
-
-
-def _brief(error: object) -> str:
-    return shorten(mask(one_line(str(error))), 400) or type(error).__name__
-
-
-def _from_status(error: anthropic.APIStatusError) -> Exception:
-    status, headers = error.status_code, error.response.headers
-    said = f"The model's server answered {status}: {_brief(error.api_message or error.message).rstrip('.')}."
-    if status in (401, 403):
-        return _failed(f"{said} Check the key and its rights.")
-    if status == 404:
-        return _failed(f"{said} Check TIEOUT_MODEL and the server's address.")
-    spent = "spend_limit" in (error.error_code or "")
-    if spent or headers.get("x-should-retry") == "false" or not (status in (408, 409, 429) or status >= 500):
-        return _failed(said)
-    retry_after = headers.get("retry-after", "")
-    seconds = float(retry_after) if retry_after.replace(".", "", 1).isdecimal() else 0
-    return TransientError(said, seconds or None)
-
-
-def _parse(body: bytes, request: dict[str, Any]) -> Reply:
-    """Validate the reply: the SDK does not, and other servers deviate from the format."""
-    try:
-        message = clean_all(json.loads(body, parse_constant=str))
-        content = [block for block in message["content"] if block["type"] != "text" or block["text"].strip()]
-        if not all(
-            isinstance(block["id"], str) and isinstance(block["name"], str) and "input" in block
-            for block in content
-            if block["type"] == "tool_use"
-        ):
-            raise ValueError
-        used = message.get("usage") or {}
-        usage = Usage(
-            calls=1,
-            # Estimate the tokens if the server reports no usage, so that the run's budget still applies.
-            input_tokens=max(0, used.get("input_tokens") or 0) if used else len(json.dumps(request)) // 4,
-            output_tokens=max(0, used.get("output_tokens") or 0) if used else len(body) // 4,
-            cache_write_tokens=max(0, used.get("cache_creation_input_tokens") or 0),
-            cache_read_tokens=max(0, used.get("cache_read_input_tokens") or 0),
-        )
-        return Reply(content, str(message["stop_reason"]) if message.get("stop_reason") else None, usage)
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-        raise TransientError("The server's answer is not a message of the Messages API.") from None

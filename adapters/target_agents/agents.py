@@ -92,7 +92,8 @@ class _ModelWithTools:
                 reply = reply.model_copy(update={"text": "\n\n".join(filter(None, [reply.text, said]))})
             if not step.is_whole:
                 # A check could pass only because the rest of the reply is missing.
-                raise Unreadable(f"Its reply was cut off ({step.stop!s:.50}).")
+                details = f", {step.stop_details}" if step.stop_details else ""
+                raise Unreadable(f"Its reply was cut off ({step.stop!s:.50}{details}).")
             results = []
             for id_, call in calls:
                 reply = self._call_tool(call, reply, budget)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from adapters.llm.replies import stop_details_of, without_final_thinking
 from adapters.target_agents.requests import Caller
 from application.ports.files import Unreadable
 from application.ports.models import Message, Model, TrialBudget
@@ -19,6 +20,7 @@ _COMPLETE_STOP_REASONS = (None, "stop", "eos", "tool_calls", "function_call", "e
 class Step:
     message: Message
     stop: str | None
+    stop_details: str = ""
 
     @property
     def is_whole(self) -> bool:
@@ -92,11 +94,12 @@ class AnthropicDialect:
             answer = self._caller.post_for_json(
                 url, {"anthropic-version": "2023-06-01", **settings.headers, **key}, request, budget
             )
-            content, stop, usage = list(answer["content"]), answer.get("stop_reason"), usage_of(answer.get("usage"))
+            content, usage = without_final_thinking(list(answer["content"])), usage_of(answer.get("usage"))
+            stop, details = answer.get("stop_reason"), stop_details_of(answer)
         elif self._own:
             reply = self._own.send(request, budget.seconds_left())
-            content, stop, usage = reply.content, reply.stop_reason, reply.usage
+            content, usage, stop, details = reply.content, reply.usage, reply.stop_reason, reply.stop_details
         else:
             raise Unreadable("This version has no `url`, and Tieout has no model of its own. Set ANTHROPIC_API_KEY.")
         budget.spend(usage)
-        return Step({"role": "assistant", "content": content}, stop)
+        return Step({"role": "assistant", "content": content}, stop, details)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
 from application.examiner.budget import Budget
-from application.ports.models import Message, Model, Reply
+from application.ports.models import SCHEMA_FAILED, Message, Model, Reply
 from domain.runs.verdict import ErrorCode, RunStopped
 from domain.shared.text import clean
 
@@ -16,7 +16,8 @@ _CUT_OFF = "Your reply was cut off or malformed, so nothing in it was carried ou
 _WHY_NOTHING_NEW = {
     "tool_use": "made the same calls again",
     "end_turn": "ended its turn without a result",
-    "max_tokens": "was cut off at its limit of output",
+    "max_tokens": "was cut off at its limit of output (TIEOUT_MODEL_MAX_OUTPUT_TOKENS), thinking included",
+    SCHEMA_FAILED: f"made a call that did not fit its tool ({SCHEMA_FAILED})",
 }
 
 
@@ -69,7 +70,7 @@ def converse(
         if idle >= _MAX_IDLE_TURNS:
             why = _WHY_NOTHING_NEW.get(reply.stop_reason or "", f"ended with the stop reason {reply.stop_reason}")
             raise RunStopped(ErrorCode.AGENT_FAILED, f"The model {why}; {idle} turns in a row brought nothing new.")
-        if reply.stop_reason == "pause_turn" and not calls:
+        if reply.stop_reason in ("pause_turn", SCHEMA_FAILED) and not calls:
             continue
         answer = tools.answer(calls, None if whole else _CUT_OFF) or [{"type": "text", "text": nudge}]
         if 0 < budget.turns_left <= 3 and not tools.done:
@@ -78,7 +79,7 @@ def converse(
 
 
 def _raise_on_fatal_stop(reply: Reply) -> None:
-    if reply.stop_reason == "refusal":
-        raise RunStopped(ErrorCode.AGENT_FAILED, "The model refused the task.")
+    if reply.refusal:
+        raise RunStopped(ErrorCode.AGENT_FAILED, reply.refusal)
     if reply.stop_reason == "model_context_window_exceeded":
         raise RunStopped(ErrorCode.BUDGET_EXCEEDED, "The conversation no longer fits the model's context window.")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Final, Protocol
 
 from domain.conversations.agent_settings import VersionSettings
 from domain.conversations.conversation import Document, Turn
@@ -15,6 +15,11 @@ NO_MODEL = (
     "or TIEOUT_MODEL_PROVIDER and TIEOUT_MODEL for bedrock, vertex or foundry."
 )
 
+DEFAULT_EFFORT: Final = "high"
+
+SCHEMA_FAILED = "schema_enforcement_failed"
+"""The stop reason of a reply that did not fit a strict tool. It has no content: send the same request again."""
+
 Message = dict[str, Any]
 
 
@@ -25,8 +30,18 @@ Search = Callable[[str, str], list[Document]]
 @dataclass(frozen=True)
 class Reply:
     content: list[Message]
+    """Fit to be added to the history, unless it is empty. It never ends with a thinking block."""
     stop_reason: str | None
     usage: Usage
+    stop_details: str = ""
+    notes: tuple[str, ...] = ()
+    """What the server refused in this request, so that it was sent again without."""
+
+    @property
+    def refusal(self) -> str | None:
+        """If the model refused, a sentence that says so, and why."""
+        why = f" ({self.stop_details})" if self.stop_details else ""
+        return f"The model refused the task{why}." if self.stop_reason == "refusal" else None
 
 
 class ContextOverflow(RunStopped):
@@ -36,15 +51,15 @@ class ContextOverflow(RunStopped):
 class Model(Protocol):
     name: str
     effort: str | None
-    """How hard it is asked to think. None where the request does not say."""
+    """How hard it is asked to think. None where the request does not say, as after the server has refused it."""
 
     def reply(
         self, system: str, tools: Sequence[Mapping[str, Any]], messages: Sequence[Message], timeout: float
     ) -> Reply:
-        """Retries transient errors. Raises RunStopped for any other error, or on timeout."""
+        """Retries transient errors. Raises ContextOverflow, or RunStopped for any other error or on timeout."""
 
     def send(self, request: dict[str, Any], timeout: float) -> Reply:
-        """Like `reply`, for a raw Messages API request, which may name another model."""
+        """Like `reply`, for a raw Messages API request, which is sent as it is and may name another model."""
 
 
 class TrialBudget(Protocol):

@@ -1,11 +1,14 @@
 """`tieout doctor`: try each thing that Tieout depends on, and say what to do about those that fail."""
 
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
+from typing import Any
 
+from application.examiner.prompt import standing_prompt
+from application.examiner.toolbox import tool_definitions
 from application.operations.queries import measure_lag
-from application.ports.models import NO_MODEL
+from application.ports.models import NO_MODEL, Model
 from application.ports.sql import QueryFailed
 from application.services import Services
 from domain.runs.verdict import RunStopped
@@ -17,9 +20,13 @@ from tieout.settings import Settings, load_settings
 from tieout.stores import open_stores
 
 _MUCH_LAG = 1000
+_MODEL_SECONDS = 240
+"""The API may take 180 seconds to compile strict tools that it has not seen before."""
 _COLOURS = {"ok": "green", "note": "yellow", "FAIL": "red"}
 
 Result = tuple[str, str]
+ModelUse = tuple[str, Model | None, str, Sequence[Mapping[str, Any]]]
+"""A label, the model, its system prompt and its tools."""
 
 
 def run_doctor(ask_model: bool) -> int:
@@ -38,9 +45,12 @@ def run_doctor(ask_model: bool) -> int:
             "workers": lambda: _workers(services),
             "queries": lambda: _queries(services),
             "folders": lambda: _folders(settings),
-            "model": lambda: _model(services, ask_model),
         }
         levels = [_show(name, _tried(check)) for name, check in checks.items()]
+        if ask_model and services.model:
+            levels += [_show("model", _ask(*use)) for use in _model_uses(services)]
+        else:
+            levels.append(_show("model", _model(services)))
     return int("FAIL" in levels)
 
 
@@ -104,10 +114,34 @@ def _folders(settings: Settings) -> Result:
     return "ok", "over the API, Sources may lie under: " + (", ".join(map(str, settings.folder_roots)) or "no folder")
 
 
-def _model(services: Services, ask: bool) -> Result:
+def _model(services: Services) -> Result:
     if services.model is None:
         return "note", NO_MODEL
-    if not ask:
-        return "ok", f"{services.model.name} is set; --ask-model sends it one short request"
-    services.model.reply("Answer in one word.", [], [{"role": "user", "content": "Say yes."}], 60)
-    return "ok", f"{services.model.name} answers"
+    said = f"{_described(services.model)} is set"
+    if services.each_model and services.each_model is not services.model:
+        said += f", and {_described(services.each_model)} for `each` checks"
+    return "ok", f"{said}; --ask-model sends the real prompts and tools"
+
+
+def _model_uses(services: Services) -> list[ModelUse]:
+    return [
+        ("the examiner", services.model, standing_prompt(), tool_definitions()),
+    ]
+
+
+def _ask(label: str, model: Model | None, system: str, tools: Sequence[Mapping[str, Any]]) -> Result:
+    if model is None:
+        return "note", NO_MODEL
+    question = {"role": "user", "content": "This is only a test of the connection. Say yes, and use no tool."}
+    try:
+        reply = model.reply(system, tools, [question], _MODEL_SECONDS)
+    except RunStopped as stopped:
+        return "FAIL", f"{model.name}, as {label}: {stopped.cause}"
+    if reply.refusal:
+        return "FAIL", f"{model.name}, as {label}: {reply.refusal}"
+    said = f"{_described(model)} answers as {label}"
+    return ("note", f"{said}. {' '.join(reply.notes)}") if reply.notes else ("ok", said)
+
+
+def _described(model: Model) -> str:
+    return f"{model.name} at {model.effort} effort" if model.effort else model.name

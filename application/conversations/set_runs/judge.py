@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints, ValidationError
 
-from application.ports.models import NO_MODEL, Message, Model, Reply
+from application.ports.models import NO_MODEL, SCHEMA_FAILED, Message, Model, Reply
 from application.shared.prompts import prompt_text
 from domain.conversations import checks
 from domain.conversations.conversation import contains
@@ -70,12 +70,15 @@ def ask_judge(model: Model | None, spend: Callable[[str, Usage], None], check: c
         try:
             reply = model.reply(*_prompt_and_tools(), messages, _SECONDS)
             spend(model.name, reply.usage)
+            if reply.refusal:
+                return _no_answer(f"The judge did not answer. {reply.refusal}")
             return _answer(reply, scene, may_not_apply="not_applicable" in question)
         except RunStopped as stopped:
             return _no_answer(f"The judge did not answer. {stopped.cause}")
         except _Unusable as unusable:
             trouble = str(unusable)
-            messages += _rejection_messages(reply, trouble)
+            if reply.stop_reason != SCHEMA_FAILED:
+                messages += _rejection_messages(reply, trouble)
     return _no_answer(f"The judge gave no usable answer. {trouble}")
 
 

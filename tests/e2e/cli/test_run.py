@@ -6,8 +6,9 @@ import httpx2
 import pytest
 import xmlschema
 
+from application.examiner.prompt import standing_prompt
 from tests.support.org import EVERY_OWNED, OWNED, SAMPLES, WORDS, eventually, needs_samples, write_files
-from tests.support.scripted_model import fault, finding, says, submit, use
+from tests.support.scripted_model import Raw, fault, finding, says, submit, use
 from tests.support.shell import MANIFEST
 
 FAILS = submit(finding("not_met", EVERY_OWNED))
@@ -174,9 +175,13 @@ def test_preview_shows_what_can_and_cannot_be_read(shell):
     assert "Unread: tickets/old.xls" in printed
 
 
-def test_doctor_can_ask_the_model(shell, model):
-    model.play(says("Yes."), fault(401, "authentication_error"))
-    assert "answers" in shell("doctor", "--ask-model", ANTHROPIC_BASE_URL=model.url).stdout
+def test_doctor_asks_the_model_with_the_real_prompt_and_tools(shell, model):
+    model.play(Raw(400, {"message": "tools.0.custom.strict: Extra inputs are not permitted"}), says("Yes."))
+    printed = shell("doctor", "--ask-model", ANTHROPIC_BASE_URL=model.url).stdout
+    assert "at high effort answers as the examiner. It is asked without strict tools." in printed
+    assert model.requests[0]["system"][0]["text"] == standing_prompt()
+    assert "submit_findings" in [tool["name"] for tool in model.requests[0]["tools"]]
+    model.play(fault(401, "authentication_error"))
     assert "Check the key" in shell("doctor", "--ask-model", expect=1, ANTHROPIC_BASE_URL=model.url).stdout
 
 

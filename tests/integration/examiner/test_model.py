@@ -2,11 +2,13 @@
 
 import json
 import time
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
 
 from adapters.llm.anthropic_model import AnthropicModel
+from application.ports.models import ContextOverflow
 from tests.support.folder_runs import every
 from tests.support.scripted_model import Raw, fault, finding, message, says, submit, use
 
@@ -37,6 +39,28 @@ def short_pauses(monkeypatch):
 def test_findings_in_a_refused_or_cut_off_reply_are_never_used(folder_test, stop, code, cause):
     report = folder_test.agent(FILES, PASSES | {"stop_reason": stop})
     assert (report.verdict, report.error_code, cause in report.cause) == ("error", code, True)
+
+
+def test_the_cause_of_a_refusal_says_why(folder_test):
+    details = {"type": "refusal", "category": "cyber", "explanation": "It looks like an exploit."}
+    report = folder_test.agent(FILES, message(stop="refusal") | {"stop_details": details})
+    assert report.cause == "The model refused the task (cyber: It looks like an exploit)."
+
+
+def test_a_reply_that_failed_its_schema_is_paid_for_and_dropped_and_the_request_sent_again(folder_test):
+    report = folder_test.agent(FILES, use("list_files") | {"stop_reason": "schema_enforcement_failed"}, PASSES)
+    first, second = folder_test.model.requests[:2]
+    assert (report.verdict, second, report.usage.calls) == ("passed", first, len(folder_test.model.requests))
+
+
+@pytest.mark.parametrize("stop", ["end_turn", "max_tokens", "pause_turn"])
+def test_no_turn_of_the_history_ends_with_thinking(folder_test, stop):
+    thinking, text = {"type": "thinking", "thinking": "Hm.", "signature": "sig"}, {"type": "text", "text": "So."}
+    only = message(thinking, {"type": "text", "text": " "}, stop=stop)
+    last = message(thinking, text, {"type": "redacted_thinking", "data": "x"}, stop=stop)
+    assert folder_test.agent(FILES, only, last, PASSES).verdict == "passed"
+    history = folder_test.model.requests[2]["messages"]
+    assert [turn["content"] for turn in history if turn["role"] == "assistant"] == [[thinking, text]]
 
 
 def test_a_cut_off_reply_can_be_sent_again_and_a_paused_turn_goes_on(folder_test):
@@ -140,7 +164,7 @@ def test_requests_use_the_cache_strict_tools_and_a_history_that_only_grows(folde
 
 
 def with_model(folder_test, provider, keyless=False):
-    model = AnthropicModel("the-model", provider, 512, keyless)
+    model = AnthropicModel("the-model", provider, 512, keyless, "high")
     folder_test.services = replace(folder_test.services, model=model)
     return model
 
@@ -180,6 +204,8 @@ def test_each_provider_is_reached_through_its_own_client(folder_test, monkeypatc
     called, headers = folder_test.model.calls[1]
     assert (called, headers[header[0]].startswith(header[1])) == (path, True)
     assert json.dumps(folder_test.model.requests[1]).count("cache_control") == 2
+    assert all(tool["strict"] for tool in folder_test.model.requests[1]["tools"])
+    assert (folder_test.model.requests[1]["output_config"], report.effort) == ({"effort": "high"}, "high")
 
 
 def test_a_provider_that_is_not_set_up_gives_a_clean_error(folder_test):
@@ -195,3 +221,9 @@ def test_a_real_model_that_cannot_do_the_job_ends_as_a_clean_error(folder_test, 
     model.close()
     assert (report.status, report.verdict, report.error_code) == ("error", "error", "agent_failed")
     assert report.usage.output_tokens > 0, report.cause
+
+
+def test_a_real_server_says_when_a_prompt_does_not_fit(monkeypatch, llama):
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", llama)
+    with closing(AnthropicModel("the-model", "anthropic", 16, True)) as model, pytest.raises(ContextOverflow):
+        model.reply("Read.", [], [{"role": "user", "content": "word " * 20_000}], 60)
