@@ -56,7 +56,13 @@ class AnthropicModel:
         threading.Thread(target=self._loop.run_forever, name="model", daemon=True).start()
 
     def reply(
-        self, system: str, tools: Sequence[Mapping[str, Any]], messages: Sequence[Message], timeout: float
+        self,
+        system: str,
+        tools: Sequence[Mapping[str, Any]],
+        messages: Sequence[Message],
+        timeout: float,
+        *,
+        once: bool = False,
     ) -> Reply:
         """Goes without the default effort or strict tools if the server refuses them. Callers validate every call."""
         deadline, names = time.monotonic() + timeout, tuple(tool["name"] for tool in tools)
@@ -65,7 +71,7 @@ class AnthropicModel:
         while True:
             request = self._request(system, [as_sent(tool, strict) for tool in tools], messages, effort)
             try:
-                reply = self.send(request, deadline - time.monotonic())
+                reply = self.send(request if once else self._with_cached_history(request), deadline - time.monotonic())
                 break
             except RequestRefused as refusal:
                 if effort and refusal.names_effort:
@@ -103,7 +109,7 @@ class AnthropicModel:
     def _request(
         self, system: str, tools: list[dict[str, Any]], messages: Sequence[Message], effort: str | None
     ) -> dict[str, Any]:
-        request: dict[str, Any] = {
+        return {
             "model": self.name,
             "max_tokens": self._max_output_tokens,
             "system": [{"type": "text", "text": system, **_CACHED}],
@@ -111,10 +117,12 @@ class AnthropicModel:
             "messages": list(messages),
             **({"output_config": {"effort": effort}} if effort else {}),
         }
+
+    def _with_cached_history(self, request: dict[str, Any]) -> dict[str, Any]:
         if self._provider in ("anthropic", "foundry"):
             return request | _CACHED
         # Not every model on Bedrock and Vertex takes a cache mark on the request, so it goes on the last block.
-        last = messages[-1]
+        last = request["messages"][-1]
         blocks = [{"type": "text", "text": last["content"]}] if isinstance(last["content"], str) else last["content"]
         if last["role"] == "user":
             request["messages"][-1] = {**last, "content": [*blocks[:-1], {**blocks[-1], **_CACHED}]}

@@ -54,9 +54,18 @@ class Model(Protocol):
     """How hard it is asked to think. None where the request does not say, as after the server has refused it."""
 
     def reply(
-        self, system: str, tools: Sequence[Mapping[str, Any]], messages: Sequence[Message], timeout: float
+        self,
+        system: str,
+        tools: Sequence[Mapping[str, Any]],
+        messages: Sequence[Message],
+        timeout: float,
+        *,
+        once: bool = False,
     ) -> Reply:
-        """Retries transient errors. Raises ContextOverflow, or RunStopped for any other error or on timeout."""
+        """Retries transient errors. Raises ContextOverflow, or RunStopped for any other error or on timeout.
+
+        With `once`, no turn will follow, so the messages are not cached: that costs more than it would save.
+        """
 
     def send(self, request: dict[str, Any], timeout: float) -> Reply:
         """Like `reply`, for a raw Messages API request, which is sent as it is and may name another model."""

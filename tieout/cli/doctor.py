@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any
 
+from application.examiner import review_prompt, second_examiner
+from application.examiner.each import judge_call
 from application.examiner.prompt import standing_prompt
 from application.examiner.toolbox import tool_definitions
 from application.operations.queries import measure_lag
@@ -126,6 +128,13 @@ def _model(services: Services) -> Result:
 def _model_uses(services: Services) -> list[ModelUse]:
     return [
         ("the examiner", services.model, standing_prompt(), tool_definitions()),
+        (
+            "the second examiner",
+            services.model,
+            review_prompt.standing_prompt(),
+            second_examiner.review_tool_definitions(),
+        ),
+        ("the judge of items", services.each_model, judge_call.standing_prompt(), judge_call.tool_definitions()),
     ]
 
 

@@ -13,9 +13,10 @@ from pydantic import Field
 from application.examiner.budget import Budget
 from application.examiner.each.population import Item
 from application.examiner.tool_definitions import definition_of
-from application.ports.models import Model, Reply
+from application.ports.models import ContextOverflow, Model, Reply
 from application.shared.prompts import prompt_text
 from domain.judgements.judgement import Answer, Judgement
+from domain.runs.verdict import ErrorCode
 from domain.shared.event import Frozen, Input
 from domain.shared.masking import MARKER, mask
 from domain.shared.normal_form import find_quote, is_blank
@@ -63,8 +64,10 @@ def ask(model: Model, budget: Budget, question: str, items: Sequence[Item]) -> l
         "items": [{"item": id_, "text": one.text} for id_, one in zip(ids, items, strict=True)],
     }
     messages = [{"role": "user", "content": json.dumps(task, ensure_ascii=False)}]
-    reply = model.reply(standing_prompt(), tool_definitions(), messages, budget.before_judging())
+    reply = model.reply(standing_prompt(), tool_definitions(), messages, budget.before_judging(), once=True)
     budget.after_judging(model.name, reply.usage)
+    if reply.stop_reason == "model_context_window_exceeded":
+        raise ContextOverflow(ErrorCode.AGENT_FAILED, "The judge's answer did not fit the model's context window.")
     said: dict[str, Said] = defaultdict(list)
     for entry in _entries(reply):
         said[str(entry.get("item"))].append(_judgement(entry))

@@ -10,6 +10,8 @@ from pydantic import TypeAdapter
 from adapters.llm.anthropic_model import AnthropicModel
 from adapters.llm.tools import as_sent
 from application.conversations.set_runs.judge import ask_judge
+from application.examiner import second_examiner
+from application.examiner.each import judge_call
 from application.examiner.toolbox import tool_definitions
 from application.ports.models import ContextOverflow
 from domain.conversations.checks import ConversationCheck
@@ -23,7 +25,11 @@ from tieout.settings import load_settings
 
 HELLO = [{"role": "user", "content": "Hello."}]
 TOOL = {"name": "answer", "description": "Answer.", "input_schema": {"type": "object", "properties": {}}}
-STRICT_TOOL_SETS = {"examiner": tool_definitions}
+STRICT_TOOL_SETS = {
+    "examiner": tool_definitions,
+    "second examiner": second_examiner.review_tool_definitions,
+    "judge of items": judge_call.tool_definitions,
+}
 
 
 def refuses(said, kind="invalid_request_error"):

@@ -41,6 +41,7 @@ def test_a_request_has_only_the_question_and_the_items_and_hides_which_are_known
     task = json.loads(model.requests[0]["messages"][0]["content"])
     assert (list(task), task["question"]) == (["question", "items"], QUESTION)
     assert {(tuple(one), len(one["item"])) for one in task["items"]} == {(("item", "text"), 8)}
+    assert ("cache_control" in model.requests[0], "cache_control" in model.requests[0]["system"][0]) == (False, True)
     places = set()
     for batch in batches(model):
         assert {tuple(line.split(": ")[0] for line in text.splitlines()) for text in batch} == {("id", "root_cause")}

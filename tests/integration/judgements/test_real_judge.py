@@ -1,6 +1,6 @@
 """A real judge that is too kind. It is opt-in: see `docs/architecture.md`."""
 
-
+import pytest
 
 from tests.support.folder_runs import FolderTest
 from tests.support.judges import each
@@ -22,10 +22,17 @@ KNOWN = [
 ]
 
 
+@pytest.mark.timeout(3700)
 def test_a_judge_that_is_too_kind_gives_no_pass_on_a_population_with_bad_items(tmp_path, monkeypatch):
     with llama_server("TIEOUT_TEST_JUDGE_GGUF", "SmolLM2-1.7B-Instruct") as url:
         monkeypatch.setenv("ANTHROPIC_BASE_URL", url)
-        settings = Settings(home=tmp_path / "home", model="smollm2", model_max_output_tokens=800, each_concurrency=1)
+        settings = Settings(
+            home=tmp_path / "home",
+            model="smollm2",
+            model_max_output_tokens=800,
+            each_concurrency=1,
+            run_timeout_seconds=3600,
+        )
         with open_services(settings) as services:
             test = FolderTest(services, None, tmp_path / "s")
             report = test.procedure({"t.csv": INCIDENTS}, each(known=KNOWN))

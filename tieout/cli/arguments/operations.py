@@ -60,7 +60,9 @@ def rebuild() -> None:
 
 
 @app.command()
-def doctor(ask_model: Annotated[bool, typer.Option("--ask-model", help="Send the model one request.")] = False) -> None:
+def doctor(
+    ask_model: Annotated[bool, typer.Option("--ask-model", help="Try the real prompts and tools.")] = False,
+) -> None:
     """Check the stores, the keys, the log's MACs, Kafka, the workers and the model."""
     from tieout.cli.doctor import run_doctor
 
