@@ -39,7 +39,7 @@ def adopt_run(run: str, guards: bool, dry_run: bool) -> None:
         if not dry_run:
             awaits = adoption.adopt_procedure(uow, found.ai_system, found.test, asked, sql=sql).pending_change
             runs = "will run, once a second person approves," if awaits else "now runs"
-            said = f"{found.test} {runs} by this procedure, with no model."
+            said = f"{found.test} {runs} by this procedure, with no agent."
         return said, adoption.propose_procedure(uow, found.id, sql=sql)
 
     with as_operator() as operator:

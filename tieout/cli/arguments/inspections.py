@@ -93,7 +93,7 @@ def adopt(
     guards: Annotated[bool, typer.Option(help="Adopt the proposed guards too.")] = True,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only print the procedure.")] = False,
 ) -> None:
-    """Make a run's checks the procedure of its test, which then needs no model."""
+    """Make a run's checks the procedure of its test, which then needs no agent."""
     from tieout.cli.reports import adopt_run
 
     adopt_run(run_id, guards, dry_run)
