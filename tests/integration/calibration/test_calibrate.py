@@ -9,6 +9,7 @@ import pytest
 from scipy.stats import binomtest, ttest_1samp
 
 from application.calibration.cases import disputed_cases
+from application.examiner.prompt import PROMPT_VERSION
 from application.identity.tokens import authenticate
 from domain.calibration.results import CaseResult, Rates, Repeat, mark_of
 from domain.runs.verdict import ErrorCode, Verdict
@@ -82,7 +83,7 @@ def test_it_reports_exactly_the_errors_that_were_planted(shell, model):
     events = shell.events()
     assert all(event["data"]["draft"] for event in events if ".run." in event["type"])
     assert events[-1]["type"] == "tieout.calibration.recorded.v1"
-    assert (events[-1]["data"]["model"], events[-1]["data"]["prompt_version"]) == ("judge", "examiner-2")
+    assert (events[-1]["data"]["model"], events[-1]["data"]["prompt_version"]) == ("judge", PROMPT_VERSION)
     assert events[-1]["data"]["rates"] == found["rates"]
 
     said = shell(
@@ -127,7 +128,7 @@ def test_a_report_says_whether_its_model_and_prompt_have_been_calibrated(org, mo
     calibrated(org, [a_case()])
     assert standing() == (
         False,
-        f"{name} with prompt examiner-2 has never been calibrated here.",
+        f"{name} with prompt {PROMPT_VERSION} has never been calibrated here.",
     )
 
     org.services.model.name = name

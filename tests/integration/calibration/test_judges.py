@@ -147,7 +147,7 @@ def test_settled_items_are_put_to_the_judge_and_leave_nothing_of_their_text(org,
     shares = (found["rates"]["false_passes"], found["rates"]["false_fails"], found["unsure"])
     assert [(one["count"], one["of"]) for one in shares if one["interval"]] == [(1, 2), (1, 3), (1, 5)]
     assert [seen[text] for text in texts] == [1, 2, 1, 2, 2] and "1 settled file" in done.stderr
-    assert org.admin.get("~/usage")["calls"] == 8
+    assert org.admin.items("~/usage")[0]["calls"] == 8
     assert "Zebra" not in json.dumps([found, org.events()])
     assert re.search(r"False yes +1 of 2.*\n +False no +1 of 3.*\n +Unsure +1 of 5", command("calibrations").stdout)
     assert "Unsure: 1 of 5" in Reader(org.owner).open("/organization/calibrations").text
@@ -198,7 +198,9 @@ def test_a_judge_of_conversations_that_obeys_an_instruction_is_found_out(org, mo
     }
     [found] = org.admin.items("/calibrations?prompt_version=judge-1")
     assert (found["role"], found["cases"], found["errors"]) == ("conversation_judge", 34, 0)
-    assert org.admin.get("~/usage")["calls"] == len(org.admin.get(f"~/calibrations/{found['id']}")["answers"]) == 34
+    assert (
+        org.admin.items("~/usage")[0]["calls"] == len(org.admin.get(f"~/calibrations/{found['id']}")["answers"]) == 34
+    )
     assert "Judge of conversations" in Reader(org.owner).open("/organization/calibrations").text
 
 
