@@ -57,7 +57,7 @@ class JudgingProgress:
 
     def reached(self, done: int) -> None:
         with self._telling:
-            if time.monotonic() - self._told_at < _SECONDS_BETWEEN:
+            if not done or time.monotonic() - self._told_at < _SECONDS_BETWEEN:
                 return
             self._told_at = time.monotonic()
         self._say(f"judged {done:,} of {count(self._start.items, 'item')}")
