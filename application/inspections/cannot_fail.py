@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from application.ports.sql import Goal, Sql
-from domain.inspections.evidence_checks import Every, EvidenceCheck, Search, Value
+from domain.inspections.evidence_checks import Each, Every, EvidenceCheck, Search, Value
 from domain.runs.accounting import Remark
 from domain.shared.errors import Invalid, at
 from domain.shared.normal_form import compile_pattern
@@ -48,6 +48,8 @@ def doubt_of_a_search(check: Search) -> Remark | None:
 def doubt_before_a_run(sql: Sql, check: EvidenceCheck, columns: Mapping[str, Collection[str]]) -> Remark | None:
     if isinstance(check, Search):
         return doubt_of_a_search(check)
+    if isinstance(check, Each):  # Its known answers show whether its judge can say no.
+        return None
     query, holds = (check.rows, check.holds) if isinstance(check, Every) else (check.sql, None)
     return doubt_of_a_query(sql, check, sql.parse(query, check=True, holds=holds), columns, held=False)
 

@@ -9,8 +9,9 @@ import pytest
 from scipy.stats import binomtest, ttest_1samp
 
 from application.calibration.cases import disputed_cases
+from application.examiner.prompt import PROMPT_VERSION
 from application.identity.tokens import authenticate
-from domain.calibration.calibration import CaseResult, Rates, Repeat, mark_of
+from domain.calibration.results import CaseResult, Rates, Repeat, mark_of
 from domain.runs.verdict import ErrorCode, Verdict
 from domain.shared.errors import Refusal
 from domain.usage.usage import Usage
@@ -74,15 +75,15 @@ def test_it_reports_exactly_the_errors_that_were_planted(shell, model):
     shares = {name: (share["count"], share["of"]) for name, share in found["rates"].items()}
     assert shares == {"false_passes": (3, 6), "false_fails": (2, 6), "errors": (3, 11), "agreement": (7, 9)}
     assert found["rates"]["false_fails"]["interval"] == pytest.approx(binomtest(2, 6).proportion_ci(method="wilson"))
-    turns = [3, 1, 1, 2, 1.5, 2, 1, 1, 1.5]  # Each pass takes one more, for its review.
+    turns = [2, *[1] * 8]
     assert found["turns"]["interval"] == pytest.approx(ttest_1samp(turns, 0).confidence_interval())
-    assert (found["total_cost"], found["cost"]["mean"]) == pytest.approx((2.8, 1.4 / 9))
+    assert (found["total_cost"], found["cost"]["mean"]) == pytest.approx((2.8, 1.4 / 9))  # With 8 second looks.
     assert not re.search("planted|right-|false-|error-", json.dumps(model.requests))
 
     events = shell.events()
     assert all(event["data"]["draft"] for event in events if ".run." in event["type"])
     assert events[-1]["type"] == "tieout.calibration.recorded.v1"
-    assert (events[-1]["data"]["model"], events[-1]["data"]["prompt_version"]) == ("judge", "examiner-2")
+    assert (events[-1]["data"]["model"], events[-1]["data"]["prompt_version"]) == ("judge", PROMPT_VERSION)
     assert events[-1]["data"]["rates"] == found["rates"]
 
     said = shell(
@@ -97,6 +98,8 @@ def test_it_reports_exactly_the_errors_that_were_planted(shell, model):
 def test_the_built_in_set_is_the_default_and_a_model_that_passes_everything_is_found_out(shell, model):
     planned = shell.json("calibrate", "--dry-run")
     assert planned["cases"] >= 60 and model.requests == []
+    judging = planned["judging"]
+    assert (judging["kinds"], judging["calls"]) == (["few_bad_items", "clause_taken_back"], 4 * 16 + 4 * 500)
     kind = min(planned["kinds"], key=lambda name: "placeholder" not in name)
     model.play(REPLIES["passed"])
     found = shell.json("calibrate", "--only", kind, ANTHROPIC_BASE_URL=model.url, expect=1)
@@ -125,7 +128,7 @@ def test_a_report_says_whether_its_model_and_prompt_have_been_calibrated(org, mo
     calibrated(org, [a_case()])
     assert standing() == (
         False,
-        f"{name} with prompt examiner-2 has never been calibrated here.",
+        f"{name} with prompt {PROMPT_VERSION} has never been calibrated here.",
     )
 
     org.services.model.name = name
