@@ -11,7 +11,7 @@ from domain.shared.text import shorten
 
 PROMPT_VERSION = "second-examiner-1"
 
-_NOISE = {"columns", "columns_found", "places", "table_rows", "reconciliation"}
+_NOISE = {"columns", "columns_found", "places", "table_rows", "reconciliation", "population_sha256", "judgements"}
 # What the first examiner wrote is the subject of the review, so it is never cut. The model's output limit bounds it.
 _WRITTEN = {"rows", "holds", "sql", "pattern", "path", "text", "question", "known", "key"}
 _ITEMS = 5
