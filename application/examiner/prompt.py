@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+from application.examiner.each.earlier import earlier_checks
 from application.examiner.tools import describe_file
 from application.inspections.mentions import MENTIONS
 from application.read_context import ReadContext
@@ -14,7 +15,7 @@ from domain.runs.run import Run
 from domain.shared.text import count
 from domain.sources.snapshot import HISTORY, File, Snapshot
 
-PROMPT_VERSION = "examiner-2"
+PROMPT_VERSION = "examiner-3"
 """Names a file in `prompts/`. A released prompt is never edited: reports and calibrations refer to it."""
 
 _FILES_LISTED = 40
@@ -26,7 +27,9 @@ def standing_prompt() -> str:
 
 
 def assignment(ctx: ReadContext, run: Run, snapshot: Snapshot, turns: int) -> str:
-    return f'Carry out the test "{run.request.definition.name}". You have {turns} turns. {the_test(ctx, run, snapshot)}'
+    task = f'Carry out the test "{run.request.definition.name}". You have {turns} turns. {the_test(ctx, run, snapshot)}'
+    earlier = "\n".join(earlier_checks(ctx, run)).replace("</", "<\\/")
+    return f"{task}\n\n<earlier_checks>\n{earlier}\n</earlier_checks>" if earlier else task
 
 
 def the_test(ctx: ReadContext, run: Run, snapshot: Snapshot) -> str:

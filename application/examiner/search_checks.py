@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from pathlib import PurePosixPath
 
 from application.examiner import file_remarks
 from application.examiner.file_remarks import Raised
@@ -19,8 +18,6 @@ from domain.shared.text import count
 from domain.sources.snapshot import File
 
 EXAMPLES = 10
-# These are empty by convention, so their being empty says nothing of missing data.
-_PLACEHOLDERS = {"__init__.py", "py.typed", ".gitkeep", ".keep", ".nojekyll"}
 
 
 def run_search(files: Files, check: Search, *, strict: bool, cache: SearchCache | None = None) -> SearchResult:
@@ -67,7 +64,7 @@ def _judge(files: Files, check: Search, selection: Selection, hits: Hits) -> tup
         return State.FAILS, f"{found} It should be in every one.{_where_withdrawn(files, check, lacking)}"
     if (gap := selection.gap()) and not (check.expect == "some" and hits.total):
         return State.UNDETERMINED, gap
-    empty = [file for file in hits.without if file.blank and PurePosixPath(file.path).name not in _PLACEHOLDERS]
+    empty = [file for file in hits.without if file.blank and not file.is_placeholder]
     empty = empty or (selection.readable if all(file.blank for file in selection.readable) else [])
     if refused := [file for file in empty if not check.allows_empty(file.path)]:
         return State.NO_DATA, f"{refused[0].path} is empty."

@@ -12,9 +12,11 @@ from application.examiner.evidence_checker import EvidenceChecker
 from application.inspections import cannot_fail
 from application.shared.inputs import explain
 from domain.inspections.evidence_checks import CheckOptions, Evidence
+from domain.judgements.judgement import Answer
 from domain.runs.computation import is_a_computation, objection_with_computations
 from domain.runs.finding import (
     CheckResult,
+    EachResult,
     EveryResult,
     Finding,
     Outcome,
@@ -30,7 +32,7 @@ from domain.shared.event import Input
 from domain.shared.text import Prose, fold
 
 NAME = "submit_findings"
-FOR_PEOPLE_ONLY = ("may_be_empty", "may_be_empty_files", "columns")
+FOR_PEOPLE_ONLY = ("may_be_empty", "may_be_empty_files", "columns", "sample", "Sample")
 
 Words = Annotated[str, StringConstraints(max_length=10_000)]
 
@@ -58,7 +60,8 @@ class Submission(Input):
     )
 
 
-_NAMES_A_CHECK = re.compile(r'"kind": "(every|value|search)"')
+_NAMES_A_CHECK = re.compile(r'"kind": "(every|value|search|each)"')
+_ITEMS_SHOWN = 10
 _SUBMISSION = TypeAdapter(Submission)
 
 
@@ -177,6 +180,9 @@ def _true_result(result: Tested) -> str:
     if isinstance(result, EveryResult | SearchResult) and result.examples and is_against(result):
         first = result.model_dump(mode="json", include={"examples"})["examples"][:3]
         said += f" The first: {json.dumps(first, ensure_ascii=False)[:2000]}"
+    if isinstance(result, EachResult):
+        others = [one for one in result.examples if one.answer is not Answer.YES][:_ITEMS_SHOWN]
+        said += "".join(f"\n    {one.name}: {one.answer}. {one.reason}" for one in others)
     if isinstance(result, SearchResult) and result.files_without:
         said += f" Without it: {', '.join(result.files_without)}"
     return said

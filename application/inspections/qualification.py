@@ -14,10 +14,10 @@ from projections import run_history
 _RUNS_LOOKED_AT = 50
 
 
-def recent_runs(ctx: ReadContext, test: UUID, definition: Definition) -> list[Run]:
+def recent_runs(ctx: ReadContext, test: UUID, definition: Definition, limit: int = _RUNS_LOOKED_AT) -> list[Run]:
     """The recent runs and drafts with the same wording and Sources as this definition, newest first."""
     with ctx.views() as views:
-        pages = [run_history.of_test(views, test, draft, Window(limit=_RUNS_LOOKED_AT)) for draft in (False, True)]
+        pages = [run_history.of_test(views, test, draft, Window(limit=limit)) for draft in (False, True)]
     rows = sorted((row for page in pages for row in page.items), key=lambda row: -row["seq"])
     return [
         run for run in ctx.find_all(Run, (row["id"] for row in rows)) if run.request.definition.examines_as(definition)
