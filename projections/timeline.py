@@ -5,6 +5,7 @@ from uuid import UUID
 
 from sqlalchemy import JSON, BigInteger, Column, Connection, String, Table, Uuid, or_, select
 
+from domain.judgements.settlement import SettlementDropped, SettlementEvent
 from domain.shared.event import Recorded
 from domain.shared.period import Period
 from domain.shared.window import Window
@@ -51,6 +52,10 @@ def project(recorded: Recorded) -> Iterator[Change]:
     facts = {name: str(data[name]) for name in _FACTS if name in data and isinstance(data[name], str | UUID)}
     if data.get("caution_count"):
         facts["cautions"] = str(data["caution_count"])
+    if isinstance(event := recorded.data, SettlementEvent):
+        facts["answer"] = event.answer
+    if isinstance(event, SettlementDropped):
+        facts["outcome"] = event.state + " by an upheld dispute" * bool(event.dispute)
     yield Insert(
         TIMELINE,
         {

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from fastapi import APIRouter, Query
 
-from api.rest.dependencies import Caller, IdempotentCaller, Paging
+from api.rest.dependencies import Caller, IdempotentCaller, Paging, Session
 from application.controls.schemas import ReviewDecision
 from application.inspections.schemas import DefinitionEdit, NewDefinition
 from application.ports.groups import TablePorts
@@ -36,6 +36,11 @@ Counted = Annotated[int | None, Query(ge=1, lt=10**15)]
 TrialNumber = Annotated[int | None, Query(ge=1, description="By default, the first trial that ended as the run did.")]
 
 
+def _close(call: Session, run: UUID, dispute: UUID, state: DisputeState, decision: ReviewDecision) -> DisputeView:
+    with disputes.closing(dispute, call.services.leases):
+        return call.execute(disputes.close_dispute, run, dispute, state, decision, answers=call.services.answers)
+
+
 @disputes_router.get("/ai-systems/{system}/disputes")
 def list_disputes(call: Caller, system: UUID, window: Paging, state: DisputeState | None = None) -> Page[DisputeView]:
     return call.query(queries.list_disputes, system, state, window)
@@ -50,20 +55,20 @@ def dispute_verdict(call: IdempotentCaller, run: UUID, new: NewDispute) -> Dispu
 def uphold_dispute(
     call: IdempotentCaller, run: UUID, dispute: UUID, decision: ReviewDecision = ReviewDecision()
 ) -> DisputeView:
-    """Where the run should have failed, this opens a Review of each of its Executed Controls."""
-    return call.execute(disputes.close_dispute, run, dispute, DisputeState.UPHELD, decision)
+    """Withdraws the answers that the run used. If it should have failed, opens a Review of each Executed Control."""
+    return _close(call, run, dispute, DisputeState.UPHELD, decision)
 
 
 @disputes_router.post("/runs/{run}/disputes/{dispute}/reject")
 def reject_dispute(
     call: IdempotentCaller, run: UUID, dispute: UUID, decision: ReviewDecision = ReviewDecision()
 ) -> DisputeView:
-    return call.execute(disputes.close_dispute, run, dispute, DisputeState.REJECTED, decision)
+    return _close(call, run, dispute, DisputeState.REJECTED, decision)
 
 
 @disputes_router.post("/runs/{run}/disputes/{dispute}/withdraw")
 def withdraw_dispute(call: IdempotentCaller, run: UUID, dispute: UUID) -> DisputeView:
-    return call.execute(disputes.close_dispute, run, dispute, DisputeState.WITHDRAWN, ReviewDecision())
+    return _close(call, run, dispute, DisputeState.WITHDRAWN, ReviewDecision())
 
 
 @router.post("/ai-systems/{system}/tests/{code}/runs", status_code=202)

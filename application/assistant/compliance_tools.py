@@ -26,7 +26,7 @@ from domain.shared.window import EVERYTHING, Window
 _OF_A_REPORT = {
     *("id", "test", "name", "draft", "status", "verdict", "error", "cause", "why", "summary", "findings", "notes"),
     *("instructions_seen", "ended_at", "trigger_label", "definition_version", "performed", "calibration"),
-    *("effects", "trials", "disputes", "erased_at", "cautions"),
+    *("effects", "trials", "disputes", "erased_at", "cautions", "settled_items"),
 }
 
 

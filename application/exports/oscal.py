@@ -16,6 +16,7 @@ from application.shared import as_of as shared_as_of
 from domain.ai_systems.ai_system import AISystem
 from domain.controls.control import Control
 from domain.runs.dispute import DisputeState
+from domain.runs.finding import EachResult, Tested
 from domain.runs.verdict import Verdict
 from domain.shared.period import Period
 from domain.shared.text import one_line
@@ -102,9 +103,13 @@ def _upheld(report: Report) -> Verdict | None:
     return dispute.should_be if dispute and dispute.state is DisputeState.UPHELD else None
 
 
+def _asked(result: Tested) -> str:
+    return f'Of each item: "{result.question}" ' if isinstance(result, EachResult) else ""
+
+
 def _observation(report: Report) -> Node:
     evidence = [
-        {"description": _markup(f"{finding.criterion}: {finding.outcome}. {result.detail}")}
+        {"description": _markup(f"{finding.criterion}: {finding.outcome}. {_asked(result)}{result.detail}")}
         for finding in report.findings
         for result in finding.evidence
     ]
@@ -119,8 +124,9 @@ def _observation(report: Report) -> Node:
             method=report.method,
             upheld_dispute=_upheld(report),
             cautions=report.caution_count,
+            judge=report.judge and report.judge.model,
         ),
-        "methods": ["EXAMINE" if any(finding.judgement for finding in report.findings) else "TEST"],
+        "methods": ["EXAMINE" if report.judge or any(finding.judgement for finding in report.findings) else "TEST"],
         "collected": report.ended_at,
         **({"relevant-evidence": evidence} if evidence else {}),
     }

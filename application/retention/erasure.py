@@ -8,6 +8,7 @@ from uuid import UUID, uuid4
 
 from application.ports.stores import USE_NOTED_WITHIN, Log, Vault
 from application.read_context import ReadContext
+from application.retention.answers import PeoplesAnswers, has_judged
 from application.retention.inventory import Other, RunContent, Upload, inventory
 from application.retention.queries import retention_of
 from application.retention.schemas import Erasure, ErasureOrder, FileOrder, PersonOrder, RunOrder
@@ -26,11 +27,11 @@ from domain.retention.retention import (
     Erased,
     ErasureKind,
     ErasureOrdered,
+    Hold,
     RetentionPeriods,
     RunErased,
 )
 from domain.shared.errors import Conflict, Invalid, NotFound, at
-from domain.shared.event import SYSTEM
 from domain.shared.references import disclosed, references_in
 from domain.sources.snapshot import File
 
@@ -122,7 +123,11 @@ def _carry_out(uow: UnitOfWork, plan: _Plan, reason: str | None, *, vault: Vault
 
 
 def _require_no_hold(ctx: ReadContext, *things: UUID | None) -> None:
-    if hold := retention_of(ctx).hold_on(*things):
+    _refuse_under(retention_of(ctx).hold_on(*things))
+
+
+def _refuse_under(hold: Hold | None) -> None:
+    if hold:
         raise Conflict(f"This is under the legal hold {hold.id}. Nothing is erased until that is released.")
 
 
@@ -167,11 +172,14 @@ def _plan_unshared(
     in_use: set[str] = set()
     under_way: list[datetime] = []
     going: set[UUID] = set()
+    answers = PeoplesAnswers(ctx)
 
     def repeats_one_that_goes(run: RunContent) -> bool:
         return run.request.repeats in going and bool(run.end) and not retention_of(ctx).hold_on(run.id)
 
     for user in inventory(ctx, log=log):
+        if answers.takes(user):
+            continue
         if not isinstance(user, RunContent):
             (plan.ids if other_goes(user) else in_use).update(user.ids)
         elif run_goes(user) or repeats_one_that_goes(user):
@@ -181,6 +189,10 @@ def _plan_unshared(
         else:
             in_use |= user.ids
             under_way += [user.requested_at] if user.end is None else []
+    for answer in answers.all:
+        goes = answer.settles in going or answers.is_left_over(answer)
+        plan.ids |= answer.ids if goes else set()
+        in_use |= answer.ids if answers.hold_on(answer) or not goes else set()
     unshared = vault.present(plan.ids - in_use)
     if under_way and unshared != vault.present(unshared, min(under_way) - USE_NOTED_WITHIN):
         # A run starts using retained files and tables well before an event records that.
@@ -210,10 +222,11 @@ def _with_all_copies(ctx: ReadContext, plan: _Plan, *, log: Log) -> _Plan:
     ordered, found = frozenset(plan.ids), False
     named = ordered | _archives_holding(ctx, ordered, log=log)
     spared: set[str] = set()
+    answers = PeoplesAnswers(ctx)
 
     for user in inventory(ctx, log=log):
         is_unaffected = named.isdisjoint(ids := user.ids)
-        if is_unaffected or not isinstance(user, RunContent):
+        if not answers.takes(user) and (is_unaffected or not isinstance(user, RunContent)):
             spared |= ids
         if is_unaffected:
             continue
@@ -232,13 +245,18 @@ def _with_all_copies(ctx: ReadContext, plan: _Plan, *, log: Log) -> _Plan:
                 raise Invalid(f"This lists the files of the run {user.id}. Erase the run.", "id")
             plan.ids |= {form.id for file in files for form in file.references}
             spared |= {form.id for file in user.files if file.path not in paths for form in file.references}
-            if named & user.derived or user.may_have_read(paths):
+            if named & user.derived or user.may_have_read(paths) or has_judged(ctx, user, files):
                 plan.ids |= user.derived
                 plan.reports_of.append(user.id)
             else:
                 spared |= user.derived
     if not found:
         raise NotFound("Nothing in this organization has a reference with this id.", "id")
+    for answer in answers.all:
+        goes = answer.settles in plan.reports_of or answers.is_left_over(answer)
+        if goes or not named.isdisjoint(answer.ids):
+            _refuse_under(answers.hold_on(answer))
+        (plan.ids if goes else spared).update(answer.ids)
     plan.ids -= spared - named
     return plan
 
@@ -265,5 +283,4 @@ def _require_erasable(ctx: ReadContext, user: Other, named: frozenset[str]) -> N
     is_data = isinstance(event, ValuesPushed | ChatImported | SetTestSaved)
     if not is_data and named.isdisjoint(found.id for _, found in disclosed(event)):
         raise Invalid("This is a setting or a credential, which is no evidence. Change or revoke it instead.", "id")
-    actor = None if user.recorded.actor == SYSTEM else UUID(user.recorded.actor)
-    _require_no_hold(ctx, user.recorded.ai_system, actor, user.recorded.subject, getattr(event, "run", None))
+    _require_no_hold(ctx, user.recorded.ai_system, user.person, user.recorded.subject, getattr(event, "run", None))

@@ -9,10 +9,11 @@ from uuid import UUID
 from application.ports.stores import Log
 from application.read_context import ReadContext
 from domain.cloudevent import type_mark
+from domain.judgements.settlement import SettlementEvent
 from domain.retention.retention import Erased
 from domain.runs.report import Examination
 from domain.runs.run import RunEnded, RunRequested, SnapshotPinned, TrialFinished
-from domain.shared.event import Recorded, Reference
+from domain.shared.event import SYSTEM, Recorded, Reference
 from domain.shared.references import HAS_A_REFERENCE, references_in
 from domain.sources.settings import UploadedFiles
 from domain.sources.snapshot import File, Snapshot
@@ -79,6 +80,15 @@ class Other:
     @property
     def ids(self) -> set[str]:
         return {found.id for found in references_in(self.recorded.data)}
+
+    @property
+    def settles(self) -> UUID | None:
+        """For a person's answer about an item, the run that had the item. Its content goes with that run's."""
+        return self.recorded.data.run if isinstance(self.recorded.data, SettlementEvent) else None
+
+    @property
+    def person(self) -> UUID | None:
+        return None if self.recorded.actor == SYSTEM else UUID(self.recorded.actor)
 
 
 def inventory(ctx: ReadContext, *, log: Log) -> Iterator[RunContent | Upload | Other]:

@@ -1,8 +1,12 @@
 """Disputes of verdicts."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from uuid import UUID, uuid4
 
 from application.controls.schemas import ReviewDecision
+from application.judgements.withdrawal import withdraw_answers
+from application.ports.stores import KeptAnswers, Leases
 from application.runs.queries import disputes_of, show_dispute
 from application.runs.schemas import DisputeView, NewDispute
 from application.shared.access import authorize, require_a_person, visible_run
@@ -12,7 +16,7 @@ from domain.controls.control import Control, ControlStatus
 from domain.runs.dispute import Dispute, DisputeState, raise_dispute
 from domain.runs.run import Run
 from domain.runs.verdict import Verdict
-from domain.shared.errors import Forbidden, NotFound
+from domain.shared.errors import Conflict, Forbidden, NotFound
 
 
 def dispute_verdict(uow: UnitOfWork, run_id: UUID, new: NewDispute) -> DisputeView:
@@ -24,8 +28,25 @@ def dispute_verdict(uow: UnitOfWork, run_id: UUID, new: NewDispute) -> DisputeVi
     return show_dispute(uow, uow.start(Dispute, Dispute.id_of(run.id, len(earlier) + 1), raised, run.ai_system))
 
 
+@contextmanager
+def closing(dispute: UUID, leases: Leases) -> Iterator[None]:
+    """Hold this around `close_dispute`. Upholding withdraws answers before it saves, so it must not lose a race."""
+    if (lease := leases.acquire(f"dispute-{dispute}")) is None:
+        raise Conflict("This dispute is being decided just now. Try again shortly.")
+    try:
+        yield
+    finally:
+        lease.release()
+
+
 def close_dispute(
-    uow: UnitOfWork, run_id: UUID, dispute_id: UUID, state: DisputeState, decision: ReviewDecision
+    uow: UnitOfWork,
+    run_id: UUID,
+    dispute_id: UUID,
+    state: DisputeState,
+    decision: ReviewDecision,
+    *,
+    answers: KeptAnswers,
 ) -> DisputeView:
     run, dispute = visible_run(uow, run_id), uow.find(Dispute, dispute_id)
     if dispute is None or dispute.raised.run != run.id:
@@ -36,7 +57,10 @@ def close_dispute(
     dispute = uow.record(dispute, dispute.close(state, str(uow.me.id), uow.store_text_if_any(decision.comment)))
     if state is DisputeState.UPHELD and dispute.raised.should_be is Verdict.FAILED and not run.request.draft:
         _open_reviews(uow, run)
-    return show_dispute(uow, dispute)
+    shown = show_dispute(uow, dispute)
+    if state is DisputeState.UPHELD:
+        withdraw_answers(uow, run, dispute.id, answers=answers)
+    return shown
 
 
 def _open_reviews(uow: UnitOfWork, run: Run) -> None:

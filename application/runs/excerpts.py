@@ -3,15 +3,21 @@
 import re
 from uuid import UUID
 
-from application.examiner.quotes import locate_quote
+from application.examiner.quotes import has_a_secret, locate_quote
 from application.examiner.stored_reports import examination_of, snapshot_of
+from application.judgements.checks import judged_checks
+from application.judgements.commands import require_a_settler
+from application.judgements.queries import find_item
+from application.ports.blob import Blob
 from application.ports.files import Unreadable
 from application.read_context import ReadContext
 from application.runs.schemas import Excerpt, Mark
 from application.shared.access import visible_run
 from application.shared.deadline import Deadline
 from application.sources.files import Files
+from domain.judgements.judgement import Answer
 from domain.runs.finding import QuoteResult, ReadResult, SearchResult
+from domain.runs.report import Examination
 from domain.runs.verdict import RunStopped
 from domain.shared.errors import Forbidden, NotFound
 from domain.shared.masking import is_secret_column
@@ -46,7 +52,7 @@ def get_excerpt(
     cited = {file.path for file in report.coverage.covered.files}
     cited |= {result.path for _, result in results if isinstance(result, QuoteResult | ReadResult)}
     cited |= {match.path for _, result in results if isinstance(result, SearchResult) for match in result.examples}
-    if path not in cited:
+    if path not in cited and not _was_judged(ctx, report, path):
         raise NotFound("This run's report does not rest on such a file.")
     quotes = [(number, one.text) for number, one in results if isinstance(one, QuoteResult) and one.path == path]
     files = Files(snapshot, ctx.contents, Deadline(ctx.policy.query_timeout_seconds))
@@ -54,6 +60,35 @@ def get_excerpt(
         return _excerpt(files, files.one(path), quotes, line, finding)
     except (Unreadable, RunStopped) as trouble:
         raise NotFound(trouble.cause if isinstance(trouble, RunStopped) else str(trouble)) from None
+
+
+def _was_judged(ctx: ReadContext, report: Examination, path: str) -> bool:
+    return any(item.file == path for check in judged_checks(report) for item in check.items(ctx).values())
+
+
+def original_of_item(ctx: ReadContext, run_id: UUID, number: int, trial: int | None) -> tuple[str, Blob]:
+    """The path and content of a file that the judge could not be given, so that a person can read it and settle it."""
+    run = visible_run(ctx, run_id)
+    require_a_settler(ctx, run.ai_system)
+    check, _, item = find_item(ctx, run, number, trial)
+    if not check.result.path or item.answer is not Answer.UNSURE or item.text is not None:
+        raise NotFound("Only a file that the judge could not be given is downloaded. This item is shown as text.")
+    snapshot = snapshot_of(ctx, run)
+    file = next((one for one in snapshot.files if one.path == item.file), None) if snapshot else None
+    if not (snapshot and file and file.original and (content := next(ctx.contents.open([file.original])))):
+        raise NotFound("This file was not retained, or has been erased.")
+    try:
+        if file.text:
+            _require_no_secret(Files(snapshot, ctx.contents, Deadline(ctx.policy.query_timeout_seconds)), file)
+    except RunStopped as trouble:
+        raise NotFound(trouble.cause) from None
+    return file.path, content
+
+
+def _require_no_secret(files: Files, file: File) -> None:
+    _require_no_secret_column(files, file)
+    if has_a_secret(files, file):
+        raise Forbidden(f"{file.path} seems to hold a secret, so it is not downloaded. Read its masked text instead.")
 
 
 def _excerpt(files: Files, file: File, quotes: list[tuple[int, str]], line: int | None, finding: int | None) -> Excerpt:

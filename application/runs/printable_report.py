@@ -5,6 +5,7 @@ from functools import partial
 
 from application.examiner.stored_reports import snapshot_of
 from application.identity.queries import name_of
+from application.judgements.checks import judged_checks
 from application.ports.files import ExportRenderer
 from application.read_context import ReadContext
 from application.runs.queries import get_report
@@ -19,6 +20,8 @@ def report_page(
     report, links = get_report(ctx, run.id), {}
     if bundled and (snapshot := snapshot_of(ctx, run)):
         listed = {file.path for file in report.coverage.covered.files}
+        listed |= {one.file for check in judged_checks(report) for one in check.result.examples if one.file}
+        listed |= {one.file for one in report.settled_items if one.file}
         originals = ((file.path, file.original) for file in snapshot.files if file.path in listed)
         links = {path: f"../{bundled[found.id]}" for path, found in originals if found and found.id in bundled}
     return export_renderer.page(

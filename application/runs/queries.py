@@ -10,6 +10,7 @@ from application.calibration.queries import calibrations_of
 from application.examiner.stored_reports import erasure_of, examination_of, snapshot_of
 from application.identity.queries import get_person
 from application.inspections.queries import existing_test
+from application.judgements.queries import settled_items
 from application.numbering import Series
 from application.read_context import ERASED, ReadContext
 from application.runs.schemas import (
@@ -27,6 +28,7 @@ from application.shared.access import authorize, visible_run
 from application.shared.paging import Page, page_of_aggregates, page_of_list, page_of_rows
 from domain.controls.enforcement import Enforcement
 from domain.conversations.set_run import SetRun
+from domain.inspections.evidence_checks import Each
 from domain.runs.dispute import Dispute, DisputeState
 from domain.runs.finding import cautions_in
 from domain.runs.report import ExaminationBody
@@ -35,7 +37,7 @@ from domain.runs.verdict import Method
 from domain.shared.errors import NotFound
 from domain.shared.window import Window
 from domain.statistics.rates import TrialSummary, tally_of
-from domain.usage.usage import Usage
+from domain.usage.usage import JudgeUse, Usage
 from projections import disputes, run_disputes, run_history, set_run_history
 
 
@@ -87,10 +89,17 @@ def get_report(ctx: ReadContext, run: UUID, trial: int | None = None) -> Report:
     if len(found.trials) > 1 and trial is None:
         shown = found.trials.index(found.deciding_trial) + 1 if found.deciding_trial else None
         why = trials_in_words(found.rule, found.trials) + (f" Trial {shown}: {body.why}" if shown else "")
-        body = body.model_copy(update={"why": why, "usage": sum((one.usage for one in found.trials), Usage())})
+        usage = sum((one.usage for one in found.trials), Usage())
+        body = body.model_copy(update={"why": why, "usage": usage, "judge": _judge_of_all(found)})
     judged = {"performed": _performed(ctx, view, body), **_calibration(ctx, found)}
     reviewed = {"second_examiner": found.request.second_examiner, "reviewed": _reviewed(found, view, body)}
-    return Report.model_validate({**dict(body), **dict(view), **judged, **reviewed})
+    settled = {"settled_items": settled_items(ctx, found, body)}
+    return Report.model_validate({**dict(body), **dict(view), **judged, **reviewed, **settled})
+
+
+def _judge_of_all(run: Run) -> JudgeUse | None:
+    judges = [trial.judge for trial in run.trials if trial.judge]
+    return judges[-1].model_copy(update={"usage": sum((one.usage for one in judges), Usage())}) if judges else None
 
 
 def _reviewed(run: Run, view: RunView, body: ExaminationBody) -> str | None:
@@ -114,10 +123,14 @@ def _performed(ctx: ReadContext, run: RunView, body: ExaminationBody) -> str:
     confirmation = run.definition.procedure_confirmed
     if run.method is Method.METRIC:
         return "By comparing the metric with its threshold, no model."
+    judge = f" Items were judged by {body.judge.model} with prompt {body.judge.prompt_version}." if body.judge else ""
     if run.method is Method.PROCEDURE and confirmation:
         who, when = get_person(ctx, confirmation.by).name, f"{confirmation.at:%Y-%m-%d %H:%M} UTC"
-        return f"By its procedure: re-performed, no model. Confirmed by {who} on {when}."
-    return f"By the agent, on {body.model} with prompt {body.prompt_version}." if body.model else "For the agent."
+        has_a_judge = judge or any(isinstance(one, Each) for part in run.definition.procedure for one in part.evidence)
+        how = "" if has_a_judge else ": re-performed, no model"
+        return f"By its procedure{how}. Confirmed by {who} on {when}.{judge}"
+    agent = f"By the agent, on {body.model} with prompt {body.prompt_version}." if body.model else "For the agent."
+    return agent + judge
 
 
 def get_transcript(ctx: ReadContext, run: UUID, trial: int | None = None) -> Transcript:

@@ -6,6 +6,7 @@ from uuid import UUID
 from pydantic import Field, JsonValue
 
 from application.inspections.schemas import TestView
+from application.judgements.schemas import ItemView
 from domain.controls.control import Effect
 from domain.inspections.definition import Definition
 from domain.inspections.evidence_checks import Condition
@@ -105,6 +106,7 @@ class Report(RunView, ExaminationBody):
     performed: str = Field(description="By whom or what the test was carried out, in a sentence.")
     second_examiner: bool | None = Field(None, description="The organization's switch, when the run was requested.")
     reviewed: str | None = Field(None, description="What the second examiner made of it, or that it was off, in words.")
+    settled_items: tuple[ItemView, ...] = Field((), description="The first 200 for which it took a person's answer.")
     calibrated: bool | None = Field(None, description="Whether its model and prompt have been. Null with no model.")
     calibration: str | None = Field(None, description="How they did, or that they never were, in words.")
 

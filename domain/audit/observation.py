@@ -25,6 +25,7 @@ from domain.identity.organization import (
 from domain.inspections.base import TestArchived, TestCreated, TestEdited
 from domain.inspections.definition import DECIDING, Definition
 from domain.jobs.job import JobChanged, JobFired, JobRemoved
+from domain.judgements.settlement import ItemSettled, SettlementDropped
 from domain.retention.retention import ErasureOrdered, HoldReleased, RetentionSet
 from domain.runs.accounting import with_cautions
 from domain.runs.dispute import DisputeClosed, DisputeState
@@ -52,6 +53,8 @@ class ObservationKind(StrEnum):
     ERASURE = "erasure"
     PASSED_WITH_CAUTIONS = "passed_with_cautions"
     PASSED_WITHOUT_SECOND_EXAMINER = "passed_without_second_examiner"
+    ITEM_SETTLED = "item_settled"
+    SETTLEMENT_WITHDRAWN = "settlement_withdrawn"
 
 
 class Observation(Frozen):
@@ -84,7 +87,15 @@ def _at(recorded: Recorded, kind: ObservationKind, message: str, **more: Any) ->
 
 def of_event(recorded: Recorded) -> Observation | None:
     """The observation that follows from this event alone, if any."""
+    if isinstance(recorded.data, ItemSettled):
+        return _settled(recorded, recorded.data)
     return _at(recorded, *noted) if (noted := _by_itself(recorded)) else None
+
+
+def _settled(recorded: Recorded, event: ItemSettled) -> Observation:
+    approval = "with no second person" if event.answered_by == recorded.actor else "and a second person approved that"
+    said = f"Settled an unsure item of {event.test or 'a draft'} as {event.answer}, {approval}."
+    return _at(recorded, ObservationKind.ITEM_SETTLED, said, person=event.answered_by)
 
 
 def self_approval(closed: Recorded, control: str) -> Observation:
@@ -137,6 +148,9 @@ def _by_itself(recorded: Recorded) -> tuple[ObservationKind, str] | None:
             return kind.MISSED_SCHEDULE, f"Control {event.control} had no verdict of {', '.join(event.tests)} in time."
         case DisputeClosed(state=DisputeState.UPHELD):
             return kind.DISPUTE_UPHELD, f"A dispute of a verdict of {event.test or 'a draft'} was upheld."
+        case SettlementDropped(state="withdrawn"):
+            said = f"A person's answer {event.answer} about an item of {event.test or 'a draft'} was withdrawn"
+            return kind.SETTLEMENT_WITHDRAWN, f"{said}{' by an upheld dispute' * bool(event.dispute)}."
         case ErasureOrdered() if event.kind != "retention":
             return kind.ERASURE, f"An Admin erased a {event.kind}, which touched {count(event.runs, 'run')}."
     return None

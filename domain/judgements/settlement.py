@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Literal, Self
+from typing import Any, Literal, Self
 from uuid import UUID
 
 from domain.judgements.judgement import Answer
-from domain.shared.errors import Conflict, Forbidden
+from domain.shared.errors import Conflict, Forbidden, Invalid
 from domain.shared.event import AwaitsDecision, Event, Frozen, Owned, Recorded, Reference, derived_id
+
+SettlementState = Literal["proposed", "settled", "rejected", "withdrawn"]
 
 
 class SettledContent(Frozen):
@@ -23,12 +25,15 @@ class SettlementEvent(Event):
     run: UUID
     """The run in which the item was unsure."""
     test: str | None
+    answer: Literal[Answer.YES, Answer.NO]
 
 
 class ItemAnswer(SettlementEvent):
     item: Reference
-    answer: Literal[Answer.YES, Answer.NO]
     reason: Reference
+    number: int | None = None
+    """Of the item, among those of the run."""
+    trial: int | None = None
 
 
 class SettlementProposed(ItemAnswer, AwaitsDecision, name="settlement.proposed"):
@@ -39,6 +44,19 @@ class ItemSettled(ItemAnswer, name="settlement.made"):
     """Later runs take this answer, in the place of the judge's, for the same question and item."""
 
     answered_by: str
+    comment: Reference | None = None
+
+
+class WithdrawalProposed(SettlementEvent, AwaitsDecision, name="settlement.withdrawal_proposed"):
+    """A person wants a `no` withdrawn. It stays in force until a second person approves that."""
+
+    reason: Reference
+
+
+class WithdrawalRejected(SettlementEvent, name="settlement.withdrawal_rejected"):
+    """The answer stays in force."""
+
+    comment: Reference | None
 
 
 class SettlementDropped(SettlementEvent, name="settlement.dropped"):
@@ -46,17 +64,33 @@ class SettlementDropped(SettlementEvent, name="settlement.dropped"):
 
     state: Literal["rejected", "withdrawn"]
     comment: Reference | None
+    dispute: UUID | None = None
+    """The upheld dispute that withdrew it."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """Who did something to a settlement, when and why."""
+
+    by: str
+    at: datetime
+    words: Reference | None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settlement(Owned, started_by=(SettlementProposed, ItemSettled)):
     """One item's answers from people. At most one is proposed or in force at a time."""
 
-    state: Literal["proposed", "settled", "rejected", "withdrawn"]
+    state: SettlementState
     given: ItemAnswer
     answered_by: str
     answered_at: datetime
-    approved_by: str | None = None
+    approval: Step | None = None
+    withdrawal: Step | None = None
+    """As it was proposed. While the state is `settled`, it waits for a second person."""
+    drop: Step | None = None
+    dispute: UUID | None = None
+    settled_seq: int | None = None
 
     @staticmethod
     def id_of(ai_system: UUID, item: Reference) -> UUID:
@@ -71,37 +105,80 @@ class Settlement(Owned, started_by=(SettlementProposed, ItemSettled)):
 
     @classmethod
     def start(cls, event: ItemAnswer, recorded: Recorded) -> Self:
+        is_settled = isinstance(event, ItemSettled)
         return cls(
             **recorded.owned_identity(),
-            state="settled" if isinstance(event, ItemSettled) else "proposed",
+            state="settled" if is_settled else "proposed",
             given=event,
             answered_by=recorded.actor,
             answered_at=recorded.time,
+            settled_seq=recorded.seq if is_settled else None,
         )
 
     def evolve(self, event: Event, recorded: Recorded) -> Self:
-        if isinstance(event, SettlementDropped):
-            return replace(self, state=event.state)
-        assert isinstance(event, ItemAnswer)
-        if self.state == "proposed":
-            return replace(self, state="settled", approved_by=recorded.actor)
-        return self.start(event, recorded)
+        who = recorded.actor, recorded.time
+        match event:
+            case ItemSettled() if self.state == "proposed":
+                return replace(self, state="settled", approval=Step(*who, event.comment), settled_seq=recorded.seq)
+            case ItemAnswer():
+                return self.start(event, recorded)
+            case WithdrawalProposed():
+                return replace(self, withdrawal=Step(*who, event.reason))
+            case WithdrawalRejected():
+                return replace(self, withdrawal=None)
+            case SettlementDropped():
+                return replace(self, state=event.state, drop=Step(*who, event.comment), dispute=event.dispute)
+        return self
 
     @property
     def stands(self) -> bool:
         return self.state in ("proposed", "settled")
 
+    @property
+    def awaits(self) -> Literal["answer", "withdrawal"] | None:
+        """What a second person has to decide."""
+        if self.state == "proposed":
+            return "answer"
+        return "withdrawal" if self.state == "settled" and self.withdrawal else None
+
     def decide(self, approve: bool, comment: Reference | None, person: str, four_eyes: bool) -> list[Event]:
-        if self.state != "proposed":
+        if self.awaits is None:
             raise Conflict(f"This answer is already {self.state}.")
+        if self.withdrawal:
+            if approve and four_eyes and person == self.withdrawal.by:
+                raise Forbidden("You asked for this withdrawal, so someone else has to approve it.")
+            return [self._dropped(comment) if approve else WithdrawalRejected(**self._about, comment=comment)]
         if four_eyes and person == self.answered_by:
             raise Forbidden("You gave this answer, so someone else has to decide it.")
         if not approve:
-            return [SettlementDropped(run=self.given.run, test=self.given.test, state="rejected", comment=comment)]
+            return [SettlementDropped(**self._about, state="rejected", comment=comment)]
         given = {name: getattr(self.given, name) for name in ItemAnswer.model_fields}
-        return [ItemSettled(**given, answered_by=self.answered_by)]
+        return [ItemSettled(**given, answered_by=self.answered_by, comment=comment)]
 
-    def withdraw(self, comment: Reference | None) -> list[Event]:
+    def withdraw(self, comment: Reference | None, person: str, four_eyes: bool) -> list[Event]:
+        """Without its `no`, an item may be asked again and get a `yes`. Under four-eyes, that takes two people."""
         if not self.stands:
             raise Conflict(f"This answer is already {self.state}.")
-        return [SettlementDropped(run=self.given.run, test=self.given.test, state="withdrawn", comment=comment)]
+        if self.state == "proposed":
+            if person != self.answered_by:
+                raise Forbidden("Only the person who gave an answer may withdraw it while it waits. You can reject it.")
+            return [self._dropped(comment)]
+        if self.withdrawal:
+            raise Conflict("A withdrawal of this answer already waits for a decision.")
+        if comment is None:
+            raise Invalid("Say why this answer is withdrawn.", "comment")
+        if four_eyes and self.given.answer is Answer.NO:
+            return [WithdrawalProposed(**self._about, reason=comment)]
+        return [self._dropped(comment)]
+
+    def withdraw_for(self, dispute: UUID, ended_seq: int) -> list[Event]:
+        """For an upheld dispute of a run that used it. An answer that was given since that run ended stays."""
+        was_used = self.state == "settled" and self.settled_seq is not None and self.settled_seq < ended_seq
+        return [SettlementDropped(**self._about, state="withdrawn", comment=None, dispute=dispute)] if was_used else []
+
+    def _dropped(self, comment: Reference | None) -> SettlementDropped:
+        return SettlementDropped(**self._about, state="withdrawn", comment=comment)
+
+    @property
+    def _about(self) -> dict[str, Any]:
+        return {name: getattr(self.given, name) for name in SettlementEvent.model_fields}

@@ -8,6 +8,7 @@ from uuid import UUID
 
 from domain.controls.control import ControlStatusChanged, ControlWentStale, ReviewRequested
 from domain.inspections.base import ChangeProposed
+from domain.judgements.settlement import SettlementProposed, WithdrawalProposed
 from domain.runs.dispute import DisputeRaised
 from domain.runs.run import RunEnded
 from domain.shared.event import Aggregate, Event, Recorded, Reference, derived_id
@@ -55,6 +56,10 @@ def notice_of(recorded: Recorded) -> Notice | None:
             return Notice(NoticeKind.REVIEW_REQUESTED, event.deciders, said, event.control)
         case DisputeRaised():
             said = f"A dispute of a verdict of {event.test or 'a draft'} awaits a decision."
+            return Notice(NoticeKind.REVIEW_REQUESTED, event.deciders, said, run=event.run)
+        case SettlementProposed() | WithdrawalProposed():
+            what = "The answer" if isinstance(event, SettlementProposed) else "The withdrawal of the answer"
+            said = f"{what} {event.answer} about an unsure item of {event.test or 'a draft'} awaits a decision."
             return Notice(NoticeKind.REVIEW_REQUESTED, event.deciders, said, run=event.run)
         case ChangeProposed():
             return Notice(NoticeKind.REVIEW_REQUESTED, event.deciders, f"A change to {event.test} awaits a decision.")

@@ -39,6 +39,11 @@ def carefully(text):
     return yes(text) | {"quote": found[0]} if found and "does not apply" not in text else no(text)
 
 
+def hesitantly(text):
+    """Unsure where an item has the word "perhaps"."""
+    return {"answer": "unsure", "reason": "It only guesses.", "quote": ""} if "perhaps" in text else carefully(text)
+
+
 def is_for_the_judge(request):
     return [tool["name"] for tool in request.get("tools", ())] == ["submit_judgements"]
 

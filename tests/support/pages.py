@@ -9,6 +9,8 @@ from fastapi.testclient import TestClient
 
 from tests.support.agent import AgentSet, case, judged, mentions
 from tests.support.folder_runs import quote
+from tests.support.judged import JudgedTest
+from tests.support.judges import incidents
 from tests.support.org import EVERY_OWNED, shared_app, write_files
 from tests.support.scripted_model import call, finding, message, says, submit, use
 
@@ -101,6 +103,14 @@ def populate(org, agent, model):
     org.add_test(name="Incidents have ids", procedure=[], controls=[])
     model.play(submit(finding("met", EVERY_OWNED | {"holds": "id is not null"})))
     org.perform_only(org.request("AT-2"))
+    in_a_cell = MARKUP.replace('"', '""')
+    causes = {f"n{n}": f"Fault {n} was perhaps {in_a_cell} {'x' * 90}" for n in (1, 2, 3)}
+    judged_test = JudgedTest(org, model, incidents(3, **causes))
+    judged_test.settle(unsure := judged_test.run(), reason=MARKUP)
+    judged_test.run()
+    org.admin.patch("/organization", {"four_eyes": True})
+    judged_test.settle(unsure, 2, "no", colleague)
+    org.admin.patch("/organization", {"four_eyes": False})
     colleague.post(f"~/runs/{run}/disputes", {"reason": f"INC-2 is a duplicate. {MARKUP}"})
     colleague.post("/controls/C-1/reviews", {"reason": "Every incident has an owner now."})
     owner.post("/sources", {"name": "uploads", "kind": "upload"})

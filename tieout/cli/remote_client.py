@@ -3,8 +3,9 @@
 import os
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 from uuid import UUID, uuid4
 
 import httpx2
@@ -16,16 +17,32 @@ from application.ai_systems.schemas import AISystemView
 from application.assistant.schemas import ExchangeView, ProposalView, Question
 from application.controls.schemas import ControlSummary, RequirementSummary
 from application.conversations.set_runs.schemas import Estimate, ResultView, RunOfSet, SetRunView
+from application.judgements.schemas import (
+    ItemView,
+    NewSettlement,
+    RunProgress,
+    SettlementDecision,
+    SettlementView,
+    WholeItem,
+)
 from application.manifest.schemas import Applied, Manifest
 from application.runs.schemas import Report, RunOptions, RunView
 from application.shared.paging import Page
+from domain.judgements.judgement import Answer
+from domain.runs.run import RunStatus
 from domain.shared.errors import Invalid, Unavailable
+from domain.shared.text import count
 from tieout.cli.set_output import SetReport
 from tieout.cli.terminal import tell
 
 M = TypeVar("M", bound=BaseModel)
 
 _SERVER_RESTART_SECONDS = 30
+_PROGRESS_AFTER_PAUSE_SECONDS = 0.5
+
+
+def _query(**given: object) -> str:
+    return urlencode({name: value for name, value in given.items() if value is not None})
 
 
 class RemoteClient:
@@ -48,13 +65,27 @@ class RemoteClient:
         routes = (f"/ai-systems/{system}/tests/{quote(code, safe='')}/runs" for code in codes)
         requested = [self._call(RunView, "POST", route, options.model_dump()) for route in routes]
         for run in requested:
-            shown, pause = None, 0.05
+            shown, pause, told = None, 0.05, set[str]()
             while not run.settled:
                 if run.status != shown:
                     tell(f"{run.test}: {(shown := run.status)}")
+                if run.status is RunStatus.RUNNING and pause > _PROGRESS_AFTER_PAUSE_SECONDS:
+                    for line in (one for one in self._judging(run.id) if one not in told):
+                        told.add(line)
+                        tell(f"{run.test}: {line}")
                 time.sleep(pause := min(pause * 1.5, 2))
                 run = self._call(RunView, "GET", f"/runs/{run.id}")
         return [self._call(Report, "GET", f"/runs/{run.id}/report") for run in requested]
+
+    def _judging(self, run: UUID) -> list[str]:
+        # A server of an earlier release has no such route.
+        with suppress(Invalid):
+            if now := self._call(RunProgress, "GET", f"/runs/{run}/progress").judging:
+                items, expected = count(now.items, "item"), now.expected
+                cost = "" if now.expected_cost is None else f", {now.expected_cost:.2f} {now.currency}"
+                start = f"judging {items} with {now.model}: expect about {count(expected.calls, 'call')}"
+                return [f"{start} and {expected.tokens:,} tokens{cost}", f"judged {now.done:,} of {items}"]
+        return []
 
     def preview_set(self, system: UUID, code: str, asked: RunOfSet) -> Estimate:
         route = f"/ai-systems/{system}/test-sets/{code}/runs/preview"
@@ -90,6 +121,22 @@ class RemoteClient:
     def decide(self, system: UUID, proposal: UUID, approved: bool) -> ProposalView:
         route = f"/ai-systems/{system}/proposals/{proposal}/{'approve' if approved else 'reject'}"
         return self._call(ProposalView, "POST", route)
+
+    def items(self, run: UUID, answer: Answer | None, trial: int | None) -> list[ItemView]:
+        return self._all(Page[ItemView], f"/runs/{run}/items", f"&{_query(answer=answer, trial=trial)}")
+
+    def item(self, run: UUID, number: int, trial: int | None) -> WholeItem:
+        return self._call(WholeItem, "GET", f"/runs/{run}/items/{number}?{_query(trial=trial)}")
+
+    def settle(self, run: UUID, number: int, trial: int | None, new: NewSettlement) -> SettlementView:
+        route = f"/runs/{run}/items/{number}/settlement?{_query(trial=trial)}"
+        return self._call(SettlementView, "POST", route, new.model_dump())
+
+    def settlements(self, system: UUID, waiting: bool) -> list[SettlementView]:
+        return self._all(Page[SettlementView], f"/ai-systems/{system}/settlements", f"&{_query(waiting=waiting)}")
+
+    def act_on(self, settlement: UUID, action: str, decision: SettlementDecision) -> SettlementView:
+        return self._call(SettlementView, "POST", f"/settlements/{settlement}/{action}", decision.model_dump())
 
     def _all(self, kind: type[Page[M]], route: str, query: str = "") -> list[M]:
         pages = [self._call(kind, "GET", f"{route}?limit=1000{query}")]

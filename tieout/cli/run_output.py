@@ -5,11 +5,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from application.controls.schemas import ControlSummary, RequirementSummary
+from application.judgements.schemas import ItemView
 from application.runs.schemas import Report
 from domain.controls.control import Effect
 from domain.runs.accounting import with_cautions
 from domain.runs.finding import (
     CheckResult,
+    EachResult,
     EveryResult,
     Finding,
     MetricResult,
@@ -22,6 +24,7 @@ from domain.runs.finding import (
 from domain.runs.report import Coverage
 from domain.runs.verdict import Verdict
 from domain.shared.text import count, one_line, shorten
+from tieout.cli.each_output import each_lines
 from tieout.cli.terminal import say
 
 _COLOURS = {Verdict.PASSED: "green", Verdict.FAILED: "red", Verdict.ERROR: "yellow"}
@@ -63,14 +66,17 @@ def report_lines(report: Report) -> Iterator[str]:
     yield from _wrapped(f"Pass Criteria: {report.definition.pass_criteria}", 2)
     yield from _wrapped(report.summary, 2)
     for finding in report.findings:
-        yield from _finding(finding)
+        yield from _finding(finding, report.settled_items)
     yield from _review(report)
     for instruction in report.instructions_seen:
         yield from _wrapped(f"Text that addresses the agent ({instruction.where}): {instruction.text}", 2)
     for note in report.notes:
         yield from _wrapped(f"Note: {note}", 2)
     yield from _coverage(report.coverage)
-    used = f" {count(report.usage.calls, 'turn')}, {report.usage.tokens:,} tokens." if report.usage.calls else ""
+    of_judge = report.judge.usage.calls if report.judge else 0
+    calls = {"turn": report.usage.calls - of_judge, "judging call": of_judge}
+    used = "".join(f" {count(number, noun)}," for noun, number in calls.items() if number)
+    used += f" {report.usage.tokens:,} tokens." if used else ""
     if report.findings or report.model:
         yield from _wrapped(report.performed + used, 2)
     yield from _wrapped((report.calibration or "") + " See `tieout calibrate`." * (report.calibrated is False), 2)
@@ -103,18 +109,22 @@ def _review(report: Report) -> Iterator[str]:
             yield from _wrapped(f"Objection ({one.criterion}): {one.objection}", 4)
 
 
-def _finding(finding: Finding) -> Iterator[str]:
+def _finding(finding: Finding, settled: Sequence[ItemView] = ()) -> Iterator[str]:
     labels = " (guard)" * finding.guard + " (a judgement)" * finding.judgement
     yield from _wrapped(f"[{finding.outcome.replace('_', ' ')}] {finding.criterion}{labels}", 2)
     yield from _wrapped(finding.explanation, 6)
     for result in finding.evidence:
-        yield from _evidence(result)
+        yield from _evidence(result, settled)
     for result in finding.replaced:
         yield "      An earlier check did not hold, and the agent replaced it:"
         yield from ("  " + line for line in _evidence(result))
 
 
-def _evidence(result: Tested) -> Iterator[str]:
+def _evidence(result: Tested, settled: Sequence[ItemView] = ()) -> Iterator[str]:
+    if isinstance(result, EachResult):
+        for line in each_lines(result, settled):
+            yield from _wrapped(line, 6 + len(line) - len(line.lstrip()))
+        return
     if isinstance(result, EveryResult):
         yield from _wrapped(f"rows:  {result.rows}", 6)
         yield from _wrapped(f"holds: {result.holds}", 6)

@@ -14,6 +14,7 @@ from application.controls.schemas import ControlFilter, ControlSummary
 from application.conversations.set_runs import comparisons
 from application.inspections import queries as test_queries
 from application.inspections.schemas import TestSummary
+from application.judgements import queries as judgement_queries
 from application.runs import queries as run_queries
 from application.sources import queries as source_queries
 from domain.controls.control import ControlStatus
@@ -53,6 +54,8 @@ def overview(request: PageRequest) -> Values:
         "stale": controls(ControlFilter(only_stale=True)),
         "assigned": controls(ControlFilter(status=ControlStatus.NOT_EXECUTED, assignee=request.me.id)),
         "not_passing": tests(Verdict.FAILED) + tests(Verdict.ERROR),
+        "unsure": request.query_here(judgement_queries.unsure_runs),
+        "settlements": request.query_here(judgement_queries.list_settlements, None, True, EVERYTHING).items,
         "has_tests": bool(request.query_here(test_queries.list_tests, None, False, Window(limit=1)).items),
         "sets": request.query_here(comparisons.list_sets, request.window).items,
         "has_sources": bool(request.query_here(source_queries.list_sources, Window(limit=1)).items),

@@ -10,18 +10,20 @@ from api.web.shared.page import SYSTEM, Done, Values, page
 from api.web.shared.request import PageRequest
 from application.controls.schemas import ReviewDecision
 from application.exports.schemas import ExportOrder
+from application.judgements import queries as judgement_queries
+from application.judgements.costs import cost_with_judge
 from application.runs import adoption, disputes, excerpts, queries
 from application.runs.rows import has_rows
-from application.runs.schemas import Adoption, NewDispute, RunView
-from application.usage import queries as usage_queries
+from application.runs.schemas import Adoption, NewDispute, Report, RunView
 from domain.ai_systems.ai_system import Role
 from domain.runs.dispute import DisputeState
 from domain.shared.errors import NotFound
+from domain.shared.window import EVERYTHING
 
-_RUN = SYSTEM + "/runs/{run:uuid}"
+RUN = SYSTEM + "/runs/{run:uuid}"
 
 
-def _the_run(request: PageRequest) -> RunView:
+def the_run(request: PageRequest) -> RunView:
     if (run := request.query(queries.get_run, request["run"])).ai_system != request["system"]:
         raise NotFound("There is no such run.")
     return run
@@ -34,11 +36,22 @@ def find_run(request: PageRequest) -> Response:
     )
 
 
-@page(_RUN, "report")
+@page(RUN, "report")
 def report(request: PageRequest) -> Values:
-    found = request.query(queries.get_report, _the_run(request).id, request.number("trial"))
-    cost = usage_queries.cost_of(request.policy, found.model, found.usage) if found.model else None
-    return {"report": found, "cost": cost if request.has("see_cost") else None, "has_rows": has_rows(found.findings)}
+    found = request.query(queries.get_report, the_run(request).id, trial := request.number("trial"))
+    cost = cost_with_judge(request.policy, found.model, found.usage, found.judge)
+    values = {"report": found, "cost": cost if request.has("see_cost") else None, "has_rows": has_rows(found.findings)}
+    return values | _judgements(request, found, trial)
+
+
+def _judgements(request: PageRequest, found: Report, trial: int | None) -> Values:
+    checks = request.query(judgement_queries.first_items, found.id, trial) if found.judge else {}
+    waiting = request.query_here(judgement_queries.list_settlements, None, True, EVERYTHING).items if checks else []
+    return {
+        "judged_checks": checks,
+        "settlements": [one for one in waiting if one.run == found.id],
+        "judging": request.query(judgement_queries.get_progress, found.id, notes=request.services.vault).judging,
+    }
 
 
 @report.action
@@ -57,13 +70,15 @@ def dispute(request: PageRequest, form: Form) -> Done:
 @report.action
 def close_dispute(request: PageRequest, form: Form) -> Done:
     state = {"uphold": DisputeState.UPHELD, "reject": DisputeState.REJECTED}.get(form["_then"], DisputeState.WITHDRAWN)
-    request.execute(disputes.close_dispute, request["run"], form.on, state, form.read(ReviewDecision))
+    decision, answers = form.read(ReviewDecision), request.services.answers
+    with disputes.closing(form.on, request.services.leases):
+        request.execute(disputes.close_dispute, request["run"], form.on, state, decision, answers=answers)
     return Done(f"The dispute is {state}.")
 
 
-@page(_RUN + "/file", "excerpt")
+@page(RUN + "/file", "excerpt")
 def excerpt(request: PageRequest) -> Values:
-    run, numbers = _the_run(request), map(request.number, ("line", "finding", "trial"))
+    run, numbers = the_run(request), map(request.number, ("line", "finding", "trial"))
     return {
         "run": run,
         "excerpt": request.query(excerpts.get_excerpt, run.id, request.asked("path") or "", *numbers),
@@ -71,25 +86,25 @@ def excerpt(request: PageRequest) -> Values:
     }
 
 
-@page(_RUN + "/transcript", "transcript")
+@page(RUN + "/transcript", "transcript")
 def transcript(request: PageRequest) -> Values:
     return {
-        "run": (run := _the_run(request)),
+        "run": (run := the_run(request)),
         "transcript": request.query(queries.get_transcript, run.id, request.number("trial")),
     }
 
 
-@page(_RUN + "/adopt", "adopt", Role.OWNER)
+@page(RUN + "/adopt", "adopt", Role.OWNER)
 def adopting(request: PageRequest) -> Values:
     proposal = request.query(
-        adoption.propose_procedure, (run := _the_run(request)).id, sql=request.services.sql
+        adoption.propose_procedure, (run := the_run(request)).id, sql=request.services.sql
     ).model_dump(mode="json", exclude_defaults=True)
     return {"run": run, **{name: as_yaml(proposal.get(name)) for name in ("conditions", "guards")}}
 
 
 @adopting.action
 def adopt(request: PageRequest, form: Form) -> Done:
-    run = _the_run(request)
+    run = the_run(request)
     test = request.execute_here(
         adoption.adopt_procedure, run.test or "", form.read(Adoption, run=run.id), sql=request.services.sql
     )

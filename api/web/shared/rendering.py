@@ -15,7 +15,7 @@ from markupsafe import Markup
 from api.web.shared.forms import Typed
 from application.assistant.tool_context import Link
 from domain.inspections.metric import written
-from domain.shared.text import clean, count
+from domain.shared.text import clean, count, shorten
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -127,6 +127,7 @@ _PAGES.filters |= {
     "chosen_first": _chosen_first,
     "written": written,
     "count": count,
+    "shorten": shorten,
     "number": lambda number: _NOTHING if number is None else f"{number:,.0f}",
     "as_text": lambda value: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str),
 }

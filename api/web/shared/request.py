@@ -24,7 +24,7 @@ from application.runs.queries import standing_disputes
 from application.services import Services
 from application.unit_of_work import UnitOfWork
 from domain.ai_systems.ai_system import Role
-from domain.identity.organization import Grant, Person
+from domain.identity.organization import Grant, Person, PersonKind
 from domain.identity.token import Purpose
 from domain.runs.dispute import DisputeState
 from domain.shared.errors import Invalid
@@ -107,6 +107,10 @@ class PageRequest:
 
     def may(self, role: str) -> bool:
         return bool(self.system and self.system.role and self.system.role.covers(Role(role)))
+
+    @property
+    def may_settle(self) -> bool:
+        return self.may("editor") and self._person.kind is PersonKind.PERSON
 
     def has(self, grant: str) -> bool:
         return self._person.has(Grant(grant))

@@ -58,6 +58,8 @@ function follow(address) {
   if (!served.size) return;
   document.addEventListener("visibilitychange", listen);
   listen();
+  // Progress is no event, so the stream does not announce it.
+  setInterval(() => !document.hidden && document.querySelector("[data-polls]") && refresh().catch(() => {}), 2000);
 }
 
 function completeMentions(area) {

@@ -7,6 +7,7 @@ from domain.audit.audit_record import Exported
 from domain.cloudevent import decode
 from domain.controls.enforcement import EnforcementApplied
 from domain.conversations.set_run import SetRunEvent
+from domain.judgements.settlement import SettlementEvent
 from domain.retention.retention import ContentErased, ErasureOrdered, RunErased
 from domain.runs.dispute import DisputeClosed, DisputeRaised
 from domain.runs.run import RunEnded, RunEvent, RunRequested, changes_controls
@@ -41,6 +42,8 @@ def select(
             wanted = run in chosen
         elif isinstance(event, EnforcementApplied | RunErased | DisputeRaised | DisputeClosed):
             wanted = (run := event.run) in chosen
+        elif isinstance(event, SettlementEvent):
+            wanted = in_time or event.run in chosen
         elif isinstance(event, Exported | SetRunEvent):
             wanted = period.holds(recorded.time)
         elif recorded.ai_system is None:

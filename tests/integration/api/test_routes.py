@@ -11,6 +11,7 @@ from application.assistant.commands import propose
 from domain.assistant.proposal import Proposer
 from tests.support.agent import AgentSet, case, mentions
 from tests.support.calibration import a_case, calibrated
+from tests.support.judged import JudgedTest
 from tests.support.org import WORDS, shared_app
 
 ROUTES = {
@@ -26,6 +27,7 @@ LEAST = {
     "list_ai_systems get_audit_key mark_notifications_read get_preferences change_preferences list_check_kinds "
     "list_calibrations",
     "viewer": "dispute_verdict withdraw_dispute export_file ask_assistant",
+    "editor": "download_item",
     "owner": "add_member change_role remove_member adopt_procedure confirm_procedure",
     "admin": "change_settings get_usage invite_person create_service_account change_rights invite_again "
     "deactivate_person revoke_token create_ai_system list_events stream_events list_webhooks "
@@ -38,7 +40,7 @@ FOR_AUDITORS_TOO = (
     "get_retention list_holds read_timeline ask_assistant get_calibration"
 )
 # Only the person who started one withdraws it.
-PERSONAL = ("withdraw_review", "withdraw_dispute", "withdraw_change")
+PERSONAL = ("withdraw_review", "withdraw_dispute", "withdraw_change", "withdraw_settlement")
 # A procedure leaves no transcript, and a thread is its asker's alone.
 NOT_THERE = ("get_transcript", "read_thread")
 
@@ -137,12 +139,22 @@ def assistant_parts(org, name):
     return ids, {"question": "Why?"}
 
 
-def valid_request(org, agent, name):
+def judgement_parts(org, model, name):
+    org.admin.patch("/organization", {"four_eyes": True})
+    judged = JudgedTest(org, model, {"a.pdf": b"%PDF-1.7 damaged"}, path="tickets/*.pdf")
+    run = judged.run()
+    ids = {"run": run, "number": 1, "settlement": name != "settle_item" and judged.settle(run)["id"]}
+    return ids, {"answer": "yes", "reason": "I read it."} if name == "settle_item" else {"version": 1}
+
+
+def valid_request(org, agent, model, name):
     """Something of each kind exists, so that a refusal is about the caller and nothing else."""
     method, path = ROUTES[name]
     of_conversations = re.search("/(agents|chats|test-sets|set-runs)", path)
     if re.search("/(questions|threads|proposals|calibrations)", path):
         ids, body = assistant_parts(org, name)
+    elif re.search("/(items|settlements)", path):
+        ids, body = judgement_parts(org, model, name)
     else:
         ids, body = conversation_parts(org, agent, name) if of_conversations else other_parts(org, name)
     ids["system"] = org.owner.base.split("/")[-1]
@@ -155,9 +167,9 @@ def valid_request(org, agent, name):
 
 
 @pytest.mark.parametrize("name", ROUTES)
-def test_a_route_admits_only_those_who_may_use_it(open_org, agent, name):
+def test_a_route_admits_only_those_who_may_use_it(open_org, agent, model, name):
     org = open_org(private_hosts=["127.0.0.1"])
-    method, route, body = valid_request(org, agent, name)
+    method, route, body = valid_request(org, agent, model, name)
     people = {rank: org.member(None if rank == "outsider" else rank) for rank in RANKS[:-1]} | {"admin": org.admin}
     auditor = org.member(None, auditor_until=(org.clock() + timedelta(days=1)).isoformat())
     stranger, before = org.new_organization(), org.events()

@@ -24,6 +24,7 @@ app.add_typer(requirements := _group("Import Requirements."), name="requirements
 app.add_typer(chats := _group("An agent's past chats."), name="chats")
 app.add_typer(sets := _group("Conversation tests across an agent's versions."), name="sets")
 app.add_typer(proposals := _group("What the assistant or another agent has proposed."), name="proposals")
+app.add_typer(settlements := _group("People's answers about unsure items."), name="settlements")
 app.add_typer(stats := _group("Intervals, and how many trials a claim takes."), name="stats")
 app.add_typer(org := _group("Organizations."), name="org")
 app.add_typer(parked := _group("Messages from the topic that could not be handled."), name="parked")
@@ -35,6 +36,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON alone on stdout
 ParkedIds = Annotated[list[int] | None, typer.Argument(metavar="[ID]...")]
 AllParked = Annotated[bool, typer.Option("--all", help="Every parked message.")]
 SystemName = Annotated[str, typer.Option("--ai-system", help="The AI System's name.")]
+AnySystem = Annotated[str | None, typer.Option("--ai-system", help="The AI System's name, where there are several.")]
 Since = Annotated[str | None, typer.Option(help="The period's first day, or a time with its zone.")]
 Until = Annotated[str | None, typer.Option(help="The period's last day, or a time with its zone.")]
 Earlier = Annotated[list[Path] | None, typer.Option("--checkpoint", help="An earlier checkpoint. May be repeated.")]

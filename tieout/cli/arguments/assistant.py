@@ -6,9 +6,7 @@ from uuid import UUID
 
 import typer
 
-from tieout.cli.arguments import AsJson, DryRun, Server, app, proposals
-
-AnySystem = Annotated[str | None, typer.Option("--ai-system", help="The AI System's name, where there are several.")]
+from tieout.cli.arguments import AnySystem, AsJson, DryRun, Server, app, proposals
 
 
 @app.command()

@@ -1,16 +1,23 @@
-"""Commands that define and run tests."""
+"""Commands that define and run tests, and settle the items that a run left unsure."""
 
 from pathlib import Path
 from typing import Annotated
+from uuid import UUID
 
 import typer
 
 from tieout.cli.arguments import (
+    AnySystem,
     AsJson,
     Folder,
     Server,
     app,
+    settlements,
 )
+
+RunId = Annotated[UUID, typer.Argument(metavar="RUN")]
+ItemNumber = Annotated[int, typer.Argument(min=1, help="As `tieout items` prints it.")]
+Trial = Annotated[int | None, typer.Option(min=1, help="By default, the first trial that ended as the run did.")]
 
 
 @app.command()
@@ -85,6 +92,73 @@ def report(run_id: Annotated[str, typer.Argument(metavar="RUN")], as_json: AsJso
     from tieout.cli.reports import print_report
 
     print_report(run_id, as_json)
+
+
+@app.command()
+def items(
+    run_id: RunId,
+    answer: Annotated[str | None, typer.Option(help="Only those with yes, no or unsure.")] = None,
+    trial: Trial = None,
+    server: Server = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print the items that a run judged, exceptions first."""
+    from tieout.cli.judgements import print_items
+
+    print_items(run_id, answer, trial, server, as_json)
+
+
+@app.command()
+def item(
+    run_id: RunId, number: ItemNumber, trial: Trial = None, server: Server = None, as_json: AsJson = False
+) -> None:
+    """Print one item of a run, and all of its text if it is unsure."""
+    from tieout.cli.judgements import print_item
+
+    print_item(run_id, number, trial, server, as_json)
+
+
+@app.command()
+def settle(
+    run_id: RunId,
+    number: ItemNumber,
+    answer: Annotated[str, typer.Argument(help="yes or no.")],
+    reason: Annotated[str, typer.Option(help="Why.")],
+    trial: Trial = None,
+    server: Server = None,
+) -> None:
+    """Answer an unsure item, for later runs. Under four-eyes a second person approves that."""
+    from tieout.cli import judgements
+
+    judgements.settle(run_id, number, answer, reason, trial, server)
+
+
+@settlements.command("list")
+def list_settlements(
+    ai_system: AnySystem = None,
+    waiting: Annotated[bool, typer.Option("--waiting", help="Only those that wait for a second person.")] = False,
+    server: Server = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print the answers that people have given, newest first."""
+    from tieout.cli.judgements import print_settlements
+
+    print_settlements(ai_system, waiting, server, as_json)
+
+
+@settlements.command("approve", help="Approve an answer, or its withdrawal.")
+@settlements.command("reject", help="Reject an answer, or its withdrawal.")
+@settlements.command("withdraw", help="Withdraw an answer. Under four-eyes, a `no` needs a second person.")
+def act_on_settlement(
+    context: typer.Context,
+    settlement: UUID,
+    version: Annotated[int, typer.Option(help="As it was printed. If it has changed since, nothing is done.")],
+    comment: Annotated[str | None, typer.Option(help="Required to withdraw an answer that is in force.")] = None,
+    server: Server = None,
+) -> None:
+    from tieout.cli.judgements import act_on
+
+    act_on(settlement, context.info_name or "", version, comment, server)
 
 
 @app.command()
