@@ -38,7 +38,7 @@ def item(request: PageRequest) -> Values:
     run, number, trial = _the_item(request)
     return {
         "run": the_run(request),
-        "item": request.query(queries.get_item, run, number, trial),
+        "judged": request.query(queries.get_item, run, number, trial),
         "next_open": request.query(queries.next_open_item, run, number, trial),
     }
 

@@ -40,7 +40,9 @@ def erase_file(org, path="tickets/causes.csv", **more):
 def expire(org):
     org.admin.call("PUT", "/retention", {"days": 30})
     org.clock.ahead += timedelta(days=31)
-    org.services.app.execute(Actor(org.actor.organization), apply_retention, log=org.services.log, vault=org.services.vault)
+    org.services.app.execute(
+        Actor(org.actor.organization), apply_retention, log=org.services.log, vault=org.services.vault
+    )
     org.renew_token()
 
 

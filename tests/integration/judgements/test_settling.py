@@ -80,7 +80,7 @@ def test_only_a_person_settles_and_only_an_unsure_item_of_an_ended_run(org, judg
     judged.settle(run, reason=" ", expect=422)
     account = org.admin.post("/service-accounts", {"name": "CI"})
     org.owner.post("/members", {"person": account["id"], "role": "editor"})
-    robot = Person(org.http, org.admin.post("/tokens", {"person": account["id"]})["token"])
+    robot = Person(org.http, org.admin.post("/tokens", {"service_account": account["id"]})["token"])
     assert "service account" in judged.settle(run, by=robot, expect=403)["detail"]
     assert "not ended" in judged.settle(org.request(), expect=409)["detail"]
     assert org.events("settlement") == []

@@ -66,7 +66,7 @@ def test_junit_oscal_and_the_assistant_show_the_question_and_what_people_settled
     report = judged.report(run := judged.run())
     xml = " ".join(junit_xml("S", [Report.model_validate(report)], []).decode().split())
     assert [text for text in (QUESTION, "[no] INC-9", "[unsure] INC-3", "I asked the team.") if text not in xml] == []
-    oscal = org.owner.post("/exports", {"content": "assessment_results", "format": "oscal"})
+    oscal = org.owner.post("/exports", {"content": "oscal"})
     [observation] = oscal["assessment-results"]["results"][0]["observations"]
     assert observation["methods"] == ["EXAMINE"] and QUESTION in observation["relevant-evidence"][0]["description"]
     system, by = UUID(report["ai_system"]), Proposer(via="mcp", name="A client")
