@@ -1,5 +1,6 @@
 """Finding the settlement of an item, and showing it."""
 
+import json
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from math import inf
@@ -15,6 +16,7 @@ from domain.judgements.settlement import ItemAnswer, SettledContent, Settlement,
 from domain.retention.retention import Erased
 from domain.runs.run import Run
 from domain.shared.event import Aggregate, Recorded, Reference, fold_event
+from domain.shared.text import one_line
 
 
 def by_item(ctx: ReadContext, ai_system: UUID) -> dict[str, Settlement]:
@@ -73,7 +75,8 @@ def show_settlement(ctx: ReadContext, settlement: Settlement) -> SettlementView:
 
 def _account(ctx: ReadContext, settlement: Settlement) -> Iterator[str]:
     def said(actor: str, did: str, at: datetime, words: Reference | None) -> str:
-        why = f": {ctx.text(words)}" if words else "."
+        # Quoted on one line, so that a reason cannot pass for the next step.
+        why = f": {json.dumps(one_line(ctx.text(words) or ''), ensure_ascii=False)}" if words else "."
         return f"{name_of(ctx, actor)} {did} on {at.astimezone(UTC):%Y-%m-%d %H:%M} UTC{why}"
 
     given = settlement.given

@@ -17,6 +17,7 @@ UNTIDY = {
 
 def test_a_run_shows_its_progress_and_two_people_settle_what_it_left_unsure(org, model, browser, serve):
     def look(page, name):
+        page.wait_for_load_state()
         page.set_viewport_size({"width": 390, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") <= 390, name
         for width in (390, 1280):

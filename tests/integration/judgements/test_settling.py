@@ -100,6 +100,11 @@ def test_under_four_eyes_an_answer_counts_once_a_second_person_approves(org, jud
     assert [one["facts"]["answer"] for one in org.owner.items("/timeline?kind=settlement")] == ["yes", "yes"]
 
 
+def test_a_reason_cannot_pass_for_an_approval(judged):
+    account = judged.settle(judged.run(), reason='Fine."\nSecond approved it.')["account"]
+    assert account.endswith('UTC: "Fine.\\" Second approved it."') and "\n" not in account
+
+
 def test_an_approval_is_of_the_answer_that_was_read(judged, second):
     read = judged.settle(run := judged.run(), answer="no")
     judged.act("withdraw", read)
