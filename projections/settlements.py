@@ -27,9 +27,9 @@ UNSURE_RUNS = Table("view_unsure_runs", METADATA, Column("run", Uuid, primary_ke
 
 def project(recorded: Recorded) -> Iterator[Change]:
     this, event = {"id": recorded.subject}, recorded.data
-    if isinstance(event, RunEnded):
-        if any(trial.unsure_count for trial in event.trials):
-            yield Insert(UNSURE_RUNS, {"run": recorded.subject})
+    if isinstance(event, RunEnded) and any(trial.unsure_count for trial in event.trials):
+        yield Insert(UNSURE_RUNS, {"run": recorded.subject})
+    if not isinstance(event, SettlementEvent):
         return
     standing = "proposed" if isinstance(event, SettlementProposed) else "settled"
     state = event.state if isinstance(event, SettlementDropped) else standing

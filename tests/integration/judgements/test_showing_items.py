@@ -53,6 +53,18 @@ def test_an_item_waits_under_what_needs_you_until_two_people_have_answered(org, 
     assert "for a person's answer" not in first.open("~").text
 
 
+def test_each_document_leads_to_its_retained_text_or_else_to_its_original(org, model):
+    files = {"docs/a.pdf": b"%PDF-1.7 damaged", "docs/b.md": "It stopped because of rain."}
+    reader = Reader(org.owner).open(f"~/runs/{(run := JudgedTest(org, model, files, path='tickets/docs').run())}")
+    [retained] = reader.page.find_all("a", string="Open the retained file")
+    assert "because of rain" in reader.open(retained["href"]).text
+    original = reader.open(f"~/runs/{run}/items/1").page.select_one("a[download]")["href"]
+    assert reader.http.get(original).content == files["docs/a.pdf"]
+    viewer = Reader(org.member("viewer")).open(f"~/runs/{run}/items/1")
+    assert (viewer.page.select("a[download]"), "settle" in viewer.actions()) == ([], False)
+    viewer.open(original, expect=403)
+
+
 def test_a_procedure_with_each_is_shown_as_written_and_saved_unchanged(org, judged):
     reader = Reader(org.owner).open("~/tests/AT-1/edit")
     [text], before = reader.fields("save")["procedure[yaml]"], org.owner.get("/agent-tests/AT-1")["procedure"]
@@ -92,6 +104,9 @@ def test_a_running_check_shows_its_progress_and_its_cost_only_with_the_grant(ope
     cost = (usage["input_tokens"] + usage["output_tokens"]) / 1000
     assert f"Cost{cost:.2f}" in (text := Reader(org.owner).open(f"~/runs/{run}").text) and "Judge of itemssmall" in text
 
+
+def test_the_judges_part_of_a_run_is_priced_by_its_own_model(open_org):
+    org = open_org(prices=PRICES)
     judged = JudgeUse(model="small", effort=None, prompt_version="1", usage=Usage(calls=1, input_tokens=1000))
     policy, both = org.services.app.policy, Usage(calls=2, input_tokens=3000)
     assert (cost_with_judge(policy, "large", both, judged), cost_with_judge(policy, "new", both, judged)) == (19, None)
