@@ -61,7 +61,8 @@ def with_every_kind_of_comment(org, judged, run):
 @pytest.mark.parametrize("how", ["run", "file", "retention"])
 def test_no_text_of_an_erased_row_remains_in_any_answer(org, judged, how):
     settlement = with_every_kind_of_comment(org, judged, first := judged.run())
-    assert judged.verdict(later := judged.run()) == "failed"
+    later = judged.run()
+    assert judged.verdict(later) == "failed"
     assert is_readable(org) and kept_answers(org)
     if how == "run":
         erase(org, kind="run", run=first), erase(org, kind="run", run=later)

@@ -117,7 +117,8 @@ def test_one_person_cannot_turn_a_settled_no_into_a_pass(org, judged, second):
     asked = judged.act("withdraw", settled, comment="I was wrong.")
     judged.act("approve", asked, expect=403)
     judged.settle(run, expect=409)
-    assert judged.verdict(failed := judged.run()) == "failed"
+    failed = judged.run()
+    assert judged.verdict(failed) == "failed"
     assert judged.act("approve", asked, second)["state"] == "withdrawn"
     assert judged.verdict(judged.run()) == "error"
     judged.act("approve", judged.settle(run, reason="Now it is clear."), second)
@@ -162,7 +163,8 @@ def disputed(org, run):
 
 def test_an_upheld_dispute_withdraws_all_that_its_run_used(org, judged):
     settled = judged.settle(judged.run())
-    assert judged.result(reusing := judged.run())["reused"] == 3
+    reusing = judged.run()
+    assert judged.result(reusing)["reused"] == 3
     org.owner.post(f"{disputed(org, reusing)}/uphold")
     withdrawn = org.owner.get(f"~/settlements/{settled['id']}")
     assert (withdrawn["state"], "upholding a dispute" in withdrawn["account"]) == ("withdrawn", True)
