@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from application.shared.prompts import prompt_text
-from domain.runs.finding import Finding, SqlResult, Tested
+from domain.runs.finding import EachResult, Finding, SqlResult, Tested
 from domain.runs.review import Objection
 from domain.shared.text import shorten
 
@@ -14,6 +14,7 @@ PROMPT_VERSION = "second-examiner-1"
 _NOISE = {"columns", "columns_found", "places", "table_rows", "reconciliation", "population_sha256", "judgements"}
 # What the first examiner wrote is the subject of the review, so it is never cut. The model's output limit bounds it.
 _WRITTEN = {"rows", "holds", "sql", "pattern", "path", "text", "question", "known", "key"}
+_OF_AN_ITEM = {"file", "cells", "answer", "reason", "quote"}
 _ITEMS = 5
 _FIELDS = 20
 _CHARACTERS = 2000
@@ -65,6 +66,9 @@ def _result(result: Tested) -> dict[str, Any]:
         for name, value in fields.items()
         if value is not False and value not in ("", [], {})
     }
+    if isinstance(result, EachResult):
+        items = [one.model_dump(mode="json", include=_OF_AN_ITEM, exclude_defaults=True) for one in result.examples]
+        shown["examples"] = _bounded(items, _CHARACTERS)
     if isinstance(result, SqlResult) and result.reconciliation:
         shown["reconciliation"] = [f"{one.table}: {one.line}" for one in result.reconciliation]
     return {"kind": result.kind} | shown

@@ -27,8 +27,6 @@ def settle_item(uow: UnitOfWork, run_id: UUID, number: int, trial: int | None, n
     check, _, item = find_item(uow, run, number, trial)
     if item.answer is not Answer.UNSURE:
         raise Conflict(f"This item has the answer {item.answer}. Only an unsure one is settled; dispute the verdict.")
-    if check.result.rows and item.text is None:
-        raise Conflict("This row is too long to be shown whole, so it cannot be settled. Select less of it.")
     content = SettledContent(item=item.item, question=check.result.question, text=item.text)
     given = ItemAnswer.model_validate(
         {

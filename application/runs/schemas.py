@@ -107,7 +107,7 @@ class Report(RunView, ExaminationBody):
     second_examiner: bool | None = Field(None, description="The organization's switch, when the run was requested.")
     reviewed: str | None = Field(None, description="What the second examiner made of it, or that it was off, in words.")
     settled_items: tuple[ItemView, ...] = Field((), description="The first 200 for which it took a person's answer.")
-    calibrated: bool | None = Field(None, description="Whether its model and prompt have been. Null with no model.")
+    calibrated: bool | None = Field(None, description="Whether its models and prompts have been. Null with none.")
     calibration: str | None = Field(None, description="How they did, or that they never were, in words.")
 
 

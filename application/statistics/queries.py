@@ -9,10 +9,10 @@ from application.conversations.target_agents.queries import existing_agent
 from application.examiner.stored_reports import evidence_digests
 from application.inspections.qualification import recent_runs, steady_trials
 from application.inspections.queries import existing_test
+from application.judgements.costs import cost_with_judge
 from application.read_context import ReadContext
 from application.shared.access import authorize, require_grant
 from application.statistics.schemas import Budget, Price, SetReliability, TestReliability, Unsteady
-from application.usage.queries import cost_of
 from domain.identity.organization import Grant
 from domain.runs.verdict import Method
 from domain.statistics.rates import Tally, TrialSummary, tally_of
@@ -102,7 +102,7 @@ def of_test(ctx: ReadContext, ai_system: UUID, code: str, budget: Budget) -> Tes
         else []
     )
     last = next((run.trials[0] for run in runs if run.trials and not run.trials[0].error_code), None)
-    cost = (cost_of(ctx.policy, last.model, last.usage) if last.model else 0) if last else None
+    cost = cost_with_judge(ctx.policy, last.model, last.usage, last.judge) if last else None
     seen = float(cost) if cost is not None and ctx.me.has(Grant.SEE_COST) else None
     price = _price(ctx, (test.definition.trials or ONCE).most, last.usage.tokens if last else None, seen, budget)
     return TestReliability(unsteady=tuple(unsteady), price=price, steady_trials=steady_trials(runs))

@@ -8,6 +8,7 @@ from application.webhooks.deliver_webhook import deliver_webhook
 from tests.support.agent import AgentSet, case, judged, mentions
 from tests.support.calibration import a_case, calibrated
 from tests.support.documents import pdf, workbook, zipped
+from tests.support.judges import carefully, each, incidents, judge, yes
 from tests.support.org import EVERY_OWNED, OWNED, UNOWNED, WORDS
 from tests.support.scripted_model import Raw, call, finding, message, says, submit, use
 from workers.periodic.clean_vault import clean_vault
@@ -177,6 +178,28 @@ def the_assistant_proposes_and_its_model_is_calibrated(org):
     org.stop_workers()
     calibration = calibrated(org, [a_case(), a_case("failed", UNOWNED, "2")])
     return [*routes, f"/threads/{answer['thread']}", f"~/calibrations/{calibration.id}"]
+
+
+@step
+def items_are_judged_and_two_people_settle_an_unsure_one(org):
+    def act(action, by, settlement):
+        body = {"version": settlement["version"], "comment": "Read again."}
+        return by.post(f"~/settlements/{settlement['id']}/{action}", body)
+
+    org.admin.patch("/organization", {"four_eyes": True})
+    org.owner.call("PUT", "/sources/tickets/files/causes.csv", incidents(3, bad=[2]).encode())
+    check = each(rows='select id, root_cause from "tickets/causes.csv"')
+    code = org.add_test(name="Causes", controls=[], procedure=[{"criterion": "Each says why", "evidence": [check]}])
+    org.model.play(judge(lambda text, batch: yes(text) if len(batch) == 1 else carefully(text)))
+    unsure = org.run(code)["id"]
+    settled = org.owner.post(f"~/runs/{unsure}/items/1/settlement", {"answer": "no", "reason": "It names no cause."})
+    settled = act("approve", org.editor, settled)
+    failed = org.run(code)
+    assert failed["verdict"] == "failed", failed
+    settled = act("reject", org.editor, act("withdraw", org.owner, settled))
+    act("approve", org.editor, act("withdraw", org.owner, settled))
+    org.admin.patch("/organization", {"four_eyes": False})
+    return [f"~/runs/{unsure}", f"~/runs/{failed['id']}", f"~/settlements/{settled['id']}"]
 
 
 @step

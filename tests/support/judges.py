@@ -44,6 +44,10 @@ def hesitantly(text):
     return {"answer": "unsure", "reason": "It only guesses.", "quote": ""} if "perhaps" in text else carefully(text)
 
 
+def as_in_the_demo(text):
+    return no(text) if "thorough" in text or "restarted" in text else yes(text)
+
+
 def is_for_the_judge(request):
     return [tool["name"] for tool in request.get("tools", ())] == ["submit_judgements"]
 

@@ -55,7 +55,6 @@ def overview(request: PageRequest) -> Values:
         "assigned": controls(ControlFilter(status=ControlStatus.NOT_EXECUTED, assignee=request.me.id)),
         "not_passing": tests(Verdict.FAILED) + tests(Verdict.ERROR),
         "unsure": request.query_here(judgement_queries.unsure_runs),
-        "settlements": request.query_here(judgement_queries.list_settlements, None, True, EVERYTHING).items,
         "has_tests": bool(request.query_here(test_queries.list_tests, None, False, Window(limit=1)).items),
         "sets": request.query_here(comparisons.list_sets, request.window).items,
         "has_sources": bool(request.query_here(source_queries.list_sources, Window(limit=1)).items),

@@ -148,7 +148,7 @@ def _entry(check: Each, digest: str, item: Item, judgement: Judgement) -> Judged
     place: dict[str, JsonValue] = {"_file": item.file, "_row": item.row}
     named = {name.lower(): value for name, value in cells.items()} | place
     key = {name: named[name.lower()] for name in check.key} or {name: at for name, at in place.items() if at} or cells
-    text = item.text if judgement.answer is Answer.UNSURE and not item.unfit else None
+    text = item.text if judgement.answer is Answer.UNSURE and (check.rows or not item.unfit) else None
     return JudgedItem(**dict(judgement), item=digest, key=key, cells=cells, file=item.file, row=item.row, text=text)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.judges import judge, no, yes
+from tests.support.judges import as_in_the_demo, judge
 from tests.support.scripted_model import finding, submit
 
 ROOT = Path(__file__).parents[3]
@@ -28,11 +28,8 @@ def test_the_demo_shows_a_failure_its_effect_and_how_to_go_on(shell):
 
 
 def test_with_a_model_the_demo_adds_a_reading_and_a_judgement_of_each_row(shell, model):
-    def answer(text):
-        return no(text) if "thorough" in text or "restarted" in text else yes(text)
-
     read = submit(finding("met", {"kind": "quote", "path": "docs/MODEL_CARD.md", "text": "may overturn it"}))
-    model.play(judge(answer, otherwise=[read]))
+    model.play(judge(as_in_the_demo, otherwise=[read]))
     printed = shell("demo", ANTHROPIC_BASE_URL=model.url).stdout
     for part in ("AT-4  PASSED", "(a judgement)", "AT-5  FAILED", "1 exception in 8 items.", "INC-5"):
         assert part in printed
@@ -69,5 +66,5 @@ def test_the_demo_runs_outside_the_checkout_once_installed(shell, tmp_path, orig
     shutil.rmtree(checkout)
     shell.command = [str(tmp_path / "env" / "bin" / "tieout")]
     assert "3 tests: 2 passed, 1 failed" in shell("demo").stdout
-    assert list((tmp_path / "env").rglob("prompts/examiner-2.md"))
+    assert list((tmp_path / "env").rglob("prompts/examiner-3.md"))
     assert list((tmp_path / "env").rglob("vault/migrations/versions/0001_*.py"))

@@ -12,6 +12,7 @@ from pathlib import Path
 import httpx2
 import pytest
 
+from tests.support.judges import as_in_the_demo, judge
 from tests.support.org import write_files
 from tests.support.scripted_model import finding, says, submit, use
 
@@ -42,7 +43,9 @@ EXPECTED = {
         files={"my-repo/MODEL_CARD.md": "It is meant for triage. It knows only English.\n"},
         replies=(quoting("files/MODEL_CARD.md", "meant for triage"),),
     ),
-    "tieout demo": Expected("How to go on", replies=(quoting("docs/MODEL_CARD.md", "may overturn it"),)),
+    "tieout demo": Expected(
+        "How to go on", replies=(judge(as_in_the_demo, [quoting("docs/MODEL_CARD.md", "may overturn it")]),)
+    ),
     "tieout run": Expected("AT-2  FAILED", status=1),
     "tieout ask": Expected(
         "Agent Test: AT-2", replies=(use("get_test", code="AT-2"), says("An incident has no owner."))

@@ -32,7 +32,7 @@ def test_the_agent_explores_and_code_derives_the_verdict(folder_test):
     assert (report.verdict, report.method, report.usage.calls, report.usage.tokens) == ("failed", "agent", 2, 200)
     assert (report.model, report.prompt_version, set(report.versions)) == (
         "claude-sonnet-5-6",
-        "examiner-2",
+        "examiner-3",
         {"rules", "engine", "readers"},
     )
     assert [file.path for file in report.coverage.covered.files] == ["s/t.csv"]

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 from dataclasses import replace
 from unittest.mock import patch
 
@@ -150,6 +151,19 @@ def test_the_agent_learns_the_true_result_without_paying_twice_or_using_up_its_t
 def test_the_agent_has_to_test_the_judge_and_may_not_sample(folder_test, model, more, said):
     assert said in folder_test.told({"t.csv": incidents(3)}, submit(finding("met", each(**more))))
     assert batches(model) == []
+
+
+def test_the_agent_is_shown_its_last_question_unless_the_run_is_one_of_trials(org, model):
+    def first_message(**edit):
+        model.play(judge(otherwise=[submit(finding("met", each(rows=ROWS)))]))
+        org.finish(org.owner.post("/agent-tests/AT-1/draft-runs", edit, expect=202)["id"])
+        return model.requests[0]["messages"][0]["content"]
+
+    org.add_test(procedure=[])
+    org.write(incidents(3))
+    assert "<earlier_checks>" not in first_message()
+    assert json.loads(first_message().splitlines()[-2]) == each(rows=ROWS)
+    assert "<earlier_checks>" not in first_message(trials=2) + first_message(pass_criteria="Something else.")
 
 
 def test_an_adopted_check_runs_with_the_judge_alone_and_reuses_the_agents_answers(org, model):

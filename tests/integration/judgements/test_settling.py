@@ -142,10 +142,11 @@ def test_a_file_that_the_judge_was_not_given_is_downloaded_unless_it_holds_a_sec
     assert Audit(org).verify().failures == []
 
 
-def test_a_row_is_settled_only_where_it_is_shown_whole(open_org, model):
+def test_a_row_that_is_too_long_for_the_judge_is_shown_whole_and_can_be_settled(open_org, model):
     judged = JudgedTest(org := open_org(each_max_characters=1000), model, incidents(1, n1="x" * 5000 + " The end."))
-    text = org.owner.get(f"~/runs/{(run := judged.run())}/items/1")["text"] or ""
-    judged.settle(run, expect=201 if text.endswith("The end.") else 409)
+    text = org.owner.get(f"~/runs/{(run := judged.run())}/items/1")["text"]
+    assert text.endswith("The end.")
+    judged.settle(run, expect=201)
 
 
 def test_a_judged_file_opens_though_the_report_lists_only_the_first_files(org, model):
