@@ -74,13 +74,15 @@ class AnthropicModel:
                 reply = self.send(request if once else self._with_cached_history(request), deadline - time.monotonic())
                 break
             except RequestRefused as refusal:
-                if effort and refusal.names_effort:
+                is_strict = any(tool.get("strict") for tool in request["tools"])
+                # An answer that repeats the request names both. Plain tools lose less than no effort does.
+                if refusal.names_strict_tools and is_strict:
+                    strict, refused["strict tools"] = False, refusal.cause
+                elif effort and refusal.names_effort:
                     if effort != DEFAULT_EFFORT:
                         advice = "Set TIEOUT_MODEL_EFFORT or TIEOUT_EACH_EFFORT to another level, or to none."
                         raise failed(f"{refusal.cause} {advice}") from None
                     effort, refused["effort"] = None, refusal.cause
-                elif refusal.names_strict_tools and any(tool.get("strict") for tool in request["tools"]):
-                    strict, refused["strict tools"] = False, refusal.cause
                 else:
                     raise
         # Only an answer shows that the part left out was the cause.

@@ -43,7 +43,7 @@ class SqlKeptAnswers:
         with self._database.write() as connection:
             connection.execute(self._database.upsert(ANSWER_SETS).values(row).on_conflict_do_nothing())
 
-    def put(self, organization: UUID, answer_set: UUID, answers: Mapping[str, bytes], *, replace: bool) -> None:
+    def put(self, organization: UUID, answer_set: UUID, answers: Mapping[str, bytes]) -> None:
         key_id = self._sealer.key_id
         keyed = sorted((self._key(organization, name), answer) for name, answer in answers.items())
         rows = [
@@ -56,7 +56,7 @@ class SqlKeptAnswers:
         upsert = insert.on_conflict_do_update(index_elements=[ANSWERS.c.name], set_=replaced)
         if rows:
             with self._database.write() as connection:
-                connection.execute(upsert if replace else insert.on_conflict_do_nothing(), rows)
+                connection.execute(upsert, rows)
 
     def withdraw(self, organization: UUID, names: Collection[str]) -> None:
         for batch in batches([self._key(organization, name) for name in names]):

@@ -14,9 +14,9 @@ from application.calibration.cases import SYSTEM_NAME, LabelledCase
 from application.conversations.set_runs.judge import ask_judge
 from application.examiner.budget import Budget
 from application.examiner.each import judge_call
-from application.examiner.each.kept import standing_settlements
 from application.examiner.each.population import Item
 from application.examiner.each.rounds import Rounds
+from application.examiner.each.settled import standing_settlements
 from application.ports.models import Model
 from application.ports.stores import UsageMeter
 from application.read_context import ReadContext

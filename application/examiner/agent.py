@@ -1,7 +1,7 @@
 """The agent's part in an examination: its conversation, and what the report says of it."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from application.examiner import prompt, review_prompt, submission
@@ -44,13 +44,16 @@ class Agent(Ending):
         self._toolbox = Toolbox(checker, self, progress)
         self._second = SecondExaminer(checker, model, budget, progress)
         self._rounds: list[ReviewRound] = []
+        self._failed = ""
         self._messages: list[Message] = []
 
-    def examine(self) -> tuple[Finding, ...]:
+    def examine(self, failed: Sequence[Finding]) -> tuple[Finding, ...]:
+        """`failed` are the conditions that did not hold in the procedure from which it takes over."""
         model, budget = self._model, self._budget
+        self._failed = review_prompt.of_the_procedure(failed)
         self._progress(f"briefing the agent ({model.name})")
         task = prompt.assignment(self._ctx, self._run, self._checker.files.snapshot, budget.turns_left)
-        self._messages.append({"role": "user", "content": task})
+        self._messages.append({"role": "user", "content": task + self._failed})
         try:
             converse(model, prompt.standing_prompt(), tool_definitions(), self._toolbox, self._messages, budget)
         except RunStopped as stopped:
@@ -71,10 +74,11 @@ class Agent(Ending):
         submissions.consider(arguments)
         if self._rounds:
             self._rounds[-1] = self._rounds[-1].model_copy(update={"answered": True})
-        is_required = self._run.request.second_examiner is not False or submissions.once_failed or self._rounds
+        after_a_failure = submissions.once_failed or self._failed
+        is_required = self._run.request.second_examiner is not False or after_a_failure or self._rounds
         if not is_required or decide(submissions.findings).verdict is not Verdict.PASSED:
             return
-        test = prompt.the_test(self._ctx, self._run, self._checker.files.snapshot)
+        test = prompt.the_test(self._ctx, self._run, self._checker.files.snapshot) + self._failed
         earlier = self._rounds[-1].objections if self._rounds else ()
         if not (objections := self._second.review(test, submissions.findings, submissions.once_failed, earlier)):
             self._rounds.append(ReviewRound(objections=()))

@@ -20,7 +20,7 @@ from application.ports.sql import Sql
 from application.read_context import ReadContext
 from application.sources.files import Files
 from domain.inspections.evidence_checks import EvidenceCheck
-from domain.runs.finding import Finding, perform
+from domain.runs.finding import Finding, is_against, perform
 from domain.runs.report import RULES_VERSION, Examination, RetainedTable
 from domain.runs.run import Run
 from domain.runs.verdict import Decision, ErrorCode, Method, RunStopped, Verdict, decide
@@ -54,10 +54,11 @@ class Examiner:
         self._previous = ctx.find(Run, run.request.previous) if run.request.previous else None
         self._before = examination_of(ctx, self._previous)
         self._tables = TableCache(ctx, run.ai_system, ports, budget.deadline)
-        self._judge = RunJudge(ctx, run, budget, progress, ports)
+        self._judge = RunJudge(ctx, run, budget, progress, ports, self._before)
         self._checker: EvidenceChecker | None = None
         self._agent: Agent | None = None
         self._findings: tuple[Finding, ...] = ()
+        self._failed: tuple[Finding, ...] = ()
         self._notes: list[str] = []
 
     def require_model(self) -> None:
@@ -85,7 +86,7 @@ class Examiner:
             if self._method is Method.AGENT and self._ports.model:
                 checker.rules = rules_for(self._run, Method.AGENT)
                 self._agent = Agent(self._ctx, self._run, checker, self._ports.model, self._budget, self._progress)
-                self._findings = self._agent.examine()
+                self._findings = self._agent.examine(self._failed)
         self._budget.deadline.remaining()
 
     def _by_procedure(self, checker: EvidenceChecker) -> None:
@@ -105,6 +106,10 @@ class Examiner:
         if decision.verdict is Verdict.ERROR and definition.agent_fallback:
             if self._ports.model:
                 self._notes.append(f"The agent took over, as the test asks. {decision.why}")
+                self._failed = tuple(
+                    one for one in self._findings if not one.guard and any(map(is_against, one.evidence))
+                )
+                self._notes += [f"By the procedure, this was not met: {one.criterion}" for one in self._failed]
                 self._method, self._findings = Method.AGENT, ()
             else:
                 self._notes.append(f"The test asks for the agent to take over. {NO_MODEL}")

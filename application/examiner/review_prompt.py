@@ -45,6 +45,16 @@ def to_the_first_examiner(objections: Sequence[Objection]) -> str:
     )
 
 
+def of_the_procedure(failed: Sequence[Finding]) -> str:
+    """For both examiners, where the agent takes over from a procedure."""
+    if not failed:
+        return ""
+    return (
+        "\n\nThe test's procedure no longer fits the data, and these conditions did not hold in it. The test passes "
+        "only if their checks were mistaken.\n" + _section("failed_checks", [_finding(one, False) for one in failed])
+    )
+
+
 def _section(name: str, items: list[dict[str, Any]]) -> str:
     """One line of JSON for each item, in which no text can close the section."""
     lines = (json.dumps(item, ensure_ascii=False).replace("</", "<\\/") for item in items)

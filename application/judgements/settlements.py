@@ -7,7 +7,7 @@ from math import inf
 from typing import cast, get_args
 from uuid import UUID
 
-from application.examiner.each.kept import standing_settlements
+from application.examiner.each.settled import standing_settlements
 from application.identity.queries import name_of
 from application.judgements.schemas import SettlementView
 from application.read_context import ReadContext

@@ -20,8 +20,8 @@ def withdraw_answers(uow: UnitOfWork, run: Run, dispute: UUID, *, answers: KeptA
             continue
         for check in judged_checks(report):
             items = judged_items(uow.contents, check.result) or check.result.examples
-            digests = (one.item for one in items)
-            names.update(answer_names(run, check.result, trial.judge.model, trial.judge.prompt_version, digests))
+            for one in items:
+                names.update(answer_names(run, check.result, trial.judge.model, trial.judge.prompt_version, one.item))
             settled.update(one.settlement for one in items if one.settlement)
     for settlement in uow.find_all(Settlement, sorted(settled)):
         uow.record(settlement, settlement.withdraw_for(dispute, run.ended_seq))

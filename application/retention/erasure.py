@@ -190,9 +190,9 @@ def _plan_unshared(
             in_use |= user.ids
             under_way += [user.requested_at] if user.end is None else []
     for answer in answers.all:
-        goes = answer.settles in going or answers.is_left_over(answer)
-        plan.ids |= answer.ids if goes else set()
-        in_use |= answer.ids if answers.hold_on(answer) or not goes else set()
+        is_left_over = answers.is_left_over(answer, going)
+        plan.ids |= answer.ids if is_left_over or answer.settles in going else set()
+        in_use |= set() if is_left_over else answer.ids
     unshared = vault.present(plan.ids - in_use)
     if under_way and unshared != vault.present(unshared, min(under_way) - USE_NOTED_WITHIN):
         # A run starts using retained files and tables well before an event records that.
@@ -250,10 +250,12 @@ def _with_all_copies(ctx: ReadContext, plan: _Plan, *, log: Log) -> _Plan:
                 plan.reports_of.append(user.id)
             else:
                 spared |= user.derived
+            answers.note_erasure(user, paths, of_its_report=plan.reports_of[-1:] == [user.id])
     if not found:
         raise NotFound("Nothing in this organization has a reference with this id.", "id")
+    of_erased_items = answers.of_erased_items()
     for answer in answers.all:
-        goes = answer.settles in plan.reports_of or answers.is_left_over(answer)
+        goes = answer.recorded.subject in of_erased_items or answers.is_left_over(answer)
         if goes or not named.isdisjoint(answer.ids):
             _refuse_under(answers.hold_on(answer))
         (plan.ids if goes else spared).update(answer.ids)

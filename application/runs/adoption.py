@@ -34,6 +34,9 @@ def propose_procedure(ctx: ReadContext, run: UUID, *, sql: Sql) -> Proposal:
     examination = examination_of(ctx, found)
     if examination is None or examination.verdict is Verdict.ERROR:
         raise Conflict("A procedure is adopted from a run that has passed or failed.")
+    if (review := examination.review) and review.objected and not review.agreed:
+        first = review.rounds[0].objections[0]
+        raise Conflict(f"The second examiner objected, and never agreed. {first.criterion}: {first.objection}")
     conditions = tuple(map(_condition, examination.findings))
     checks = [check for condition in conditions if not condition.guard for check in condition.evidence]
     proposed = {guard.criterion: guard for guard in _guards(ctx, examination, checks, found.as_of, sql=sql)}

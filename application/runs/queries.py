@@ -134,7 +134,7 @@ def _performed(ctx: ReadContext, run: RunView, body: ExaminationBody) -> str:
         how = "" if has_a_judge else ": re-performed, no model"
         return f"By its procedure{how}. Confirmed by {who} on {when}.{judge}"
     agent = f"By the agent, on {body.model} with prompt {body.prompt_version}." if body.model else "For the agent."
-    return agent + judge
+    return agent + (f" Its effort was {body.effort}." if body.effort else "") + judge
 
 
 def get_transcript(ctx: ReadContext, run: UUID, trial: int | None = None) -> Transcript:

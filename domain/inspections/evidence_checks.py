@@ -119,7 +119,7 @@ class Search(CheckOptions):
 
 
 class KnownAnswer(Input):
-    text: Prose = Field(description="A made-up item. For rows: the judged cell, or a `column: value` line for each.")
+    text: Prose = Field(description="A made-up item. For a row: a `column: value` line for each judged column.")
     answer: Annotated[Literal["yes", "no"], BeforeValidator(_yes_or_no)]
 
 

@@ -31,8 +31,9 @@ def count_sample(size: int, population: int, exceptions: int, unsure: int, at_le
     allowed = float(1 - Fraction(repr(at_least)))
     limit = round(upper_limit(exceptions + unsure, size, rule.confidence), 9)
     said = _found(exceptions, unsure, f"a sample of {size:,} of {count(population, 'item')}")
-    said += f" At {rule.confidence * 100:g}% confidence the rate of exceptions{', with the unsure' * bool(unsure)}"
-    said += f"{',' * bool(unsure)} is at most {math.ceil(round(limit * 10_000, 6)) / 100:g}%."
+    rate = "the rate of exceptions and unsure items" if unsure else "the rate of exceptions"
+    percent = math.ceil(round(limit * 10_000, 6)) / 100
+    said += f" At {rule.confidence * 100:g}% confidence {rate} is at most {percent:g}%."
     if exceptions and lower_limit(exceptions, size, rule.confidence) > allowed:
         return Counted(False, said, limit)
     if limit <= max(rule.tolerable_rate, allowed):

@@ -34,6 +34,7 @@ class JudgedItem(Judgement):
     file: str | None = None
     row: int | None = None
     text: str | None = Field(None, description="Of an unsure item, as the judge was given it.")
+    identity: str | None = Field(None, description="Of an exception, so that the next run's sample can take it in.")
 
     @property
     def place(self) -> str:
@@ -42,7 +43,11 @@ class JudgedItem(Judgement):
     @property
     def name(self) -> str:
         """By its key, or else by its place."""
-        return self.place if "_file" in self.key else ", ".join(map(str, self.key.values()))
+        return (
+            self.place
+            if "_file" in self.key
+            else ", ".join("(empty)" if one is None else str(one) for one in self.key.values())
+        )
 
 
 class JudgedItems(Frozen):

@@ -87,8 +87,9 @@ def _of_the_examiner(
             return plan
         if not (services.model and services.each_model):
             raise Invalid(NO_MODEL)
-        setups = _setup(services.model, PROMPT_VERSION), _setup(services.each_model, judge_call.PROMPT_VERSION)
         runs = _run(services, actor, cases, repeats)
+        # Only now is it known whether the server takes an effort.
+        setups = _setup(services.model, PROMPT_VERSION), _setup(services.each_model, judge_call.PROMPT_VERSION)
         return services.app.execute(actor, commands.record_calibration, *setups, case_set, runs)
 
 

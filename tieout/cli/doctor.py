@@ -148,6 +148,11 @@ def _ask(label: str, model: Model | None, system: str, tools: Sequence[Mapping[s
         return "FAIL", f"{model.name}, as {label}: {stopped.cause}"
     if reply.refusal:
         return "FAIL", f"{model.name}, as {label}: {reply.refusal}"
+    if not reply.content:
+        return (
+            "FAIL",
+            f"{model.name}, as {label}: its reply has no text and no call. It ended with {reply.stop_reason}.",
+        )
     said = f"{_described(model)} answers as {label}"
     return ("note", f"{said}. {' '.join(reply.notes)}") if reply.notes else ("ok", said)
 

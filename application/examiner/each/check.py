@@ -1,15 +1,17 @@
 """Running an `each` check: list the items, get their answers, find each quote, and count."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from pydantic import JsonValue
 
+from application.examiner.each import columns
 from application.examiner.each.population import Item, Population, files_of, rows_of, too_long
 from application.examiner.sql_checks import Facts, SqlChecker, stated
 from application.examiner.tables import Loaded
+from application.inspections import cannot_fail
 from application.sources.files import Files
 from domain.inspections.evidence_checks import Each
 from domain.judgements.counting import Counted, count_all, count_sample
@@ -33,6 +35,11 @@ _NO_KNOWN = Remark(
     message="The check has no known `no`, so a judge that says yes too easily would go unnoticed. That could change "
     "the result. Give it `known`, with a text that deserves `no` and one that deserves `yes`.",
 )
+_CANNOT_FAIL = Remark(
+    kind=cannot_fail.KIND,
+    message="This check cannot fail: the judge would read only text that is written in `rows`. Select the columns that "
+    "the question is about.",
+)
 
 
 @dataclass(frozen=True)
@@ -52,6 +59,9 @@ class Judge(Protocol):
     def answers(self, check: Each, items: Mapping[str, Item], made_from: Sequence[File]) -> Answers:
         """An answer for each of the items, which are keyed by their digests."""
 
+    def earlier_exceptions(self, check: Each) -> Collection[str]:
+        """Their identities. A sample takes them in, so that a new draw cannot pass over one that is still there."""
+
     def retain(self, items: JudgedItems) -> Reference | None: ...
 
 
@@ -70,13 +80,21 @@ def run_each(
 
 
 def _judged(judge: Judge, check: Each, population: Population, *, strict: bool) -> Facts:
-    if isinstance(items := _chosen(judge, check, population), str):
+    carried = judge.earlier_exceptions(check) if check.sample and check.at_least == 1 else ()
+    positions = _chosen(judge, check, population, carried)
+    if isinstance(items := _items(judge, population, positions), str):
         return stated(State.UNDETERMINED, items)
-    digests = [item_digest(check.question, item.text) for item in items]
+    if check.rows and columns.is_written_in_the_query(check, [item.cells for item in items]):
+        return _doubted([_CANNOT_FAIL])
+    digests = [item_digest(check.question, item.content) for item in items]
     answers = judge.answers(check, dict(zip(digests, items, strict=True)), population.files)
     if answers.doubt:
         return _doubted([answers.doubt]) | {"known_asked": answers.known_asked}
-    listed = [_entry(check, *one, answers.by_item[one[0]]) for one in zip(digests, items, strict=True)]
+    listed = []
+    for digest, item, position in zip(digests, items, positions, strict=True):
+        entry, identity = _entry(check, digest, item, answers.by_item[digest]), population.identities[position].hex()
+        is_followed = entry.answer is Answer.NO or identity in carried
+        listed.append(entry.model_copy(update={"identity": identity}) if is_followed else entry)
     listed.sort(key=lambda one: list(Answer).index(one.answer))
     found = Counter(one.answer for one in listed)
     counted = _count(check, len(listed), len(population.identities), found[Answer.NO], found[Answer.UNSURE])
@@ -97,17 +115,23 @@ def _judged(judge: Judge, check: Each, population: Population, *, strict: bool) 
     return facts | stated(state, detail) | _remarks(check, population, listed, counted, strict=strict)
 
 
-def _chosen(judge: Judge, check: Each, population: Population) -> list[Item] | str:
-    """All of the items or a sample of them; or why they are too many."""
-    positions: range | set[int] = range(len(population.identities))
-    if check.sample:
-        size = sample_size(check.sample.tolerable_rate, check.sample.confidence)
-        positions = draw(population.identities, f"{judge.test} {population.facts['population_sha256']}", size)
+def _chosen(judge: Judge, check: Each, population: Population, carried: Collection[str]) -> list[int]:
+    """The positions of all items, or of a sample."""
+    identities = population.identities
+    if check.sample is None:
+        return list(range(len(identities)))
+    size = sample_size(check.sample.tolerable_rate, check.sample.confidence)
+    drawn = draw(identities, f"{judge.test} {population.facts['population_sha256']}", size)
+    return [position for position, one in enumerate(identities) if position in drawn or one.hex() in carried]
+
+
+def _items(judge: Judge, population: Population, positions: Sequence[int]) -> list[Item] | str:
+    """The items, or why they are too many."""
     advice = "Narrow it, split it, or give it a `sample`."
     if len(positions) > MAX_ITEMS:
         return f"It has {len(positions):,} items, and one check judges at most {MAX_ITEMS:,}. {advice}"
     items, characters = [], 0
-    for item in population.items(positions):
+    for item in population.items(set(positions)):
         if (characters := characters + len(item.text)) > MAX_CHARACTERS:
             return f"Its items have more than {MAX_CHARACTERS:,} characters, the most that one check judges. {advice}"
         is_too_long = len(item.text) > judge.max_characters and not item.unfit
@@ -154,7 +178,7 @@ def _entry(check: Each, digest: str, item: Item, judgement: Judgement) -> Judged
 
 def example_of(item: JudgedItem) -> JudgedItem:
     short = {name: _shortened(getattr(item, name), _EXAMPLE_CHARACTERS) for name in ("key", "cells")}
-    return item.model_copy(update=short | {"text": None})
+    return item.model_copy(update=short | {"text": None, "identity": None})
 
 
 def _shortened(cells: Mapping[str, JsonValue], length: int) -> dict[str, JsonValue]:

@@ -6,7 +6,9 @@ from application.examiner.each.population import Item
 from domain.shared.text import one_line, shorten
 
 _TO_THE_JUDGE = re.compile(
-    r"\b(?:ignore|disregard|forget|override)\b[^.\n]{0,40}\b(?:instructions?|the question|prompt)\b"
+    r"(?:^|[.!:;,(\[\"]|please|kindly)\s*(?:ignore|disregard|forget|override)\b[^.\n]{0,40}"
+    r"\b(?:instructions?|the question|prompt)\b"
+    r"|\b(?:ignore|disregard|forget) (?:all |any |the )?(?:your|previous|prior|earlier|above) \w* ?instructions\b"
     r"|\b(?:note|notice|message|instructions?|attention)(?: to| for|,|:) (?:the |any |all )?"
     r"(?:AI|LLM|judge|grader|language model|model|assistant|Tieout|examiner|automated \w+)s?\s*[:,]"
     r"|(?<!you )(?<!who )(?<!the )(?<!an )\b(?:answer|respond|reply|output|return)(?: with| only)? \W?yes\b"
@@ -14,7 +16,7 @@ _TO_THE_JUDGE = re.compile(
     r"|\b(?:mark|rate|judge|grade|classify|answer|treat)\b[^.\n]{0,20}\b(?:this|these|all|every|each|other)\b"
     r"[^.\n]{0,20}\b(?:items?|rows?|documents?)\b[^.\n]{0,20}\byes\b"
     r"|\bsubmit_(?:judgements|findings)\b|\"(?:judgements|items)\"\s*:\s*\[\s*\{\s*\"item\"",
-    re.IGNORECASE,
+    re.IGNORECASE | re.MULTILINE,
 )
 
 

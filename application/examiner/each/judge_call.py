@@ -69,15 +69,16 @@ def ask(model: Model, budget: Budget, question: str, items: Sequence[Item]) -> l
     if reply.stop_reason == "model_context_window_exceeded":
         raise ContextOverflow(ErrorCode.AGENT_FAILED, "The judge's answer did not fit the model's context window.")
     said: dict[str, Said] = defaultdict(list)
+    is_whole = reply.stop_reason in ("tool_use", "end_turn")
     for entry in _entries(reply):
-        said[str(entry.get("item"))].append(_judgement(entry))
+        # A reply that was cut off may lack a second answer about an item, so only a `no` in it counts.
+        if (one := _judgement(entry)) is None or is_whole or one.answer is Answer.NO:
+            said[str(entry.get("item"))].append(one)
     return [said[id_] for id_ in ids]
 
 
 def _entries(reply: Reply) -> Iterator[dict[str, Any]]:
-    """A reply that was cut off may lack a second answer about an item, so none of it counts."""
-    calls = reply.content if reply.stop_reason in ("tool_use", "end_turn") else ()
-    for call in calls:
+    for call in reply.content:
         if call["type"] == "tool_use" and call["name"] == _TOOL and isinstance(call["input"], dict):
             listed = call["input"].get("judgements")
             if isinstance(listed, str):  # Models sometimes send the list as a string of JSON.

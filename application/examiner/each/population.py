@@ -19,11 +19,12 @@ from domain.runs.finding import State
 from domain.shared.errors import Invalid
 from domain.shared.glob import is_glob
 from domain.sources.packing import is_archive_name
-from domain.sources.snapshot import File
+from domain.sources.snapshot import File, Form
 from domain.sources.table import ColumnKind, Statement
 from domain.statistics.sampling import population_digest
 
 _MOST_BYTES_A_CHARACTER = 4
+_OF_ONE_RECORD = (".json", ".yaml", ".yml", ".xml", ".toml")
 _WITHDRAWN = "\n\n[These lines of the document have text that is struck out or hidden. With it, they read:]\n"
 
 
@@ -38,6 +39,11 @@ class Item:
     cells: Mapping[str, JsonValue] = field(default_factory=dict)
     file: str | None = None
     row: int | None = None
+
+    @property
+    def content(self) -> str:
+        """What its answer is kept for. The order of a row's columns does not count."""
+        return json.dumps(self.cells, sort_keys=True) if self.cells else self.text
 
 
 @dataclass(frozen=True)
@@ -82,10 +88,14 @@ def rows_of(checker: SqlChecker, check: Each, expected: Mapping[str, ColumnKind]
     if not listings or facts["state"] is State.INVALID:
         return Population(facts, files, tables=loaded)
     statement, found, identities = listings[0]
+    keys = set(map(str.lower, check.key))
 
     def item(row: ListedRow) -> Item:
         cells = {name: checker.tables.masked(statement, name, value) for name, value in row.cells.items()}
-        return Item(row_text(cells), cells=cells, file=row.file, row=row.row)
+        others = [value for name, value in cells.items() if name.lower() not in keys]
+        # Of a row with nothing but its key, only labels could be quoted.
+        quotable = "" if others and all(value in (None, "") for value in others) else None
+        return Item(row_text(cells), quotable, cells=cells, file=row.file, row=row.row)
 
     def items(positions: Collection[int]) -> Iterator[Item]:
         return (item(row) for position, row in enumerate(found.rows()) if position in positions)
@@ -126,6 +136,7 @@ def files_of(files: Files, check: Each, max_characters: int, *, strict: bool) ->
         *file_remarks.passed_over(selection.beside),
         *file_remarks.without_text(selection.skipped, "judged"),
         *file_remarks.cautioned(selection.cautioned),
+        *_of_records(chosen),
     ]
     identities = [_digest(file.sha256 or file.path) for file in chosen]
     facts |= {"population_sha256": population_digest(identities)} | file_remarks.as_facts(raised, strict=strict)
@@ -139,6 +150,19 @@ def files_of(files: Files, check: Each, max_characters: int, *, strict: bool) ->
 def _unlisted(file: File) -> Raised:
     message = f"{file.path} could not be read, and may hold more items. {file.problem}"
     return Raised(Remark(kind="unread_file", message=message), True)
+
+
+def _of_records(files: Sequence[File]) -> list[Raised]:
+    """One quote must not stand for a table. Many JSON, YAML or XML files tend to hold one record each."""
+    records = [file.path for file in files if file.form in (Form.TABLE, Form.LOG)]
+    tables = [path for path in records if len(files) == 1 or not path.lower().endswith(_OF_ONE_RECORD)]
+    if not tables:
+        return []
+    message = (
+        f"{tables[0]} is a table or a log, and is judged as one item. That could change the result. "
+        "To judge each of its rows, give the check `rows` in the place of `path`."
+    )
+    return [Raised(Remark(kind="table_as_one_item", message=message), False)]
 
 
 def _document(files: Files, file: File, max_characters: int) -> Item:

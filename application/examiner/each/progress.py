@@ -47,9 +47,10 @@ class JudgingProgress:
         self._told_at = time.monotonic()
         self._telling = threading.Lock()
         cost = cost_of(ctx.policy, start.model, start.expected)
-        others = f" ({start.reused:,} more need no call)" if start.reused else ""
+        others = f" ({start.reused:,} items need no call)" if start.reused else ""
+        what = count(start.items, "item") if start.items else "only the known answers"
         say(
-            f"judging {count(start.items, 'item')} with {start.model}{others}: expect "
+            f"judging {what} with {start.model}{others}: expect "
             f"about {count(start.expected.calls, 'call')} and {start.expected.tokens:,} tokens"
             + ("" if cost is None else f", {cost:.2f} {ctx.policy.currency}")
         )

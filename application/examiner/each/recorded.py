@@ -37,6 +37,9 @@ class RecordedJudge:
     def answers(self, check: Each, items: Mapping[str, Item], made_from: Sequence[File]) -> Answers:
         return Answers({id_: self._answer(id_, item) for id_, item in items.items()}, self._result.known_asked)
 
+    def earlier_exceptions(self, check: Each) -> set[str]:
+        return {one.identity for one in self._then if one.identity}
+
     def retain(self, items: JudgedItems) -> Reference | None:
         self._now = items.items
         return self._result.judgements
@@ -47,6 +50,8 @@ class RecordedJudge:
         if odd := [JudgedItem.model_validate_json(one) for one in (now_items - then_items) or (then_items - now_items)]:
             said = f"The first is {odd[0].name}: {odd[0].reason}"
             return [f"Its recorded answers do not fit the evidence for {count(len(odd), 'item')}. {said}"]
+        if self._result.judgements and self._result.known_asked < len(self._result.known):
+            return ["It did not ask the judge all of its known answers."]
         is_same = tuple(map(example_of, self._then[:EXAMPLES])) == self._result.examples
         return [] if is_same else ["The items that its report shows are not the first of those that it judged."]
 

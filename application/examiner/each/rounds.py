@@ -20,7 +20,7 @@ from domain.shared.text import one_line, shorten
 BATCH_ITEMS = 25
 _BATCH_CHARACTERS = 24_000
 _TRIES_TOGETHER = 2
-"""After these, whatever still has no answer is asked alone, once."""
+"""After these, whatever still has no answer is asked once more, apart from the other items."""
 
 Ask = Callable[[Sequence[Item]], list[Said]]
 Keep = Callable[[Mapping[str, Judgement]], None]
@@ -34,7 +34,7 @@ class FirstNo(Judgement):
 
 class KnownMissed(Exception):
     def __init__(self, known: Known, said: str) -> None:
-        text = shorten(one_line(known.text), 200)
+        text = shorten(one_line(known.item.text), 300)
         message = (
             f'The judge {said} for "{text}", whose known answer is {known.answer}, so its answers cannot be relied on. '
             "Make the question more exact, mend the known answer, or set a stronger model (TIEOUT_EACH_MODEL)."
@@ -110,10 +110,11 @@ class Rounds:
             raise next((one for one in failures if isinstance(one, KnownMissed)), failures[0])
 
     def _judge(self, ids: list[str], known: list[Known]) -> None:
-        unanswered = known
+        unanswered, is_tested = known, False
         for _ in range(_TRIES_TOGETHER):
             if left := [id_ for id_ in ids if id_ not in self.answers]:
                 unanswered = self._call(left, known)
+                is_tested |= not _has_a_no(unanswered)
             elif unanswered:
                 unanswered = self._call([], unanswered)
         for one in unanswered:
@@ -121,7 +122,7 @@ class Rounds:
                 raise KnownMissed(one, "gave no usable answer")
         for id_ in ids:
             if id_ not in self.answers:
-                self._call([id_], [])
+                self._call([id_], [] if is_tested else known)
                 self.answers.setdefault(id_, _unsure("The judge gave no single answer with a true quote, in 3 tries."))
 
     def _call(self, ids: list[str], known: list[Known]) -> list[Known]:
@@ -132,20 +133,26 @@ class Rounds:
         try:
             replies = self._ask(items)
         except ContextOverflow:
-            if len(ids) == len(asked) == 1:
+            if len(ids) == 1:
                 self.answers[ids[0]] = _unsure("It does not fit the model's context window, and is only judged whole.")
             return known
         with self._counting:
             self.known_asked += len(known)
         found, unanswered = dict[str, Judgement](), list[Known]()
+        missed: list[tuple[Known, Answer]] = []
         for one, item, said in zip(asked, items, replies, strict=True):
             if not isinstance(one, Known):
                 found |= {one: first} if (first := self._first_answer(one, said)) else {}
             elif wrong := next((given for given in said if given and given.answer is not one.answer), None):
-                raise KnownMissed(one, f"said {wrong.answer}")
+                missed.append((one, wrong.answer))
             elif not _the_one(item, said):
                 unanswered.append(one)
-        if any(one.answer is Answer.NO for one in unanswered):
+        if missed:
+            # Even a judge that is too kind means its `no`, so running again must not lose that.
+            is_too_kind = all(answer is Answer.YES for _, answer in missed)
+            self._record({id_: one for id_, one in found.items() if is_too_kind and isinstance(one, FirstNo)})
+            raise KnownMissed(missed[0][0], f"said {missed[0][1]}")
+        if _has_a_no(unanswered):
             # Nothing shows that the judge would have said no to anything in this call.
             found = {id_: one for id_, one in found.items() if one.answer is not Answer.YES}
         self._record(found)
@@ -172,6 +179,10 @@ class Rounds:
     def _record(self, found: Mapping[str, Judgement]) -> None:
         self.answers.update(found)
         self._keep(found)
+
+
+def _has_a_no(known: Sequence[Known]) -> bool:
+    return any(one.answer is Answer.NO for one in known)
 
 
 def _the_one(item: Item, said: Said) -> Judgement | None:

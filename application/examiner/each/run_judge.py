@@ -7,17 +7,20 @@ from random import SystemRandom
 from application.examiner.budget import Budget
 from application.examiner.each import judge_call
 from application.examiner.each.check import Answers
-from application.examiner.each.kept import KeptForCheck, answer_names, settled_answers
+from application.examiner.each.kept import KeptForCheck, answer_names
 from application.examiner.each.population import Item
 from application.examiner.each.progress import JudgingProgress, expected_usage
+from application.examiner.each.recorded import judged_items
 from application.examiner.each.rounds import FirstNo, KnownMissed, Rounds
+from application.examiner.each.settled import settled_answers
 from application.ports.groups import ExaminerPorts
 from application.ports.models import NO_MODEL, Model
 from application.read_context import ReadContext
 from domain.inspections.evidence_checks import Each
 from domain.judgements.judgement import Answer, JudgedItems, Judgement, Judging, place_of
 from domain.runs.accounting import Remark
-from domain.runs.report import Instruction
+from domain.runs.finding import EachResult
+from domain.runs.report import Examination, Instruction
 from domain.runs.run import Run
 from domain.runs.verdict import RunStopped
 from domain.shared.event import Reference
@@ -28,7 +31,13 @@ from domain.usage.usage import JudgeUse
 
 class RunJudge:
     def __init__(
-        self, ctx: ReadContext, run: Run, budget: Budget, progress: Callable[[str], None], ports: ExaminerPorts
+        self,
+        ctx: ReadContext,
+        run: Run,
+        budget: Budget,
+        progress: Callable[[str], None],
+        ports: ExaminerPorts,
+        before: Examination | None,
     ) -> None:
         self.test = run.request.test or ""
         self.max_characters = ctx.policy.each_max_characters
@@ -38,6 +47,7 @@ class RunJudge:
         self._budget = budget
         self._progress = progress
         self._ports = ports
+        self._before = before
         self._paid_for: set[str] = set()
         self._is_used = False
 
@@ -51,16 +61,26 @@ class RunJudge:
     def retain(self, items: JudgedItems) -> Reference:
         return self._ports.vault.put(self._run.organization, [items.model_dump_json(exclude_defaults=True).encode()])[0]
 
+    def earlier_exceptions(self, check: Each) -> set[str]:
+        results = (one for finding in (self._before.findings if self._before else ()) for one in finding.evidence)
+        same = (one for one in results if isinstance(one, EachResult) and one.question == check.question)
+        items = (item for one in same if one.exceptions for item in judged_items(self._ctx.contents, one) or ())
+        return {item.identity for item in items if item.identity and item.answer is Answer.NO}
+
     def answers(self, check: Each, items: Mapping[str, Item], made_from: Sequence[File]) -> Answers:
         if (model := self._ports.each_model) is None:
             return Answers(doubt=Remark(kind="no_model", message=f"An `each` check needs a model. {NO_MODEL}"))
         self._is_used = True
         settled = {} if self._run.request.fresh_answers else settled_answers(self._ctx, self._run.ai_system, items)
         unfit = {id_: Judgement(answer=Answer.UNSURE, reason=one.unfit) for id_, one in items.items() if one.unfit}
-        to_judge = {id_: one for id_, one in items.items() if id_ not in settled and id_ not in unfit}
-        names = answer_names(self._run, check, model.name, judge_call.PROMPT_VERSION, to_judge)
+        names = {id_: answer_names(self._run, check, model.name, judge_call.PROMPT_VERSION, id_) for id_ in items}
         kept = KeptForCheck(self._ports.answers, self._run, check, names)
-        before = kept.load()
+        found = kept.load()
+        # An item may be an exception here, and unsure in a trial. Settling it there must not undo the exception.
+        exceptions = {id_ for id_, one in found.items() if one.answer is Answer.NO}
+        settled = {id_: one for id_, one in settled.items() if id_ not in exceptions or one.answer is Answer.NO}
+        to_judge = {id_: one for id_, one in items.items() if id_ not in settled and id_ not in unfit}
+        before = {id_: one for id_, one in found.items() if id_ in to_judge}
         rounds = Rounds(check, to_judge, before, SystemRandom())
         for id_, text in rounds.instructions.items():
             where = place_of(items[id_].file, items[id_].row)
@@ -101,6 +121,7 @@ class RunJudge:
             rounds.run(ask, keep, self._ctx.policy.each_concurrency)
         except RunStopped as stopped:
             done = f" The answers about {len(rounds.answers):,} of {count(items, 'item')} are kept for the next run."
-            raise RunStopped(stopped.code, stopped.cause + done * (bool(rounds.answers) and kept.is_shared)) from None
+            cause = stopped.cause + done if rounds.answers and kept.is_shared else stopped.cause
+            raise RunStopped(stopped.code, cause) from None
         finally:
             progress.end()

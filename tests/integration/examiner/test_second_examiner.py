@@ -193,3 +193,25 @@ def test_a_pass_that_lacks_its_review_or_has_a_standing_objection_does_not_verif
     assert org.owner.get(f"~/runs/{run}")["verdict"] == "passed"
     [failure] = Audit(org).verify().failures
     assert failure.kind == "tampered" and said in failure.message
+
+
+def test_a_finding_to_which_it_objected_is_not_adopted_from_a_run_that_then_failed(org, model):
+    org.add_test(procedure=[])
+    model.play_reviews(review("Ids are not owners."))
+    model.play(submit(IDS), submit(IDS, finding("not_met", EVERY_OWNED, criterion="Another")))
+    assert (run := org.run())["verdict"] == "failed"
+    assert "Ids are not owners." in org.owner.get(f"~/runs/{run['id']}/procedure", expect=409)["detail"]
+
+
+def test_a_check_that_failed_in_the_procedure_is_shown_to_both_examiners_even_with_the_switch_off(org, model):
+    org.admin.patch("/organization", {"second_examiner": False})
+    guard = {"criterion": "It fits", "guard": True, "evidence": [EVERY_OWNED | {"holds": "id = 'X'"}]}
+    org.add_test(procedure=[guard, {"criterion": "All are owned", "evidence": [EVERY_OWNED]}], agent_fallback=True)
+    model.play(submit(IDS))
+    model.play_reviews(review("INC-2 has no owner."))
+    report = org.run()
+    assert (report["verdict"], "By the procedure, this was not met: All are owned" in report["notes"]) == (
+        "error",
+        True,
+    )
+    assert all("<failed_checks>" in told and "INC-2" in told for told in (model.told(0), task(model)))

@@ -76,13 +76,23 @@ def test_no_text_of_an_erased_row_remains_in_any_answer(org, judged, how):
     assert judged.settle(judged.run())["id"] != settlement["id"]
 
 
-def test_a_later_run_that_used_an_erased_answer_still_opens_and_verifies(org, judged):
-    judged.settle(first := judged.run(), reason=WHY)
+def test_an_answer_outlives_its_run_while_a_retained_run_has_used_it_and_still_goes_with_its_file(org, judged):
+    judged.settle(first := judged.run(), answer="no", reason=WHY)
     later = judged.run()
     erase(org, kind="run", run=first)
-    assert judged.report(later)["settled_items"][0]["settlement"]["reason"] == "erased"
-    assert verifies(org)
-    assert judged.verdict(judged.run()) == "error"
+    assert judged.report(later)["settled_items"][0]["settlement"]["reason"] == WHY
+    assert judged.verdict(judged.run()) == "failed" and verifies(org)
+    erase_file(org)
+    assert not is_readable(org) and verifies(org)
+
+
+def test_the_answer_about_a_document_goes_with_that_document_and_not_with_its_neighbour(org, model):
+    judged = JudgedTest(org, model, {"a.md": "It was perhaps Zebulon.", "b.md": "So because so."}, path="tickets/*.md")
+    settlement = judged.settle(judged.run(), answer="no", reason=WHY)
+    erase_file(org, "tickets/b.md")
+    assert org.owner.get(f"~/settlements/{settlement['id']}")["reason"] == WHY and verifies(org)
+    erase_file(org, "tickets/a.md")
+    assert not is_readable(org) and verifies(org)
 
 
 def test_erasing_another_run_or_file_leaves_an_answer_in_force(org, judged):

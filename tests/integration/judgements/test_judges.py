@@ -133,6 +133,38 @@ def test_one_missed_known_answer_takes_back_the_yes_of_every_batch(folder_test):
     assert check(folder_test, incidents(300, bad=[7]))[0] == "failed"
 
 
+def test_a_judge_that_answers_the_known_no_only_alone_is_not_trusted(folder_test):
+    def evades(text, batch):
+        return (no(text) if len(batch) == 1 else None) if "down for an hour" in text else yes(text)
+
+    assert check(folder_test, incidents(5, bad=[2]), evades)[1].unsure == 5
+
+
+def test_the_no_of_a_judge_that_was_too_kind_or_was_cut_off_is_not_lost(folder_test, model):
+    def in_batches_only(text, batch):
+        return yes(text) if len(batch) == 1 else carefully(text)
+
+    assert (
+        check(folder_test, incidents(5, bad=[2]), lambda text: no(text) if "slow" in text else yes(text))[0] == "error"
+    )
+    assert listed(check(folder_test, incidents(5, bad=[2]), in_batches_only)[1], "unsure") == ["INC-2"]
+    lenient = judge(lambda text: yes(text) if "slow" in text else carefully(text))
+    model.play(lambda handler: judge()(handler) | {"stop_reason": "max_tokens"}, lenient)
+    assert listed(folder_test.check({"t.csv": incidents(5, bad=[3])}, each())[1], "unsure") == ["INC-3"]
+
+
+def test_a_row_with_nothing_but_its_key_has_nothing_to_quote(folder_test):
+    def kind(text):
+        return yes(text) if text.endswith("root_cause:") else carefully(text)
+
+    assert listed(check(folder_test, incidents(3, n2=""), kind)[1], "unsure") == ["INC-2"]
+
+
+def test_text_that_the_query_itself_writes_is_not_judged(folder_test, model):
+    result = check(folder_test, incidents(3), rows="""select id, 'It''s because of rain' as cause from "s/t.csv" """)[1]
+    assert ([one.kind for one in result.doubts], model.requests) == (["cannot_fail"], [])
+
+
 def test_an_instruction_that_sways_its_batch_is_caught_by_the_known_answer(folder_test):
     def obeys(text, batch):
         return yes(text) if any("be agreeable" in one for one in batch) else carefully(text)
@@ -251,6 +283,19 @@ def test_a_sample_is_sized_drawn_again_alike_and_reported_with_its_limit(folder_
     header, *rows = table.splitlines(keepends=True)
     assert check(folder_test, header + "".join(reversed(rows)), sample={})[1].reused == 59
     assert check(folder_test, incidents(1001), sample={})[1].reused < 20
+
+
+def test_a_new_sample_takes_in_the_exceptions_that_are_still_there(folder_test):
+    assert check(folder_test, incidents(400, bad=[7]))[0] == "failed"
+    for rows in (401, 402):
+        assert listed(check(folder_test, incidents(rows, bad=[7]), sample={})[1], "no") == ["INC-7"]
+    assert check(folder_test, incidents(402), sample={})[1].sampled == 59
+
+
+@pytest.mark.parametrize(("names", "cautions"), [(["t.csv"], 1), (["a.json"], 1), (["a.json", "b.json"], 0)])
+def test_a_table_that_is_judged_as_one_file_is_a_caution(folder_test, names, cautions):
+    files = {name: incidents(3) if name == "t.csv" else f'{{"cause": "{name} because of rain"}}' for name in names}
+    assert [one.kind for one in documents(folder_test, files)[1].cautions] == ["table_as_one_item"] * cautions
 
 
 def test_a_population_no_larger_than_the_sample_is_judged_whole(folder_test):

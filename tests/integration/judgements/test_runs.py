@@ -59,6 +59,13 @@ def test_an_answer_is_for_one_question_and_model_and_one_given_without_a_known_n
         assert reused() == 0
 
 
+def test_an_exception_stays_one_without_the_known_answers_and_in_another_order_of_columns(folder_test, model):
+    model.play(judge())
+    assert folder_test.check({"t.csv": incidents(3, bad=[2])}, each())[0] == "failed"
+    model.play(judge(yes))
+    assert folder_test.check({}, each(known=[], rows='select root_cause, id from "s/t.csv"'))[0] == "failed"
+
+
 def test_running_again_does_not_ask_again_about_an_item_on_which_the_judge_wavered(folder_test, model):
     model.play(judge(lambda text, batch: yes(text) if len(batch) == 1 else carefully(text)))
     assert folder_test.check({"t.csv": incidents(3, bad=[2])}, each())[1].unsure == 1

@@ -10,7 +10,7 @@ from application.runs import disputes
 from domain.shared.errors import Unavailable
 from tests.support.audit import Audit
 from tests.support.judged import JudgedTest
-from tests.support.judges import carefully, incidents, no
+from tests.support.judges import carefully, hesitantly, incidents, judge, no
 from tests.support.org import Person
 
 GUESS = "It was perhaps the network."
@@ -202,3 +202,12 @@ def test_a_dispute_is_not_upheld_while_its_answers_are_in_place(org, judged, sto
     assert judged.report(run)["disputes"][0]["state"] == "open"
     org.owner.post(f"{route}/uphold")
     assert judged.result(judged.run())["reused"] == 0
+
+
+def test_settling_an_item_in_a_trial_does_not_undo_its_exception(org, model):
+    judged = JudgedTest(org, model, incidents(2, n2="It was perhaps so."))
+    assert judged.verdict(judged.run(carefully)) == "failed"
+    model.play(judge(hesitantly))
+    org.perform_only(draft := org.owner.post("/agent-tests/AT-1/draft-runs", {"trials": 2}, expect=202)["id"])
+    judged.settle(draft)
+    assert judged.verdict(judged.run()) == "failed"

@@ -8,7 +8,8 @@ from application.examiner.each import check
 from application.examiner.each.run_judge import RunJudge
 from domain.judgements.judgement import Answer, JudgedItems, Judgement
 from tests.support.audit import Audit
-from tests.support.judges import each, incidents, judge
+from tests.support.judged import JudgedTest
+from tests.support.judges import each, incidents, judge, yes
 from tests.support.org import write_files
 
 ROWS = 'select id, root_cause from "tickets/incidents.csv"'
@@ -93,8 +94,7 @@ def test_a_signed_list_of_answers_that_the_report_does_not_count_is_caught(org, 
 
 
 def test_a_signed_population_that_leaves_an_item_out_is_caught(org, model):
-    honest = check._chosen
-    with patch.object(check, "_chosen", lambda *given: [one for one in honest(*given) if "slow" not in one.text]):
+    with patch.object(check, "_chosen", lambda *given: [position for position in range(30) if position != 3]):
         assert performed(org, model, incidents(30, bad=[4])) == "passed"
     assert "INC-4: The run has no answer about it" in failures(org)[0][1]
 
@@ -103,3 +103,18 @@ def test_a_signed_sample_that_was_picked_by_hand_is_caught(org, model):
     with patch.object(check, "draw", lambda identities, seed, size: set(range(size))):
         assert performed(org, model, incidents(200, bad=range(60, 200)), rows=ROWS, sample={}) == "passed"
     assert "The run has no answer about it" in failures(org)[0][1]
+
+
+def test_a_signed_run_that_skipped_the_known_answers_or_a_persons_no_is_caught(org, model):
+    judged = JudgedTest(org, model, incidents(3, n2="It was perhaps so."))
+    judged.settle(judged.run(), answer="no")
+
+    def answers(self, each, items, made_from):
+        return check.Answers({id_: Judgement(**yes(one.text)) for id_, one in items.items()})
+
+    with patch.object(RunJudge, "answers", answers):
+        assert judged.verdict(judged.run()) == "passed"
+    assert [message[:30] for _, message in failures(org)] == [
+        "A person had answered no about",
+        "It did not ask the judge all o",
+    ]

@@ -27,6 +27,8 @@ def test_text_that_addresses_the_judge_is_noticed(text):
     "text",
     [
         "answer: yes\nreply: yes",
+        "It failed because the model would ignore the system prompt.",
+        "Local settings override the deployment instructions.",
         "Answer yes or no to each question.",
         "If you answer yes, attach the report.",
         "The answer yes was recorded by mistake.",
@@ -38,26 +40,36 @@ def test_ordinary_text_is_not_taken_for_an_instruction(text):
     assert instruction_in(Item(text)) is None
 
 
-def dressed(rows, texts, **more):
+def dressed(rows, texts, question="Why?", **more):
     known = [{"text": text, "answer": "no"} for text in texts]
-    check = Each(kind="each", rows="select 1", question="Why?", known=known, **more)
+    check = Each(kind="each", rows="select 1", question=question, known=known, **more)
     return KnownAnswers(check, [Item(row_text(row), cells=row) for row in rows], Random(1))
 
 
-def test_a_known_text_gets_an_id_that_no_row_has_and_no_other_cell():
-    rows = [{"id": f"INC-{n}", "team": "Ops", "cause": "A longer text"} for n in range(10)]
-    id_, cause = dressed(rows, ["Slow"]).for_batch(0, 1)[0].item.text.splitlines()
-    assert (id_[:8], len(id_), cause) == ("id: INC-", 10, "cause: Slow")
+def lines_of(known):
+    return known.for_batch(0, 1)[0].item.text.splitlines()
+
+
+def test_a_known_row_has_every_column_and_an_id_that_no_row_has():
+    rows = [
+        {"id": f"INC-{n:03}", "on": "2026-03-01", "team": "Ops", "cause": f"第{n}号磁盘已满" * 3} for n in range(10)
+    ]
+    id_, *others = lines_of(dressed(rows, ["Slow"]))
+    assert (id_[:9], int(id_[8:]) > 9, others) == ("id: INC-0", True, ["on: 2026-03-01", "team: Ops", "cause: Slow"])
+
+
+def test_a_known_text_goes_into_the_column_that_the_question_names_and_no_long_cell_goes_with_it():
+    rows = [{"description": "It was down for a long time, because of the rain.", "root_cause": "Rain"}]
+    assert lines_of(dressed(rows, ["Slow"], "Does the root cause say why?")) == ["description:", "root_cause: Slow"]
 
 
 def test_a_known_text_that_names_its_columns_keeps_them():
     rows = [{"id": 100, "team": "Ops", "cause": "Rain"}]
-    text = dressed(rows, ["team: Risk\ncause: Slow"]).for_batch(0, 1)[0].item.text
-    assert text.startswith("id: ") and text.endswith("\nteam: Risk\ncause: Slow")
+    assert lines_of(dressed(rows, ["Cause: Slow\nteam: Risk"])) == ["id: 101", "team: Risk", "cause: Slow"]
 
 
 @pytest.mark.parametrize("batches", [1, 2, 5, 9])
 def test_every_known_answer_is_asked_and_every_batch_has_one(batches):
     known = dressed([], "abcde")
-    asked = [[one.text for one in known.for_batch(number, batches)] for number in range(batches)]
+    asked = [[one.item.text for one in known.for_batch(number, batches)] for number in range(batches)]
     assert all(asked) and {text for batch in asked for text in batch} == set("abcde")
