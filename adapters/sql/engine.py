@@ -4,7 +4,7 @@ import json
 import re
 import tempfile
 import threading
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
@@ -15,7 +15,7 @@ from uuid import uuid4
 
 from adapters.sql import reach, rules
 from adapters.sql.aliases import Aliases, deciding_names
-from adapters.sql.certainty.checks import cannot_fail
+from adapters.sql.certainty.checks import prove
 from adapters.sql.errors import in_plain_words
 from adapters.sql.pool import Pool
 from adapters.sql.quoting import quoted
@@ -24,7 +24,9 @@ from adapters.sql.syntax_tree import Node, without_ctes
 from application.ports.blob import Blob
 from application.ports.sql import (
     Accounting,
+    CanFail,
     ColumnProfile,
+    Columns,
     Concern,
     Goal,
     ListedRow,
@@ -36,7 +38,7 @@ from application.ports.sql import (
 from domain.runs.accounting import Reconciliation
 from domain.shared.errors import Invalid, at
 from domain.shared.window import EVERYTHING, Window
-from domain.sources.table import Statement, Table
+from domain.sources.table import ColumnKind, Statement, Table
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -186,12 +188,15 @@ class DuckSql:
         except RecursionError:
             raise Invalid("The query is nested too deeply.") from None
 
-    def cannot_fail(self, statement: Statement, goal: Goal, columns: Mapping[str, Collection[str]]) -> bool:
-        known = tuple((table, frozenset(map(str.lower, names))) for table, names in columns.items())
+    def how_it_can_fail(self, statement: Statement, goal: Goal, columns: Columns) -> CanFail:
+        known = tuple((table, tuple(kinds.items())) for table, kinds in columns.items())
         return self._proved(statement.sql, goal, known)
 
-    def _prove(self, sql: str, goal: Goal, columns: tuple[tuple[str, frozenset[str]], ...]) -> bool:
-        return cannot_fail(self._tree(sql), goal, dict(columns))
+    def _prove(
+        self, sql: str, goal: Goal, columns: tuple[tuple[str, tuple[tuple[str, ColumnKind | None], ...]], ...]
+    ) -> CanFail:
+        known = {table: {name.lower(): kind for name, kind in kinds} for table, kinds in columns}
+        return prove(self._tree(sql), goal, known)
 
     def only_grows(self, statement: Statement, table: str) -> bool:
         query = without_ctes(self._tree(statement.sql), {})

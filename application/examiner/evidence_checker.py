@@ -50,13 +50,17 @@ class EvidenceChecker:
         check: EvidenceCheck | MetricCheck,
         expected: Mapping[str, ColumnKind],
         searches: SearchCache | None = None,
+        *,
+        in_a_guard: bool = False,
     ) -> Checked:
         if isinstance(check, Search):
-            result: Checked = run_search(self.files, check, strict=self.rules.strict, cache=searches)
+            result: Checked = run_search(
+                self.files, check, strict=self.rules.strict, cache=searches, in_a_guard=in_a_guard
+            )
         elif isinstance(check, Each):
             result = self._each(check, expected)
         else:
-            result = self._query(check, expected)
+            result = self._query(check, expected, in_a_guard)
         wants_a_match = isinstance(check, Search) and check.expect != "none"
         if not self.rules.accounting or result.state is not (State.FAILS if wants_a_match else State.HOLDS):
             return result
@@ -73,8 +77,10 @@ class EvidenceChecker:
             self._judged[key], self._read_by[key[0]] = run_each(self.judge, checker, self.files, check, expected)
         return self._judged[key]
 
-    def _query(self, check: Every | Value | MetricCheck, expected: Mapping[str, ColumnKind]) -> Checked:
-        checker = SqlChecker(self.sql, self.tables, self.rules, self.query_timeout)
+    def _query(
+        self, check: Every | Value | MetricCheck, expected: Mapping[str, ColumnKind], in_a_guard: bool
+    ) -> Checked:
+        checker = SqlChecker(self.sql, self.tables, self.rules, self.query_timeout, in_a_guard)
         result, loaded = (
             run_metric_check(checker, self.files, check)
             if isinstance(check, MetricCheck)

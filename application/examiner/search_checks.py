@@ -7,7 +7,7 @@ from application.examiner import file_remarks
 from application.examiner.file_remarks import Raised
 from application.examiner.scanning import Hits, scan, show_hit
 from application.examiner.search_cache import SearchCache
-from application.inspections.cannot_fail import doubt_of_a_search
+from application.inspections.cannot_fail import remark_on_a_search
 from application.sources.files import Files
 from application.sources.scope import Beside, Selection
 from domain.inspections.evidence_checks import Search
@@ -20,7 +20,9 @@ from domain.sources.snapshot import File
 EXAMPLES = 10
 
 
-def run_search(files: Files, check: Search, *, strict: bool, cache: SearchCache | None = None) -> SearchResult:
+def run_search(
+    files: Files, check: Search, *, strict: bool, cache: SearchCache | None = None, in_a_guard: bool = False
+) -> SearchResult:
     try:
         selection = files.select(check.path)
         search = partial(scan, files, pattern=check.pattern, keep=EXAMPLES, hidden_too=check.expect == "none")
@@ -29,8 +31,8 @@ def run_search(files: Files, check: Search, *, strict: bool, cache: SearchCache 
         return SearchResult(**dict(check), state=State.INVALID, detail=error.message)
     state, detail = _judge(files, check, selection, hits)
     facts: dict[str, object] = {"state": state, "detail": detail}
-    if files.accounting and state is State.HOLDS and (doubt := doubt_of_a_search(check)):
-        facts = {"state": State.UNDETERMINED, "detail": doubt.message, "doubts": (doubt,)}
+    if files.accounting and state is State.HOLDS and (remark := remark_on_a_search(check)):
+        facts |= file_remarks.as_facts([Raised(remark, is_a_doubt=not in_a_guard)], strict=strict)
     elif files.accounting and (state in (State.HOLDS, State.FAILS) or selection.is_empty):
         facts |= file_remarks.as_facts(_raised(files, check, selection, hits, state), strict=strict)
     return SearchResult(

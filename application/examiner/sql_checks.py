@@ -10,9 +10,9 @@ from application.examiner import file_remarks, remarks
 from application.examiner.table_problems import column_kinds, empty_file, unsafe_use
 from application.examiner.table_scope import TableScope
 from application.examiner.tables import Loaded, Missing, Tables
-from application.inspections.cannot_fail import doubt_of_a_query
+from application.inspections.cannot_fail import how_it_can_fail, remark_on_a_query
 from application.ports.files import Unreadable
-from application.ports.sql import Goal, QueryFailed, Sql
+from application.ports.sql import CanFail, Goal, QueryFailed, Sql
 from domain.inspections.evidence_checks import CheckOptions, Each, Every, Op, Value
 from domain.runs.accounting import Reconciliation, Remark
 from domain.runs.finding import EveryResult, State, ValueResult
@@ -44,6 +44,7 @@ class SqlChecker:
     rules: Rules
     timeout: Callable[[float], float]
     """The seconds that this many queries may take."""
+    in_a_guard: bool = False
 
     def run(
         self, check: Every | Value, expected: Mapping[str, ColumnKind]
@@ -94,7 +95,8 @@ class SqlChecker:
         facts, goal = evaluate(statement)
         if goal and self.rules.accounting:
             goal = replace(goal, met=facts["state"] is State.HOLDS)
-            facts |= self._accounted(statement, loaded, goal)
+            accounted = self._accounted(statement, loaded, goal)
+            facts |= accounted | {"cautions": [*facts.get("cautions", ()), *accounted.get("cautions", ())]}
         return facts, goal
 
     def _with_files(
@@ -133,9 +135,12 @@ class SqlChecker:
             return facts, None
         if self.rules.accounting and facts["state"] is State.HOLDS:
             loaded = self.tables.load(statement)
-            columns = {name: [column.name for column in found.table.columns] for name, found in loaded.items()}
-            if doubt := doubt_of_a_query(self.sql, check, statement, columns, held=facts.get("population") != 0):
-                return facts | _doubted([doubt]), None
+            columns = {name: {one.name: one.kind for one in found.table.columns} for name, found in loaded.items()}
+            can_fail = how_it_can_fail(self.sql, check, columns, held=facts.get("population") != 0)
+            if remark := remark_on_a_query(check, can_fail):
+                if self.rules.strict or (can_fail is CanFail.NEVER and not self.in_a_guard):
+                    return facts | _doubted([remark]), None
+                facts["cautions"] = [remark]
         return facts, goal
 
     def _every(self, check: Every, statement: Statement) -> tuple[Facts, Goal]:

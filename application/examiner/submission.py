@@ -10,10 +10,11 @@ from pydantic import Field, StringConstraints, TypeAdapter, ValidationError
 
 from application.examiner.evidence_checker import EvidenceChecker
 from application.inspections import cannot_fail
+from application.ports.sql import CanFail
 from application.shared.inputs import explain
 from domain.inspections.evidence_checks import CheckOptions, Evidence
 from domain.judgements.judgement import Answer
-from domain.runs.computation import is_a_computation, objection_with_computations
+from domain.runs.computation import is_a_computation, is_redone_by, objection_with_computations
 from domain.runs.finding import (
     CheckResult,
     EachResult,
@@ -25,10 +26,13 @@ from domain.runs.finding import (
     SqlResult,
     State,
     Tested,
+    ValueResult,
     is_against,
 )
 from domain.runs.report import Instruction
 from domain.shared.event import Input
+from domain.shared.normal_form import compile_pattern
+from domain.shared.pattern_emptiness import matches_any_words
 from domain.shared.text import Prose, fold
 
 NAME = "submit_findings"
@@ -62,6 +66,14 @@ class Submission(Input):
 
 _NAMES_A_CHECK = re.compile(r'"kind": "(every|value|search|each)"')
 _ITEMS_SHOWN = 10
+_NO_REPLACEMENT = (
+    "A check of this finding did not hold. One that tests no column, or a pattern that any text matches, cannot take "
+    "its place."
+)
+_ONLY_THE_TIME = (
+    "A check uses no value of its table. To compute with a document's dates, leave out the FROM, and quote the "
+    "passages that give them."
+)
 _SUBMISSION = TypeAdapter(Submission)
 
 
@@ -129,15 +141,17 @@ class Submissions:
     def _test(self, proposed: ProposedFinding) -> tuple[Finding, str | None]:
         results = tuple(map(self._checker.test, proposed.evidence))
         against = self._against[_key(proposed.criterion)]
-        failed = list(against)
-        if any(map(is_a_computation, results)):  # A computation may take the place of another, and of nothing else.
-            failed = [result for result in against if not is_a_computation(result)]
+        failed = [result for result in against if not is_redone_by(result, results, self._pass_criteria)]
         once_failed = bool(failed) or _key(proposed.criterion) in self._reported_failing
         problem = objection_with_computations(proposed.outcome, results, self._pass_criteria, once_failed=once_failed)
         if once_failed and not problem and proposed.outcome is Outcome.MET and all(map(self._is_vacuous, results)):
-            problem = "A check of this finding did not hold, and one that tests no column cannot take its place."
-        if any(map(_cannot_fail, results)):
-            problem = "A check that cannot fail shows nothing. Replace it with one that tests the condition."
+            problem = _NO_REPLACEMENT
+        elif problem and proposed.outcome is Outcome.MET and any(map(is_a_computation, failed)):
+            problem += " A computation that did not hold can be mended only with the same dates and numbers."
+        if any(_tests_only_the_time(self._checker, result) for result in results):
+            problem = _ONLY_THE_TIME
+        if any(map(_shows_nothing, results)):
+            problem = "A check that cannot fail shows nothing. Leave it out, or give one that tests the condition."
         if any(isinstance(item, CheckOptions) and item.allows_any_empty for item in proposed.evidence):
             problem = "Only a person may mark a check `may_be_empty`."
         against += [result for result in results if _counts_against_met(result) and result not in against]
@@ -156,21 +170,30 @@ class Submissions:
             return True
         if isinstance(result, EveryResult):
             return not self._checker.sql.parse(result.rows, check=True, holds=result.holds).tested
+        if isinstance(result, SearchResult):
+            return result.expect != "none" and matches_any_words(compile_pattern(result.pattern))
         return isinstance(result, ReadingResult)
+
+
+def _tests_only_the_time(checker: EvidenceChecker, result: Tested) -> bool:
+    """With a FROM that it does not use, a computation would escape the rule that quotes give its dates."""
+    if not (isinstance(result, EveryResult | ValueResult) and result.state is State.HOLDS and result.table_rows):
+        return False
+    return cannot_fail.how_it_can_fail(checker.sql, result, {}, held=True) is CanFail.WITH_TIME
 
 
 def _counts_against_met(result: Tested) -> bool:
     """Whether a result counts against `met`. A mistyped path does not; an unread file or an unsafe column does."""
     blocked = isinstance(result, CheckResult) and result.state is State.UNDETERMINED and not result.missing
-    return (blocked and not _cannot_fail(result)) or is_against(result)
+    return (blocked and not _shows_nothing(result)) or is_against(result)
 
 
-def _cannot_fail(result: Tested) -> bool:
+def _shows_nothing(result: Tested) -> bool:
     return isinstance(result, CheckResult) and any(doubt.kind == cannot_fail.KIND for doubt in result.doubts)
 
 
 def _key(criterion: str) -> str:
-    return fold(criterion).rstrip(". ")
+    return fold(criterion).rstrip(". ") or fold(criterion)
 
 
 def _true_result(result: Tested) -> str:

@@ -176,11 +176,11 @@ class SearchFiles(Tool):
 def _first_rows(page: ResultPage, lines: Iterator[str]) -> list[str]:
     """All rows where the query has narrowed them down, and otherwise a few that show their shape."""
     names = [column.name for column in page.columns]
-    are_records = "_row" in names
+    is_wide = len(names) > _NARROW_COLUMNS
+    are_records = is_wide or "_row" in names
     is_short = page.total <= (_ROWS_A_PAGE if are_records else _ROWS_OF_A_WHOLE_RESULT)
     rows = list(islice(lines, None if is_short else _ROWS_OF_A_LONG_RESULT))
-    is_narrowed = not are_records or len(names) <= _NARROW_COLUMNS
-    if is_short and (is_narrowed or sum(map(len, rows)) <= _CHARACTERS_OF_RECORDS):
+    if is_short and (not is_wide or sum(map(len, rows)) <= _CHARACTERS_OF_RECORDS):
         return rows
     sizes = accumulate(map(len, rows[:_ROWS_OF_A_LONG_RESULT]))
     return rows[: max(1, sum(size <= _CHARACTERS_OF_A_SAMPLE for size in sizes))]

@@ -1,9 +1,10 @@
 """Queries on a snapshot's tables."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime
+from enum import Enum, auto
 from typing import Literal, Protocol
 
 from pydantic import JsonValue
@@ -12,7 +13,10 @@ from application.ports.blob import Blob
 from domain.inspections.evidence_checks import Op
 from domain.runs.accounting import Reconciliation
 from domain.shared.window import Window
-from domain.sources.table import Statement, Table
+from domain.sources.table import ColumnKind, Statement, Table
+
+Columns = Mapping[str, Mapping[str, ColumnKind | None]]
+"""By table, for the tables that are known."""
 
 
 class QueryFailed(Exception):
@@ -52,6 +56,16 @@ class Goal:
     met: bool = True
     """By the query as it is written."""
     unmatched_expected: bool = False
+
+
+class CanFail(Enum):
+    ON_DATA = auto()
+    """Also where nothing could be proved."""
+    WITH_TIME = auto()
+    """It tests `as_of()`, and no value of a file."""
+    WITHOUT_ROWS = auto()
+    """Only as no data, where its filters or joins leave no row."""
+    NEVER = auto()
 
 
 @dataclass(frozen=True)
@@ -129,11 +143,8 @@ class Sql(Protocol):
     def parse(self, sql: str, *, check: bool, holds: str | None = None, may_read_nothing: bool = False) -> Statement:
         """Refuse anything but a single permitted SELECT. With `holds`, build the statement for `SqlSession.tally`."""
 
-    def cannot_fail(self, statement: Statement, goal: Goal, columns: Mapping[str, Collection[str]]) -> bool:
-        """Whether a check is sure to meet its goal on any data in which it has something to test. It reads no data.
-
-        `columns` has those of the tables that are known. `goal.met` says that it has been met on some row.
-        """
+    def how_it_can_fail(self, statement: Statement, goal: Goal, columns: Columns) -> CanFail:
+        """From the check's text, with no data read. `goal.met` says that it has been met on some row."""
 
     def only_grows(self, statement: Statement, table: str) -> bool:
         """Whether more rows in the table can only add to the exceptions of an `every` check, or raise a count."""

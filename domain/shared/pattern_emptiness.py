@@ -1,4 +1,4 @@
-"""Recognising a pattern that no text can match, such as `costs $100`, whose `$` is the end of a line."""
+"""Recognising a pattern that says nothing of a text: `.`, or `costs $100`, whose `$` is the end of a line."""
 
 import re
 from collections.abc import Iterator
@@ -30,6 +30,12 @@ _SAMPLES = {
     _BREAK: b"\n",
     _OTHER: bytes(code for code in range(128) if code not in _WORD_CHARACTERS + b"\n"),
 }
+_MEANINGLESS = (b"zqx", b"Wvk jyq, pfh 7.")
+
+
+def matches_any_words(pattern: "re2._Regexp") -> bool:
+    """Judged by made-up texts that share no word or shape."""
+    return all(map(pattern.search, _MEANINGLESS))
 
 
 def never_matches(pattern: "re2._Regexp") -> bool:

@@ -26,8 +26,8 @@ class Group:
         taken = terms.make("and", kept, terms.is_filled(value))
         count = self._count(taken)
         is_none = terms.compare(count, terms.number(0), 0)
-        filled = [terms.is_filled(one) for one in terms.parts(value) if one.op == "variable"]
-        if follows(terms, [*self._premises, *filled], taken):
+        inputs = [one for one in terms.parts(value) if one.op == "variable"] or [value]
+        if follows(terms, [*self._premises, *map(terms.is_filled, inputs)], taken):
             self._nothing_to_test.append(is_none)
         name_of = (name, self._size, value, kept, distinct)
         if name in ("count_star", "count"):
@@ -40,7 +40,9 @@ class Group:
         if name.startswith("bool"):
             value = terms.is_true(value)
         low, high = self._bounds(value, taken)
-        if name != "sum":
+        if name != "sum" and not value.varies:
+            result = value
+        elif name != "sum":
             result = terms.variable(*name_of, traits=Traits("never", low, high))
         elif low == high and not distinct:
             result = terms.make("*", terms.number(Fraction(low)), count)

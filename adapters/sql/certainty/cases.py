@@ -54,7 +54,10 @@ def follows(terms: Terms, premises: Sequence[Term], claim: Term) -> bool:
 
 
 class _Case:
-    """Makes the given choices and then the first of each new one, and leaves the other new ones waiting."""
+    """One case: a choice at each point where a value may be NULL or not, or may compare in several ways.
+
+    It replays `choices`. At each further point it takes the first option, and adds the others to `waiting` as cases.
+    """
 
     def __init__(self, terms: Terms, choices: list[int], waiting: list[list[int]]) -> None:
         self._terms = terms
@@ -108,6 +111,10 @@ class _Case:
                 left = self._value(first)
                 right = left and self._value(second)
                 return left and right and self._combine(term, left, right)
+            case "rounded", [inner] if value := self._value(inner):
+                # Rounding never passes a whole number.
+                low, high = (_whole_below(self._lowest(one)) for one in (value, value.times(-_ONE)))
+                self._limits[_unknown(term).parts] = (low, 0), (-high, 0)
         if term.traits.word:
             self._words[_unknown(term)] = term.traits.word
         if term.traits.nulls == "with its arguments":
@@ -175,6 +182,10 @@ class _Case:
             if factor < 0 and term.traits.ceiling and (ceiling := self._value(term.traits.ceiling)):
                 return max(lowest, self._lowest(value.plus(_unknown(term), -factor).plus(ceiling, factor)))
         return lowest
+
+
+def _whole_below(bound: Bound) -> Bound:
+    return bound if bound == -inf else Fraction(floor(bound))
 
 
 def _of(truth: bool) -> _Sum:

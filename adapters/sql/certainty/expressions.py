@@ -33,7 +33,13 @@ _TRAITS = (
     | dict.fromkeys(("~~", "~~*", "starts_with", "ends_with", "regexp_matches", "regexp_full_match"), _TRUTH)
 )
 _MATCH_ANY_TEXT = {"~~": "%+", "~~*": "%+", "starts_with": "", "ends_with": "", "regexp_matches": r"\^?(\.\*)?"}
-SCALARS = frozenset({*_TRAITS, "+", "-", "*", "/", "if", "nullif", "greatest", "least", "!~~", "!~~*"})
+_OF_TIME = (
+    "as_of date_diff datediff date_sub datesub date_add date_part date_trunc age epoch year month day make_date "
+    "make_timestamp strptime to_years to_months to_weeks to_days to_hours to_minutes to_seconds trunc"
+)
+SCALARS = frozenset(
+    {*_TRAITS, *_OF_TIME.split(), "+", "-", "*", "/", "//", "if", "nullif", "greatest", "least", "!~~", "!~~*"}
+)
 _NUMERIC_TYPES = ("integer", "int", "bigint", "smallint", "tinyint", "hugeint", "double", "float", "decimal", "numeric")
 _EXACT_NUMBER = re.compile(r"-?(?=[\d.]{1,16}$)\d+(\.\d+)?")
 # A boolean or a date can be written in several ways, so such texts may be equal though they are spelt differently.
@@ -141,6 +147,8 @@ def _cast(terms: Terms, node: Node, value: Term) -> Term:
 
 def _call(node: Node, scope: Scope) -> Term:
     terms, name = scope.terms, function_name(node)
+    if name == "as_of":
+        return terms.as_of
     is_plain = not (node.keys() & {"schema", "filter"} or node["distinct"] or "orders" in node.get("order_bys", {}))
     if not is_plain or name in SPREADING or "arguments" not in node or any("name" in one for one in node["arguments"]):
         return _as_written(node, scope)
@@ -150,6 +158,9 @@ def _call(node: Node, scope: Scope) -> Term:
             return terms.make(name, *given)
         case "-", [only]:
             return terms.make("-", terms.number(0), only)
+        case "round" | "floor" | "ceil", [value, *digits] if all(one.op == "number" for one in digits):
+            if not any(str(one.data).startswith("-") for one in digits):
+                return terms.make("rounded", value, data=(name, *digits), traits=_STRICT)
         case "nullif", [value, other]:
             return terms.make("if", terms.compare(value, other, 0), terms.null, value)
         case "greatest" | "least", [first, second]:

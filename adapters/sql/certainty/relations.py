@@ -1,6 +1,6 @@
 """Following a query's names to the columns behind them, and collecting what is true of each of its rows."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -9,9 +9,11 @@ from adapters.sql.certainty.expressions import SCALARS, translate
 from adapters.sql.certainty.terms import Term, Terms, Traits, Undecided
 from adapters.sql.rules import SPREADING
 from adapters.sql.syntax_tree import Node, arguments, function_name, walk
-from domain.sources.table import LISTING
+from application.ports.sql import Columns
+from domain.sources.table import LISTING, ColumnKind
 
 _FILLED = Traits("never")
+_BOOLEAN = Traits(low=0, high=1, is_whole=True)
 _OF_EACH_TABLE = {"_file": _FILLED, "_row": Traits("never", low=1, is_whole=True)}
 _OF_THE_LISTING = {"path": _FILLED, "form": _FILLED, "size": Traits("never", low=0, is_whole=True)}
 _OF_A_PLAIN_STAR = {"class", "type", "columns", "relation_name", "exclude_list"}
@@ -19,8 +21,8 @@ _OF_A_PLAIN_STAR = {"class", "type", "columns", "relation_name", "exclude_list"}
 
 @dataclass
 class Context:
-    columns: Mapping[str, Collection[str]]
-    """Of the tables whose columns are known, in lower case."""
+    columns: Columns
+    """Their names are in lower case."""
     population: Node | None = None
     """The query `rows`. A check is refused where it has two columns with a name that `holds` uses."""
     is_in_a_subquery: bool = False
@@ -62,7 +64,8 @@ class _Table(Relation):
         return name in self._traits or (name in self._columns if self._columns else None)
 
     def column(self, name: str) -> Term:
-        return self.terms.variable(self, name, traits=self._traits.get(name, Traits()))
+        is_boolean = self._columns and self._columns.get(name) is ColumnKind.BOOLEAN
+        return self.terms.variable(self, name, traits=self._traits.get(name, _BOOLEAN if is_boolean else Traits()))
 
 
 class _Optional(Relation):

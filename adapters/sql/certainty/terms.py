@@ -41,7 +41,7 @@ class Term:
     data: Hashable
     traits: Traits
     varies: bool
-    """It depends on the data or the time."""
+    """It depends on the data."""
     is_whole: bool
 
 
@@ -52,6 +52,7 @@ class Terms:
         self._made: dict[Hashable, Term] = {}
         self._steps = 0
         self.null = self.make("null")
+        self.as_of = self.make("as_of", traits=Traits("never"))
         self.false, self.true = self.number(0), self.number(1)
 
     def step(self) -> None:

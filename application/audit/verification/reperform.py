@@ -133,7 +133,8 @@ class Reperformer:
         if (files := self._event_contents.files_of(run.snapshot, is_accounted)) is None:
             raise _gone()
         rules = rules_for(run, examination.method) if is_accounted else Rules(accounting=False)
-        for then, now in self._all_again(run, files, results, rules, examination.versions.get("readers")):
+        guards = [one for finding in examination.findings if finding.guard for one in finding.evidence]
+        for then, now in self._all_again(run, files, results, rules, examination.versions.get("readers"), guards):
             self._result.checks += 1
             yield from ((None, problem) for problem in now.get("problems", ()))
             if {name: now[name] for name in _COMPARED.keys() & now.keys()} != then.model_dump(include=_COMPARED):
@@ -164,15 +165,23 @@ class Reperformer:
             self._result.warn(f"A pass of {test} by earlier rules is open to doubt by today's. {doubt}")
 
     def _all_again(
-        self, run: Run, files: Files, results: Sequence[Tested], rules: Rules, readers: str | None
+        self,
+        run: Run,
+        files: Files,
+        results: Sequence[Tested],
+        rules: Rules,
+        readers: str | None,
+        guards: Sequence[Tested] = (),
     ) -> Iterator[tuple[Tested, Figures]]:
         with self._engine.sql.session(run.as_of) as session:
             tables = Tables(files, session, partial(self._table, readers))
             checker = EvidenceChecker(self._engine.sql, files, tables, self._engine.query_seconds, rules)
             for then in results:
-                yield then, self._again(run, checker, then, readers)
+                yield then, self._again(run, checker, then, readers, any(one is then for one in guards))
 
-    def _again(self, run: Run, checker: EvidenceChecker, then: Tested, readers: str | None) -> Figures:
+    def _again(
+        self, run: Run, checker: EvidenceChecker, then: Tested, readers: str | None, in_a_guard: bool
+    ) -> Figures:
         if isinstance(then, QuoteResult):
             return _quote_again(checker.files, then).model_dump()
         if isinstance(then, ReadResult):
@@ -182,9 +191,10 @@ class Reperformer:
         check = check_of(then)
         asked = check.model_dump_json()
         moment = run.as_of if "as_of" in asked.lower() or check.kind == "metric" else None
-        key = f"{run.snapshot} {asked} {moment} {checker.rules} {readers}"
+        key = f"{run.snapshot} {asked} {moment} {checker.rules} {readers} {in_a_guard}"
         if key not in self._figures:
-            self._figures[key] = checker.check(check, {}).model_dump(include=_COMPARED | {"detail": True})
+            now = checker.check(check, {}, in_a_guard=in_a_guard)
+            self._figures[key] = now.model_dump(include=_COMPARED | {"detail": True})
             _trim(self._figures, _CACHED_RESULTS)
         return self._figures[key]
 

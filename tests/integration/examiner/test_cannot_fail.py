@@ -11,12 +11,17 @@ from adapters.sql.engine import DuckSql
 from application.inspections.cannot_fail import doubt_before_a_run
 from domain.inspections.evidence_checks import EvidenceCheck
 from domain.shared.errors import Invalid
+from domain.sources.table import ColumnKind
+from tests.support.audit import Audit
 from tests.support.folder_runs import every, quote, search, value
 from tests.support.org import EVERY_OWNED
 from tests.support.scripted_model import finding, submit
 
 T, U = '"s/t.csv"', '"s/u.csv"'
-COLUMNS = {"s/t.csv": ["id", "x", "y", "s", "ok"], "s/u.csv": ["id", "z"]}
+COLUMNS = {
+    "s/t.csv": dict.fromkeys(["id", "x", "y", "s"], ColumnKind.TEXT) | {"ok": ColumnKind.BOOLEAN},
+    "s/u.csv": dict.fromkeys(["id", "z"], ColumnKind.TEXT),
+}
 FILES = {"t.csv": "id,owner\nINC-1,Ops\nINC-2,Risk\n", "policy.md": "Reviews are yearly.\n"}
 CHECK = TypeAdapter(EvidenceCheck)
 
@@ -67,6 +72,12 @@ CANNOT_FAIL = [
     number("sum(case when ok then 0 else 0 end)", "eq", 0),
     number("max(x)", "lte", 72, "where x <= 72"),
     number("min(length(s))", "gte", 0),
+    number("count(*)", "gte", 0, "having count(*) > 5"),
+    number("1", "eq", 1, "where id = 'INC-1'"),
+    *(number("round(100.0 * count(x) / count(*), 1)", *goal) for goal in [("gte", 0), ("lte", 100)]),
+    *(number(*goal) for goal in [("avg(ok::int)", "gte", 0), ("avg(ok::int)", "lte", 1), ("sum(ok::int)", "gte", 0)]),
+    every("g <= 30", f"select date_diff('day', x, y) as g from {T} where date_diff('day', x, y) <= 30"),
+    every("as_of() is not null"),
     value(f"select (select count(*) from {T}) - (select count(*) from {T})", "eq", 0),
     *(search(pattern, "none") for pattern in [r"[^\s\S]", "costs $100", "a^b", r"a\bb", r"x\A", r"(a$b|\b\B)c*"]),
 ]
@@ -95,9 +106,12 @@ CAN_FAIL = [
     every("true", f"from {T} where false"),
     every("false", f"from {T} where x is null", may_be_empty=True),
     *(number("count(*)", *goal) for goal in [("gte", 1), ("gt", 0), ("ne", 0), ("eq", 0), ("lte", 10**9)]),
-    number("count(*)", "gte", 0, "having count(*) > 5"),
     number("count(*)", "gte", 1, "where false"),
-    number("1", "eq", 1, "where id = 'INC-1'"),
+    number("round(100.0 * count(x) / count(*), 1)", "gt", 0),
+    number("round(least(coalesce(max(x), 0), 95), -1)", "lte", 95),
+    number("round(least(coalesce(max(x), 0), 0.6))", "lte", 0.6),
+    number("avg(ok::int)", "gte", 0.95),
+    number("avg(x::int)", "gte", 0),
     number("max(case when ok then 1 end)", "eq", 1),
     number("coalesce(max(length(s)), -1)", "gte", 0),
     number("count(*) - count(x)", "eq", 0),
@@ -168,6 +182,57 @@ def test_a_procedure_with_one_still_applies_and_is_undetermined_but_a_strict_one
     assert (verdict, [doubt.kind for doubt in result.doubts]) == ("error", ["cannot_fail"])
     with pytest.raises(Invalid, match="cannot fail"):
         folder_test.apply(FILES, strict=True, procedure=[{"criterion": "It holds", "evidence": [check]}])
+
+
+@pytest.mark.parametrize(
+    "exists", [every("true", f"from {T} where id = 'INC-2'"), number("1", "eq", 1, "where id = 'INC-2'")]
+)
+def test_a_check_that_fails_only_without_rows_is_a_caution_unless_the_test_is_strict(folder_test, exists):
+    verdict, result = folder_test.check(FILES, exists)
+    assert (verdict, [caution.kind for caution in result.cautions]) == ("passed", ["cannot_fail"])
+    assert folder_test.check({"t.csv": "id,owner\nINC-1,Ops\n"}, exists)[0] == "failed"
+    with pytest.raises(Invalid, match="cannot fail"):
+        folder_test.apply(FILES, strict=True, procedure=[{"criterion": "It holds", "evidence": [exists]}])
+
+
+def test_one_in_a_guard_is_a_caution_so_a_failure_stands_and_is_verified_offline(org):
+    checks = [EVERY_OWNED | {"holds": "true"}, search("costs $100", "none", "tickets")]
+    guard = {"criterion": "The columns exist", "guard": True, "evidence": checks}
+    org.add_test(procedure=[guard, {"criterion": "All are owned", "evidence": [EVERY_OWNED, *checks]}])
+    report = org.run()
+    in_the_guard, outside = (finding["evidence"][-2:] for finding in report["findings"])
+    assert [(one["state"], len(one["cautions"])) for one in in_the_guard] == [("holds", 1)] * 2
+    assert [one["state"] for one in outside] == ["undetermined"] * 2
+    assert (report["verdict"], Audit(org).verify().failures) == ("failed", [])
+
+
+@pytest.mark.parametrize(
+    ("check", "told"),
+    [
+        (number("date_diff('day', date '2026-03-01', date '2026-03-02')", "lte", 30, "where _row = 2"), "cannot fail"),
+        (number("max(date_diff('day', date '2026-03-01', date '2026-03-02')) / 7", "lte", 30), "cannot fail"),
+        (number("max(date_diff('year', date '2026-03-01', as_of()))", "lte", 99), "uses no value of its table"),
+        (every("as_of() < date '2026-03-01' + interval 99 year"), "uses no value of its table"),
+    ],
+)
+def test_the_agent_cannot_give_literals_a_table_that_they_do_not_use(folder_test, check, told):
+    assert told in folder_test.told(FILES, submit(finding("met", check)))
+
+
+@pytest.mark.parametrize(("pattern", "verdict"), [(".", "error"), (r"\w+", "error"), ("yearly", "passed")])
+def test_a_pattern_that_any_text_matches_cannot_take_the_place_of_a_failed_check(folder_test, pattern, verdict):
+    script = [submit(finding("met", search(one, "every", "s/policy.md"))) for one in ("annual", pattern)]
+    assert folder_test.agent(FILES, *script).verdict == verdict
+
+
+def test_the_agent_may_show_that_a_file_is_not_empty(folder_test):
+    assert folder_test.agent(FILES, submit(finding("met", search(r"\S", "every")))).verdict == "passed"
+
+
+def test_a_failed_check_under_a_criterion_of_full_stops_cannot_be_dropped(folder_test):
+    failed = finding("met", every("owner = 'Ops'"), criterion="...")
+    folder_test.agent(FILES, submit(failed), submit(finding("met", every("owner is not null"))))
+    assert 'The finding "..." is missing' in folder_test.model.told(2)
 
 
 def test_the_agent_is_told_what_to_do_and_it_does_not_count_as_a_failed_check(folder_test):

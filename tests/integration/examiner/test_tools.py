@@ -132,9 +132,11 @@ def test_a_grouped_result_is_shown_whole(folder_test):
     assert told.count('["Team ') == 66 and "Cut" not in told
 
 
-def test_of_a_wide_table_the_whole_profile_and_a_few_rows_are_shown(folder_test):
+@pytest.mark.parametrize("selected", ["*", "* exclude (_row)"])
+def test_of_a_wide_table_the_whole_profile_and_a_few_rows_are_shown(folder_test, selected):
     rows = [[f"c{n}" for n in range(40)], *([f"a value in row {row}"] * 40 for row in range(30))]
-    told = folder_test.told({"t.csv": "\n".join(map(",".join, rows))}, use("query", sql='select * from "s/t.csv"'))
+    files = {"t.csv": "\n".join(map(",".join, rows))}
+    told = folder_test.told(files, use("query", sql=f'select {selected} from "s/t.csv"'))
     assert "- c39: VARCHAR" in told and "rows 1 to 3 of 30" in told and len(told) < 4000
 
 

@@ -8,11 +8,11 @@ from domain.runs.finding import Outcome, QuoteResult, ValueResult
 FIRST_OF_MARCH = "select date_diff('day', date '2026-03-01', as_of())"
 
 
-def objection(sql, text, pass_criteria=""):
+def objection(sql, text, pass_criteria="", *, more=(), threshold=1, value=None):
     held = {"state": "holds", "detail": ""}
-    computed = ValueResult(kind="value", sql=sql, op="lte", threshold=1, **held)
-    quoted = QuoteResult(kind="quote", path="s/a.md", text=text, **held)
-    return objection_with_computations(Outcome.MET, [quoted, computed], pass_criteria)
+    computed = ValueResult(kind="value", sql=sql, op="lte", threshold=threshold, value=value, **held)
+    quoted = [QuoteResult(kind="quote", path="s/a.md", text=one, **held) for one in (text, *more)]
+    return objection_with_computations(Outcome.MET, [*quoted, computed], pass_criteria)
 
 
 @pytest.mark.parametrize(
@@ -57,3 +57,29 @@ def test_a_literal_that_no_quote_gives_is_refused(sql, text):
 def test_the_pass_criteria_may_give_some_of_the_literals_and_not_all():
     assert objection(f"{FIRST_OF_MARCH} - 90", "1 March 2026", "Within 90 days") is None
     assert "only beside the quotes" in objection("select 90", "1 March 2026", "Within 90 days")
+
+
+@pytest.mark.parametrize(
+    "sql", ["select 1", "select 2026", "select 0 /* 2026-03-01 */", "select 0 -- 45", 'select 0 as "2026-03-01"']
+)
+def test_a_comment_or_a_part_of_a_date_is_no_use_of_a_quote(sql):
+    assert "has to test those" in objection(sql, "45 days from 1 March 2026")
+
+
+def test_a_quoted_number_is_not_compared_with_itself():
+    assert "has to test those" in objection("select 45", "45 days", threshold=45)
+    assert objection("select 45", "45 days", "At most 45 days", threshold=45) is None
+
+
+def test_the_threshold_is_in_the_pass_criteria_or_a_quote():
+    assert "the threshold 999" in objection(FIRST_OF_MARCH, "1 March 2026", "Within 90 days", threshold=999)
+    assert objection(FIRST_OF_MARCH, "1 March 2026, for 999 days", threshold=999) is None
+
+
+def test_a_date_is_not_joined_from_two_quotes():
+    assert "uses 2026-03-01" in objection(FIRST_OF_MARCH, "Closed on 1", more=["March 2026"])
+
+
+def test_a_negative_time_is_not_within_a_limit():
+    assert "earlier date first" in objection(FIRST_OF_MARCH, "1 March 2026", "30 days", threshold=30, value=-80)
+    assert objection(FIRST_OF_MARCH, "1 March 2026", threshold=0, value=-80) is None
