@@ -96,7 +96,10 @@ class Examiner:
         self._findings = tuple(
             perform(
                 condition.criterion,
-                [checker.check(check, self._kinds_before(check), searches) for check in condition.evidence],
+                [
+                    checker.check(check, self._kinds_before(check), searches, in_a_guard=condition.guard)
+                    for check in condition.evidence
+                ],
                 condition.guard,
             )
             for condition in definition.procedure
