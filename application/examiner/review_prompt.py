@@ -12,6 +12,7 @@ from domain.shared.text import shorten
 PROMPT_VERSION = "second-examiner-1"
 
 _NOISE = {"columns", "columns_found", "places", "table_rows", "reconciliation", "population_sha256", "judgements"}
+_NOISE |= {"known_asked", "max_characters", "judged", "reused"}
 # What the first examiner wrote is the subject of the review, so it is never cut. The model's output limit bounds it.
 _WRITTEN = {"rows", "holds", "sql", "pattern", "path", "text", "question", "known", "key"}
 _OF_AN_ITEM = {"file", "cells", "answer", "reason", "quote"}
@@ -78,7 +79,7 @@ def _result(result: Tested) -> dict[str, Any]:
     }
     if isinstance(result, EachResult):
         items = [one.model_dump(mode="json", include=_OF_AN_ITEM, exclude_defaults=True) for one in result.examples]
-        shown["examples"] = _bounded(items, _CHARACTERS)
+        shown["examples"] = _bounded(items[:_ITEMS], _CHARACTERS)
     if isinstance(result, SqlResult) and result.reconciliation:
         shown["reconciliation"] = [f"{one.table}: {one.line}" for one in result.reconciliation]
     return {"kind": result.kind} | shown

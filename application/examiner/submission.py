@@ -13,7 +13,7 @@ from application.inspections import cannot_fail
 from application.ports.sql import CanFail
 from application.shared.inputs import explain
 from domain.inspections.evidence_checks import CheckOptions, Evidence
-from domain.judgements.judgement import Answer
+from domain.judgements.judgement import Answer, JudgedItem
 from domain.runs.computation import is_a_computation, is_redone_by, objection_with_computations
 from domain.runs.finding import (
     CheckResult,
@@ -33,7 +33,7 @@ from domain.runs.report import Instruction
 from domain.shared.event import Input
 from domain.shared.normal_form import compile_pattern
 from domain.shared.pattern_emptiness import matches_any_words
-from domain.shared.text import Prose, fold
+from domain.shared.text import Prose, fold, shorten
 
 NAME = "submit_findings"
 FOR_PEOPLE_ONLY = ("may_be_empty", "may_be_empty_files", "columns", "sample", "Sample")
@@ -205,7 +205,13 @@ def _true_result(result: Tested) -> str:
         said += f" The first: {json.dumps(first, ensure_ascii=False)[:2000]}"
     if isinstance(result, EachResult):
         others = [one for one in result.examples if one.answer is not Answer.YES][:_ITEMS_SHOWN]
-        said += "".join(f"\n    {one.name}: {one.answer}. {one.reason}" for one in others)
+        said += "".join(f"\n    {one.name}: {one.answer}. {one.reason} {_words_of(one)}".rstrip() for one in others)
+        said += "\n    Submitting this same check again judges nothing anew." if others else ""
     if isinstance(result, SearchResult) and result.files_without:
         said += f" Without it: {', '.join(result.files_without)}"
     return said
+
+
+def _words_of(item: JudgedItem) -> str:
+    shown = item.cells or item.quote
+    return shorten(json.dumps(shown, ensure_ascii=False), 600) if shown else ""

@@ -23,6 +23,7 @@ from domain.sources.table import LISTING, Statement
 
 PAGE_CHARACTERS = 24_000
 _FILES_A_PAGE = 200
+_FILES_NAMED = 15
 _HITS_A_PAGE = 50
 _ROWS_A_PAGE = 50
 _ROWS_OF_A_WHOLE_RESULT = 200
@@ -93,8 +94,8 @@ class ListFiles(Tool):
 
 
 class ReadFile(Tool):
-    """Read a file as numbered lines, a page at a time. With a folder or a glob, read as many whole files as fit in one
-    page. For a table or a log, prefer `query`, which sees every row."""
+    """Read a file as numbered lines, 24,000 characters at a time. With a folder or a glob, read as many whole files as
+    fit in that. For a table or a log, prefer `query`, which sees every row."""
 
     tool_name = "read_file"
     path: Path
@@ -116,8 +117,9 @@ class ReadFile(Tool):
                 room -= len(pages[-1])
             else:
                 left.append(describe_file(file))
-        more = f"\n… and {len(left) - 30:,} more" if len(left) > 30 else ""
-        rest = [f"[Cut: {count(len(left), 'file')} not shown. Ask for each by name.]\n" + "\n".join(left[:30]) + more]
+        more = [f"… and {len(left) - _FILES_NAMED:,} more"] if len(left) > _FILES_NAMED else []
+        cut = f"[Cut: {count(len(left), 'file')} not shown. Ask by name or with a narrower glob, or use `search`.]"
+        rest = ["\n".join([cut, *left[:_FILES_NAMED], *more])]
         return "\n\n".join(pages + rest * bool(left))
 
     def _read(self, checker: EvidenceChecker, file: File) -> str:

@@ -129,14 +129,16 @@ class Sample(Input):
 
 
 class Each(SqlCheckOptions):
-    """A model answers `question` about each row of the query `rows`, or about each whole file under `path`."""
+    """A model answers `question` about each row of the query `rows`, or else each whole file under `path`."""
 
     kind: Literal["each"]
     rows: Prose | None = None
     path: Path | None = None
     question: Prose = Field(description="About one item alone, such that `yes` is good.")
     key: tuple[Name, ...] = Field((), max_length=20, description="The columns of `rows` that identify an item.")
-    known: tuple[KnownAnswer, ...] = Field((), max_length=20, description="They test the judge, which is not told.")
+    known: tuple[KnownAnswer, ...] = Field(
+        (), max_length=20, description="They test the judge. Give at least one `no` and one `yes`."
+    )
     at_least: float = Field(1, gt=0, le=1, description="The share of items that must be `yes`. By default, all.")
     sample: Sample | None = Field(None, description="Set by a person: judge a sample in the place of all items.")
 

@@ -44,7 +44,7 @@ def settle(org, text, answer):
         content = SettledContent(item=item_digest(QUESTION, text or ""), question=QUESTION, text=text)
         item, system = uow.store_text(content.model_dump_json()), UUID(org.owner.base.rpartition("/")[2])
         given = {"run": uuid4(), "test": "AT-1", "item": item, "answer": answer, "reason": uow.store_text("Read it.")}
-        uow.start(Settlement, Settlement.id_of(system, item), ItemSettled(**given, answered_by="someone"), system)
+        uow.start(Settlement, Settlement.id_of(system, item), ItemSettled(**given, answered_by=org.admin.id), system)
         return item
 
     return org.services.app.execute(org.actor, record)

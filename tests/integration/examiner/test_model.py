@@ -50,7 +50,7 @@ def test_the_cause_of_a_refusal_says_why(folder_test):
 def test_a_reply_that_failed_its_schema_is_paid_for_and_dropped_and_the_request_sent_again(folder_test):
     report = folder_test.agent(FILES, use("list_files") | {"stop_reason": "schema_enforcement_failed"}, PASSES)
     first, second = folder_test.model.requests[:2]
-    assert (report.verdict, second, report.usage.calls) == ("passed", first, len(folder_test.model.requests))
+    assert (report.verdict, second, (report.usage - report.review.usage).calls) == ("passed", first, 2)
 
 
 @pytest.mark.parametrize("stop", ["end_turn", "max_tokens", "pause_turn"])

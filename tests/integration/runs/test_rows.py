@@ -52,6 +52,7 @@ def test_an_earlier_run_gives_all_its_exceptions_each_with_its_file_row_and_firs
         "file": "tickets/incidents.csv",
         "row_number": 4,
         "first_line": 6,
+        **dict.fromkeys(("answer", "reason", "quote")),
     }
     header, *rows = as_rows(exported(org, "exceptions", run))
     assert header == ["criterion", "file", "row", "first_line", "id", "owner"]
