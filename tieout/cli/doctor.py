@@ -5,9 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any
 
-from application.examiner import review_prompt, second_examiner
+from application.examiner import review_prompt
 from application.examiner.each import judge_call
 from application.examiner.prompt import standing_prompt
+from application.examiner.second_examiner import review_tool_definitions
 from application.examiner.toolbox import tool_definitions
 from application.operations.queries import measure_lag
 from application.ports.models import NO_MODEL, Model
@@ -27,8 +28,8 @@ _MODEL_SECONDS = 240
 _COLOURS = {"ok": "green", "note": "yellow", "FAIL": "red"}
 
 Result = tuple[str, str]
-ModelUse = tuple[str, Model | None, str, Sequence[Mapping[str, Any]]]
-"""A label, the model, its system prompt and its tools."""
+ModelUse = tuple[str, Model | None, str, Sequence[Mapping[str, Any]], str]
+"""A label, the model, its system prompt, its tools and a first message."""
 
 
 def run_doctor(ask_model: bool) -> int:
@@ -126,24 +127,20 @@ def _model(services: Services) -> Result:
 
 
 def _model_uses(services: Services) -> list[ModelUse]:
+    hello = "This is only a test of the connection. Say yes, and use no tool."
+    task = judge_call.first_message("Is this a greeting?", {"a1": "Hello."})
     return [
-        ("the examiner", services.model, standing_prompt(), tool_definitions()),
-        (
-            "the second examiner",
-            services.model,
-            review_prompt.standing_prompt(),
-            second_examiner.review_tool_definitions(),
-        ),
-        ("the judge of items", services.each_model, judge_call.standing_prompt(), judge_call.tool_definitions()),
+        ("the examiner", services.model, standing_prompt(), tool_definitions(), hello),
+        ("the second examiner", services.model, review_prompt.standing_prompt(), review_tool_definitions(), hello),
+        ("the judge of items", services.each_model, judge_call.standing_prompt(), judge_call.tool_definitions(), task),
     ]
 
 
-def _ask(label: str, model: Model | None, system: str, tools: Sequence[Mapping[str, Any]]) -> Result:
+def _ask(label: str, model: Model | None, system: str, tools: Sequence[Mapping[str, Any]], message: str) -> Result:
     if model is None:
         return "note", NO_MODEL
-    question = {"role": "user", "content": "This is only a test of the connection. Say yes, and use no tool."}
     try:
-        reply = model.reply(system, tools, [question], _MODEL_SECONDS)
+        reply = model.reply(system, tools, [{"role": "user", "content": message}], _MODEL_SECONDS)
     except RunStopped as stopped:
         return "FAIL", f"{model.name}, as {label}: {stopped.cause}"
     if reply.refusal:

@@ -74,7 +74,8 @@ def report_lines(report: Report) -> Iterator[str]:
         yield from _wrapped(f"Note: {note}", 2)
     yield from _coverage(report.coverage)
     of_judge = report.judge.usage.calls if report.judge else 0
-    calls = {"turn": report.usage.calls - of_judge, "judging call": of_judge}
+    of_review = report.review.usage.calls if report.review and not report.trials else 0
+    calls = {"turn": report.usage.calls - of_judge - of_review, "reviewing turn": of_review, "judging call": of_judge}
     used = "".join(f" {count(number, noun)}," for noun, number in calls.items() if number)
     used += f" {report.usage.tokens:,} tokens." if used else ""
     if report.findings or report.model:

@@ -3,7 +3,7 @@
 import json
 import secrets
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -56,14 +56,16 @@ def tool_definitions() -> list[dict[str, Any]]:
     return [definition_of(_TOOL, Judgements)]
 
 
+def first_message(question: str, texts: Mapping[str, str]) -> str:
+    items = [{"item": id_, "text": text} for id_, text in texts.items()]
+    return json.dumps({"question": question, "items": items}, ensure_ascii=False)
+
+
 def ask(model: Model, budget: Budget, question: str, items: Sequence[Item]) -> list[Said]:
     """The ids are new in each call, so no item's text can name another."""
     ids = [f"{secrets.token_hex(3)}{number:02x}" for number in secrets.SystemRandom().sample(range(256), len(items))]
-    task = {
-        "question": question,
-        "items": [{"item": id_, "text": one.text} for id_, one in zip(ids, items, strict=True)],
-    }
-    messages = [{"role": "user", "content": json.dumps(task, ensure_ascii=False)}]
+    task = first_message(question, {id_: one.text for id_, one in zip(ids, items, strict=True)})
+    messages = [{"role": "user", "content": task}]
     reply = model.reply(standing_prompt(), tool_definitions(), messages, budget.before_judging(), once=True)
     budget.after_judging(model.name, reply.usage)
     if reply.stop_reason == "model_context_window_exceeded":

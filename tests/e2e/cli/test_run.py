@@ -7,6 +7,7 @@ import pytest
 import xmlschema
 
 from application.examiner.prompt import standing_prompt
+from tests.support.judges import items_of
 from tests.support.org import EVERY_OWNED, OWNED, SAMPLES, WORDS, eventually, needs_samples, write_files
 from tests.support.scripted_model import Raw, fault, finding, says, submit, use
 from tests.support.shell import MANIFEST
@@ -181,6 +182,9 @@ def test_doctor_asks_the_model_with_the_real_prompt_and_tools(shell, model):
     assert "at high effort answers as the examiner. It is asked without strict tools." in printed
     assert model.requests[0]["system"][0]["text"] == standing_prompt()
     assert "submit_findings" in [tool["name"] for tool in model.requests[0]["tools"]]
+    assert items_of(model.requests[-1]) == [{"item": "a1", "text": "Hello."}]
+    model.play(says("", "schema_enforcement_failed"))
+    assert "no text and no call" in shell("doctor", "--ask-model", expect=1, ANTHROPIC_BASE_URL=model.url).stdout
     model.play(fault(401, "authentication_error"))
     assert "Check the key" in shell("doctor", "--ask-model", expect=1, ANTHROPIC_BASE_URL=model.url).stdout
 
