@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -36,8 +36,8 @@ Said = list[Judgement | None]
 class Given(Frozen):
     item: str = Field(description="The item's id, exactly as given.")
     reason: str = Field(description="One sentence: what in the item decides the answer.")
-    quote: str = Field(description="For `yes`: an exact, unbroken passage of this item that shows it.")
-    answer: Answer
+    quote: str = Field(description="An exact, unbroken passage of this item. Only for `yes` is it needed.")
+    answer: Literal["yes", "no", "unsure"]
 
 
 class Judgements(Input):
