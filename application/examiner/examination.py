@@ -54,7 +54,7 @@ class Examiner:
         self._previous = ctx.find(Run, run.request.previous) if run.request.previous else None
         self._before = examination_of(ctx, self._previous)
         self._tables = TableCache(ctx, run.ai_system, ports, budget.deadline)
-        self._judge = RunJudge(ctx, run, budget, progress, ports, self._before)
+        self._judge = RunJudge(ctx, run, budget, progress, ports)
         self._checker: EvidenceChecker | None = None
         self._agent: Agent | None = None
         self._findings: tuple[Finding, ...] = ()

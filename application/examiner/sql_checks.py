@@ -19,7 +19,7 @@ from domain.runs.finding import EveryResult, State, ValueResult
 from domain.shared.errors import Invalid
 from domain.shared.masking import mask
 from domain.shared.text import count
-from domain.sources.table import ColumnKind, Statement
+from domain.sources.table import ColumnKind, Statement, Use
 
 EXAMPLES = 20
 _ACCOUNTING_TIMEOUTS = 3
@@ -135,7 +135,12 @@ class SqlChecker:
             return facts, None
         if self.rules.accounting and facts["state"] is State.HOLDS:
             loaded = self.tables.load(statement)
-            columns = {name: {one.name: one.kind for one in found.table.columns} for name, found in loaded.items()}
+            # A column's kind follows from its data, so it is taken as given only where the query casts the column.
+            cast = {name for name, uses in statement.uses.items() if Use.CAST in uses}
+            columns = {
+                name: {one.name: one.kind if one.name.lower() in cast else None for one in found.table.columns}
+                for name, found in loaded.items()
+            }
             can_fail = how_it_can_fail(self.sql, check, columns, held=facts.get("population") != 0)
             if remark := remark_on_a_query(check, can_fail):
                 if self.rules.strict or (can_fail is CanFail.NEVER and not self.in_a_guard):

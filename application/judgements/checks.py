@@ -23,7 +23,7 @@ class JudgedCheck:
 
     @property
     def size(self) -> int:
-        return self.result.sampled or self.result.population or 0
+        return (self.result.sampled or self.result.population or 0) + self.result.carried
 
     @property
     def counts(self) -> dict[Answer, int]:

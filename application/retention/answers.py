@@ -27,6 +27,7 @@ class PeoplesAnswers:
         self._users: dict[UUID, set[UUID]] = defaultdict(set)
         self._used_in: dict[Reference | None, set[UUID]] = {}
         self._erased_items: set[str] = set()
+        self._other_items: set[str] = set()
         self._runs_without_items: set[UUID] = set()
 
     def takes(self, user: RunContent | Upload | Other) -> bool:
@@ -59,17 +60,21 @@ class PeoplesAnswers:
         if not results or any(judged_items(self._ctx.contents, one) is None for one in results):
             self._runs_without_items.add(run.id)
         for result in results if of_its_report else ():
-            items = _items(self._ctx, [result])
-            self._erased_items.update(one.item for one in items if result.rows or not paths or one.file in paths)
+            for one in _items(self._ctx, [result]):
+                (self._erased_items if result.rows or not paths or one.file in paths else self._other_items).add(
+                    one.item
+                )
 
     def of_erased_items(self) -> set[UUID]:
-        """The settlements that go with the noted erasures. So does one whose run no longer says which item it is of."""
+        """The settlements that go with the noted erasures. So does one whose file no report names any more."""
         found = set()
         for answer in self.all:
             if isinstance(event := answer.recorded.data, ItemAnswer):
                 content = self._ctx.content(event.item)
-                is_erased = content and SettledContent.model_validate_json(content).item in self._erased_items
-                if is_erased or event.run in self._runs_without_items:
+                item = content and SettledContent.model_validate_json(content).item
+                if item in self._erased_items or (
+                    event.run in self._runs_without_items and item not in self._other_items
+                ):
                     found.add(answer.recorded.subject)
         return found
 

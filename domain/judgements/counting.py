@@ -42,6 +42,14 @@ def count_sample(size: int, population: int, exceptions: int, unsure: int, at_le
     return Counted(None, said + (_settle(unsure) if unsure else more), limit)
 
 
+def with_earlier_items(sample: Counted, exceptions: int, unsure: int) -> Counted:
+    """Where all must be `yes`. These items are outside the sample, so they say nothing of the rate."""
+    if not (exceptions or unsure):
+        return sample
+    said = f"{sample.detail} {_found(exceptions, unsure, 'the rest, known from earlier runs')}"
+    return Counted(False if exceptions or sample.holds is False else None, said, sample.upper_limit)
+
+
 def _found(exceptions: int, unsure: int, among: str) -> str:
     found = count(exceptions, "exception") if exceptions else "No exception"
     return f"{found}{f' and {unsure:,} unsure' if unsure else ''} in {among}."

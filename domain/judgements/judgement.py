@@ -34,7 +34,8 @@ class JudgedItem(Judgement):
     file: str | None = None
     row: int | None = None
     text: str | None = Field(None, description="Of an unsure item, as the judge was given it.")
-    identity: str | None = Field(None, description="Of an exception, so that the next run's sample can take it in.")
+    identity: str | None = Field(None, description="So that later samples can take it in, until it is `yes`.")
+    carried: bool = Field(False, description="It is judged beside a sample, since an earlier run left it open.")
 
     @property
     def place(self) -> str:

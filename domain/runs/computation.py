@@ -17,7 +17,9 @@ _TEXT = re.compile(r"'([^']*)'")
 _TEXT_OR_ASIDE = re.compile(r"""('[^']*')|"[^"]*"|--[^\r\n]*|/\*.*?\*/""", re.DOTALL)
 _NAME = re.compile(r"[^\W\d]\w*")
 _NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?")
-_FOR_UNITS = {Decimal(number) for number in ("0", "1", "7", "12", "24", "60", "100", "365", "365.25", "3600", "86400")}
+_FOR_UNITS = {
+    Decimal(number) for number in ("0", "1", "2", "7", "12", "24", "60", "100", "365", "365.25", "3600", "86400")
+}
 
 
 def is_a_computation(result: Tested) -> bool:
@@ -92,17 +94,15 @@ def _unquoted(result: Computation, quotes: Sequence[str], of_the_criteria: set[L
         text for text in _TEXT.findall(sql) if re.search(r"\d", text) and any(_has_whole(one, text) for one in quotes)
     ]
     used = _literals(_TEXT.sub(lambda found: "" if found[1] in copied else found[0], sql), allowed)
-    threshold: dict[str, Literal] = {}
-    if isinstance(result, ValueResult):
-        threshold[f"the threshold {result.threshold:.15g}"] = abs(Decimal(repr(result.threshold)))
-    if missing := [written for written, value in (used | threshold).items() if value not in allowed]:
+    threshold: set[Literal] = {abs(Decimal(repr(result.threshold)))} if isinstance(result, ValueResult) else set()
+    if missing := [written for written, value in used.items() if value not in allowed]:
         return (
             f"A check that reads no table uses {missing[0]}, which is in none of this finding's quotes, nor in the "
             "Pass Criteria. Quote the passage that gives it, or use the Pass Criteria's own number and unit."
         )
     # These are in a quote by chance, or would only be compared with themselves.
     parts = {part for date in _dates_among(quoted) if any(str(date[0]) in one for one in quotes) for part in date}
-    idle = {0, 1, *parts, *(set(threshold.values()) - of_the_criteria)}
+    idle = {0, 1, *parts, *(threshold - of_the_criteria)}
     if not copied and (quoted - idle).isdisjoint(used.values()):
         return (
             "A check that reads no table counts only beside the quotes that give its dates or numbers, and has to test "
@@ -117,8 +117,8 @@ def _reversed(result: Computation) -> str | None:
         return None
     if (result.value or 0) < 0 < result.threshold and _dates_among(_literals(_sql_of(result), set()).values()):
         return (
-            "The time between the dates is negative, which is within any limit. Put the earlier date first. To show "
-            "that one date comes before another, compare the two."
+            "The time between the dates is negative, which is within any limit. If you have swapped them, mend that. "
+            "If the thing was done before its limit began to run, compare the two dates in an `every` check."
         )
     return None
 

@@ -64,6 +64,7 @@ class EachResult(SqlResult, Each):
     population: int | None = None
     population_sha256: str | None = Field(None, description="With the test's code, it is the seed of a sample.")
     sampled: int | None = Field(None, description="The size of the sample, if it is less than the population.")
+    carried: int = Field(0, description="Items beside the sample, which were exceptions or unsure in earlier runs.")
     upper_limit: float | None = Field(None, description="Of the population's rate of exceptions, given the sample.")
     exceptions: int | None = None
     unsure: int | None = None

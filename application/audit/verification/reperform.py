@@ -51,6 +51,7 @@ _FIGURES = {
     "withdrawn",
     "population_sha256",
     "sampled",
+    "carried",
     "upper_limit",
     "unsure",
     "judged",

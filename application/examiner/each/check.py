@@ -14,7 +14,7 @@ from application.examiner.tables import Loaded
 from application.inspections import cannot_fail
 from application.sources.files import Files
 from domain.inspections.evidence_checks import Each
-from domain.judgements.counting import Counted, count_all, count_sample
+from domain.judgements.counting import Counted, count_all, count_sample, with_earlier_items
 from domain.judgements.judgement import Answer, JudgedItem, JudgedItems, Judgement, item_digest
 from domain.runs.accounting import Remark
 from domain.runs.finding import EachResult, State
@@ -59,8 +59,8 @@ class Judge(Protocol):
     def answers(self, check: Each, items: Mapping[str, Item], made_from: Sequence[File]) -> Answers:
         """An answer for each of the items, which are keyed by their digests."""
 
-    def earlier_exceptions(self, check: Each) -> Collection[str]:
-        """Their identities. A sample takes them in, so that a new draw cannot pass over one that is still there."""
+    def still_open(self, check: Each) -> Collection[str]:
+        """The identities of earlier exceptions and unsure items. A new sample must not pass over them."""
 
     def retain(self, items: JudgedItems) -> Reference | None: ...
 
@@ -75,16 +75,16 @@ def run_each(
     facts = population.facts | ({"population": 0} if "population_sha256" in population.facts else {})
     if population.identities:
         facts |= {"population": len(population.identities), "max_characters": judge.max_characters}
-        facts |= _judged(judge, check, population, strict=checker.rules.strict)
+        facts |= _judged(judge, checker, check, population)
     return EachResult(**dict(check), **facts), list(population.tables)
 
 
-def _judged(judge: Judge, check: Each, population: Population, *, strict: bool) -> Facts:
-    carried = judge.earlier_exceptions(check) if check.sample and check.at_least == 1 else ()
-    positions = _chosen(judge, check, population, carried)
+def _judged(judge: Judge, checker: SqlChecker, check: Each, population: Population) -> Facts:
+    drawn = _drawn(judge, check, population)
+    positions = sorted({*drawn, *_carried(judge, check, population, drawn)})
     if isinstance(items := _items(judge, population, positions), str):
         return stated(State.UNDETERMINED, items)
-    if check.rows and columns.is_written_in_the_query(check, [item.cells for item in items]):
+    if check.rows and columns.are_constants(checker.sql, check, [item.cells for item in items]):
         return _doubted([_CANNOT_FAIL])
     digests = [item_digest(check.question, item.content) for item in items]
     answers = judge.answers(check, dict(zip(digests, items, strict=True)), population.files)
@@ -92,19 +92,19 @@ def _judged(judge: Judge, check: Each, population: Population, *, strict: bool) 
         return _doubted([answers.doubt]) | {"known_asked": answers.known_asked}
     listed = []
     for digest, item, position in zip(digests, items, positions, strict=True):
-        entry, identity = _entry(check, digest, item, answers.by_item[digest]), population.identities[position].hex()
-        is_followed = entry.answer is Answer.NO or identity in carried
-        listed.append(entry.model_copy(update={"identity": identity}) if is_followed else entry)
+        entry = _entry(check, digest, item, answers.by_item[digest])
+        followed = {"identity": population.identities[position].hex(), "carried": position not in drawn}
+        listed.append(entry if entry.answer is Answer.YES and position in drawn else entry.model_copy(update=followed))
     listed.sort(key=lambda one: list(Answer).index(one.answer))
-    found = Counter(one.answer for one in listed)
-    counted = _count(check, len(listed), len(population.identities), found[Answer.NO], found[Answer.UNSURE])
+    found, counted = Counter(one.answer for one in listed), _count(check, listed, len(population.identities))
     facts: Facts = {
         "exceptions": found[Answer.NO],
         "unsure": found[Answer.UNSURE],
         "judged": sum(not (answers.by_item[id_].reused or one.unfit) for id_, one in zip(digests, items, strict=True)),
         "reused": sum(one.reused for one in listed),
         "settled": sum(bool(one.settlement) for one in listed),
-        "sampled": len(listed) if len(listed) < len(population.identities) else None,
+        "sampled": len(drawn) if len(drawn) < len(population.identities) else None,
+        "carried": len(positions) - len(drawn),
         "upper_limit": counted.upper_limit,
         "known_asked": answers.known_asked,
         "examples": list(map(example_of, listed[:EXAMPLES])),
@@ -112,17 +112,23 @@ def _judged(judge: Judge, check: Each, population: Population, *, strict: bool) 
     }
     detail = counted.detail + _reuse(facts["reused"] - facts["settled"], facts["settled"])
     state = {True: State.HOLDS, False: State.FAILS, None: State.UNDETERMINED}[counted.holds]
-    return facts | stated(state, detail) | _remarks(check, population, listed, counted, strict=strict)
+    return facts | stated(state, detail) | _remarks(check, population, listed, counted, strict=checker.rules.strict)
 
 
-def _chosen(judge: Judge, check: Each, population: Population, carried: Collection[str]) -> list[int]:
+def _drawn(judge: Judge, check: Each, population: Population) -> Collection[int]:
     """The positions of all items, or of a sample."""
-    identities = population.identities
     if check.sample is None:
-        return list(range(len(identities)))
+        return range(len(population.identities))
     size = sample_size(check.sample.tolerable_rate, check.sample.confidence)
-    drawn = draw(identities, f"{judge.test} {population.facts['population_sha256']}", size)
-    return [position for position, one in enumerate(identities) if position in drawn or one.hex() in carried]
+    return draw(population.identities, f"{judge.test} {population.facts['population_sha256']}", size)
+
+
+def _carried(judge: Judge, check: Each, population: Population, drawn: Collection[int]) -> Collection[int]:
+    """The position of each earlier exception or unsure item that is still there, and that the sample lacks."""
+    if check.at_least < 1 or len(drawn) == len(population.identities):
+        return ()
+    wanted = set(judge.still_open(check)) - {population.identities[position].hex() for position in drawn}
+    return {one: position for position, one in enumerate(population.identities) if one.hex() in wanted}.values()
 
 
 def _items(judge: Judge, population: Population, positions: Sequence[int]) -> list[Item] | str:
@@ -139,10 +145,14 @@ def _items(judge: Judge, population: Population, positions: Sequence[int]) -> li
     return items
 
 
-def _count(check: Each, items: int, population: int, exceptions: int, unsure: int) -> Counted:
-    if check.sample and items < population:
-        return count_sample(items, population, exceptions, unsure, check.at_least, check.sample)
-    return count_all(items, exceptions, unsure, check.at_least)
+def _count(check: Each, listed: Sequence[JudgedItem], population: int) -> Counted:
+    drawn, carried = (Counter(one.answer for one in listed if one.carried is which) for which in (False, True))
+    if not (check.sample and drawn.total() < population):
+        return count_all(population, drawn[Answer.NO], drawn[Answer.UNSURE], check.at_least)
+    counted = count_sample(
+        drawn.total(), population, drawn[Answer.NO], drawn[Answer.UNSURE], check.at_least, check.sample
+    )
+    return with_earlier_items(counted, carried[Answer.NO], carried[Answer.UNSURE])
 
 
 def _reuse(kept: int, settled: int) -> str:

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from itertools import count
 from random import Random
 
+from pydantic import JsonValue
+
 from application.examiner.each import columns
 from application.examiner.each.population import Item, row_text
 from domain.inspections.evidence_checks import Each
 from domain.judgements.judgement import Answer
 
 _LAST_NUMBER = re.compile(r"[0-9]+(?=[^0-9]*$)")
-_SHORT_CELL = 40
 
 
 @dataclass(frozen=True)
@@ -22,19 +23,20 @@ class Known:
 
 
 class KnownAnswers:
-    """A known row has every column: its own text, ids that no row has, and the short cells of some real row.
+    """A known row has every column: its own text, ids that no row has, and the labels of some real row.
 
-    A long cell, or one that the question names, could change its answer, and is left blank.
+    Free text, or a cell that the question names, could change its answer, and is left blank.
     """
 
     def __init__(self, check: Each, items: Sequence[Item], chance: Random) -> None:
-        self._check = check
         self._groups = [[one for one in check.known if one.answer == answer] for answer in (Answer.NO, Answer.YES)]
         self._rows = rows = [item.cells for item in items if item.cells]
         self._chance = chance
         ids = columns.identifying(check, rows) if rows else []
         self._ids = {name: set(columns.values_of(rows, name)) for name in ids}
         self._judged = columns.judged(check, rows)[0] if rows else ""
+        names = rows[0] if rows else ()
+        self._borrowed = {one for one in names if columns.has_labels(rows, one) and not columns.is_named(check, one)}
 
     def for_batch(self, number: int, batches: int) -> list[Known]:
         """At least one `no` and one `yes`, if the check has them. Over all batches, each is asked."""
@@ -48,11 +50,11 @@ class KnownAnswers:
         own = _cells_in(text, list(like)) or {self._judged: text}
         return Item(row_text({name: own[name] if name in own else self._filler(name, like) for name in like}))
 
-    def _filler(self, column: str, like: columns.Row) -> str:
-        [value] = columns.values_of([like], column)
-        if column in self._ids and (number := _LAST_NUMBER.search(value)):
+    def _filler(self, column: str, like: columns.Row) -> JsonValue:
+        value = str(like[column])
+        if column in self._ids and columns.is_an_id(value) and (number := _LAST_NUMBER.search(value)):
             return self._unused_id(column, number)
-        return "" if len(value) > _SHORT_CELL or columns.is_named(self._check, column) else value
+        return like[column] if column in self._borrowed else None
 
     def _unused_id(self, column: str, like: re.Match[str]) -> str:
         """It is looked for further and further from a real one."""

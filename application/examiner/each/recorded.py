@@ -37,8 +37,8 @@ class RecordedJudge:
     def answers(self, check: Each, items: Mapping[str, Item], made_from: Sequence[File]) -> Answers:
         return Answers({id_: self._answer(id_, item) for id_, item in items.items()}, self._result.known_asked)
 
-    def earlier_exceptions(self, check: Each) -> set[str]:
-        return {one.identity for one in self._then if one.identity}
+    def still_open(self, check: Each) -> set[str]:
+        return {one.identity for one in self._then if one.identity and one.carried}
 
     def retain(self, items: JudgedItems) -> Reference | None:
         self._now = items.items

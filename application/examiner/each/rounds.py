@@ -37,7 +37,8 @@ class KnownMissed(Exception):
         text = shorten(one_line(known.item.text), 300)
         message = (
             f'The judge {said} for "{text}", whose known answer is {known.answer}, so its answers cannot be relied on. '
-            "Make the question more exact, mend the known answer, or set a stronger model (TIEOUT_EACH_MODEL)."
+            "Make the question more exact, mend the known answer (for a row, write `column: value` lines), or set a "
+            "stronger model (TIEOUT_EACH_MODEL)."
         )
         self.doubt = Remark(kind="known_answer", message=message)
 
@@ -161,6 +162,8 @@ class Rounds:
     def _first_answer(self, id_: str, said: Said) -> Judgement | None:
         if no := next((one for one in said if one and one.answer is Answer.NO), None):
             return FirstNo(answer=Answer.UNSURE, reason=no.reason, awaits_second=True)
+        if said and self._items[id_].quotable == "":
+            return _unsure("It is blank, so nothing can be quoted. Where that is fine, leave such items out.")
         answer = _the_one(self._items[id_], said)
         if answer and answer.answer is Answer.YES and id_ in self.instructions:
             return _unsure(f"The judge said yes, but the item has text that addresses it: {self.instructions[id_]}")

@@ -7,10 +7,10 @@ from random import SystemRandom
 from application.examiner.budget import Budget
 from application.examiner.each import judge_call
 from application.examiner.each.check import Answers
+from application.examiner.each.earlier import open_items
 from application.examiner.each.kept import KeptForCheck, answer_names
 from application.examiner.each.population import Item
 from application.examiner.each.progress import JudgingProgress, expected_usage
-from application.examiner.each.recorded import judged_items
 from application.examiner.each.rounds import FirstNo, KnownMissed, Rounds
 from application.examiner.each.settled import settled_answers
 from application.ports.groups import ExaminerPorts
@@ -19,8 +19,7 @@ from application.read_context import ReadContext
 from domain.inspections.evidence_checks import Each
 from domain.judgements.judgement import Answer, JudgedItems, Judgement, Judging, place_of
 from domain.runs.accounting import Remark
-from domain.runs.finding import EachResult
-from domain.runs.report import Examination, Instruction
+from domain.runs.report import Instruction
 from domain.runs.run import Run
 from domain.runs.verdict import RunStopped
 from domain.shared.event import Reference
@@ -31,13 +30,7 @@ from domain.usage.usage import JudgeUse
 
 class RunJudge:
     def __init__(
-        self,
-        ctx: ReadContext,
-        run: Run,
-        budget: Budget,
-        progress: Callable[[str], None],
-        ports: ExaminerPorts,
-        before: Examination | None,
+        self, ctx: ReadContext, run: Run, budget: Budget, progress: Callable[[str], None], ports: ExaminerPorts
     ) -> None:
         self.test = run.request.test or ""
         self.max_characters = ctx.policy.each_max_characters
@@ -47,7 +40,6 @@ class RunJudge:
         self._budget = budget
         self._progress = progress
         self._ports = ports
-        self._before = before
         self._paid_for: set[str] = set()
         self._is_used = False
 
@@ -61,11 +53,8 @@ class RunJudge:
     def retain(self, items: JudgedItems) -> Reference:
         return self._ports.vault.put(self._run.organization, [items.model_dump_json(exclude_defaults=True).encode()])[0]
 
-    def earlier_exceptions(self, check: Each) -> set[str]:
-        results = (one for finding in (self._before.findings if self._before else ()) for one in finding.evidence)
-        same = (one for one in results if isinstance(one, EachResult) and one.question == check.question)
-        items = (item for one in same if one.exceptions for item in judged_items(self._ctx.contents, one) or ())
-        return {item.identity for item in items if item.identity and item.answer is Answer.NO}
+    def still_open(self, check: Each) -> set[str]:
+        return open_items(self._ctx, self._run, check.question)
 
     def answers(self, check: Each, items: Mapping[str, Item], made_from: Sequence[File]) -> Answers:
         if (model := self._ports.each_model) is None:
@@ -99,13 +88,13 @@ class RunJudge:
         return Answers(given | unfit | settled, rounds.known_asked)
 
     def _ask(
-        self, model: Model, check: Each, rounds: Rounds, kept: KeptForCheck, open_items: list[Item], items: int
+        self, model: Model, check: Each, rounds: Rounds, kept: KeptForCheck, to_ask: list[Item], items: int
     ) -> None:
-        expected = expected_usage(check, open_items, rounds.calls)
+        expected = expected_usage(check, to_ask, rounds.calls)
         start = Judging(
             question=check.question,
-            items=len(open_items),
-            reused=items - len(open_items),
+            items=len(to_ask),
+            reused=items - len(to_ask),
             model=model.name,
             expected=expected,
         )

@@ -250,3 +250,10 @@ def test_a_count_of_at_least_nothing_cannot_take_the_place_of_a_failed_check(fol
 def test_a_test_that_has_one_cannot_be_made_strict(org):
     org.add_test(procedure=[{"criterion": "It holds", "evidence": [EVERY_OWNED | {"holds": "true"}]}])
     assert "cannot fail" in org.owner.patch("/agent-tests/AT-1", {"strict": True}, expect=422)["detail"]
+
+
+def test_a_check_that_a_column_holds_only_booleans_passes_on_clean_data(folder_test):
+    verdict, result = folder_test.check(
+        {"t.csv": "id,ok\n1,true\n2,false\n"}, every("ok is null or ok in (true, false)")
+    )
+    assert (verdict, result.cautions) == ("passed", ())

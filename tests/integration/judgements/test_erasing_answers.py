@@ -87,9 +87,12 @@ def test_an_answer_outlives_its_run_while_a_retained_run_has_used_it_and_still_g
 
 
 def test_the_answer_about_a_document_goes_with_that_document_and_not_with_its_neighbour(org, model):
-    judged = JudgedTest(org, model, {"a.md": "It was perhaps Zebulon.", "b.md": "So because so."}, path="tickets/*.md")
+    files = {"a.md": "It was perhaps Zebulon.", "b.md": "So because so.", "c.md": "Thus because thus."}
+    judged = JudgedTest(org, model, files, path="tickets/*.md")
     settlement = judged.settle(judged.run(), answer="no", reason=WHY)
     erase_file(org, "tickets/b.md")
+    judged.run()
+    erase_file(org, "tickets/c.md")
     assert org.owner.get(f"~/settlements/{settlement['id']}")["reason"] == WHY and verifies(org)
     erase_file(org, "tickets/a.md")
     assert not is_readable(org) and verifies(org)

@@ -160,9 +160,13 @@ def test_a_row_with_nothing_but_its_key_has_nothing_to_quote(folder_test):
     assert listed(check(folder_test, incidents(3, n2=""), kind)[1], "unsure") == ["INC-2"]
 
 
-def test_text_that_the_query_itself_writes_is_not_judged(folder_test, model):
-    result = check(folder_test, incidents(3), rows="""select id, 'It''s because of rain' as cause from "s/t.csv" """)[1]
-    assert ([one.kind for one in result.doubts], model.requests) == (["cannot_fail"], [])
+@pytest.mark.parametrize(
+    ("cause", "state"), [("'It''s because of rain'", "undetermined"), ("coalesce(root_cause, 'none given')", "fails")]
+)
+def test_text_that_no_data_can_change_is_not_judged(folder_test, cause, state):
+    rows = f'with t as (from "s/t.csv") select id, {cause} as cause from t'
+    result = check(folder_test, incidents(2, n1="", n2=""), rows=rows)[1]
+    assert (result.state, "cannot fail" in result.detail) == (state, state == "undetermined")
 
 
 def test_an_instruction_that_sways_its_batch_is_caught_by_the_known_answer(folder_test):
@@ -287,9 +291,11 @@ def test_a_sample_is_sized_drawn_again_alike_and_reported_with_its_limit(folder_
 
 def test_a_new_sample_takes_in_the_exceptions_that_are_still_there(folder_test):
     assert check(folder_test, incidents(400, bad=[7]))[0] == "failed"
-    for rows in (401, 402):
-        assert listed(check(folder_test, incidents(rows, bad=[7]), sample={})[1], "no") == ["INC-7"]
-    assert check(folder_test, incidents(402), sample={})[1].sampled == 59
+    assert check(folder_test, incidents(0), sample={})[1].state == "no_data"
+    verdict, result = check(folder_test, incidents(401, bad=[7]), sample={})
+    assert (verdict, listed(result, "no"), result.sampled, result.carried) == ("failed", ["INC-7"], 59, 1)
+    assert result.detail.startswith("No exception in a sample") and "1 exception in the rest" in result.detail
+    assert check(folder_test, incidents(402), sample={})[0] == "passed"
 
 
 @pytest.mark.parametrize(("names", "cautions"), [(["t.csv"], 1), (["a.json"], 1), (["a.json", "b.json"], 0)])

@@ -43,6 +43,24 @@ def test_rows_samples_and_documents_verify_with_no_model(org, model):
     assert model.requests == []
 
 
+def test_samples_of_equal_items_and_the_items_carried_beside_them_verify(org, model):
+    def table(rows):
+        return (
+            "root_cause\n"
+            + "It was perhaps rain.\n"
+            + "Unknown\n" * 50
+            + "".join(f"{n} because so\n" for n in range(rows))
+        )
+
+    judged = JudgedTest(org, model, table(0), rows='from "tickets/causes.csv"', key=[], sample={})
+    judged.settle(judged.run(), number=51, answer="no")
+    judged.write(table(900))
+    result = judged.result(run := judged.run())
+    assert (result["sampled"], result["carried"], result["settled"], result["upper_limit"] < 0.2) == (59, 1, 1, True)
+    assert len(org.owner.items(f"~/runs/{run}/items?limit=100")) == 60
+    assert failures(org) == []
+
+
 @pytest.mark.parametrize(
     ("old", "new"),
     [(b'"answer":"no"', b'"answer":"yes"'), (b"because a disk", b"because a dish"), (b"Service 4 ", b"Service 5 ")],
@@ -94,7 +112,7 @@ def test_a_signed_list_of_answers_that_the_report_does_not_count_is_caught(org, 
 
 
 def test_a_signed_population_that_leaves_an_item_out_is_caught(org, model):
-    with patch.object(check, "_chosen", lambda *given: [position for position in range(30) if position != 3]):
+    with patch.object(check, "_drawn", lambda *given: set(range(30)) - {3}):
         assert performed(org, model, incidents(30, bad=[4])) == "passed"
     assert "INC-4: The run has no answer about it" in failures(org)[0][1]
 

@@ -59,8 +59,26 @@ def test_a_known_row_has_every_column_and_an_id_that_no_row_has():
 
 
 def test_a_known_text_goes_into_the_column_that_the_question_names_and_no_long_cell_goes_with_it():
-    rows = [{"description": "It was down for a long time, because of the rain.", "root_cause": "Rain"}]
+    rows = [{"description": "It was down for a long time, because of the rain.", "root_cause": "It was the rain."}]
     assert lines_of(dressed(rows, ["Slow"], "Does the root cause say why?")) == ["description:", "root_cause: Slow"]
+
+
+@pytest.mark.parametrize(
+    ("other", "value", "shown"),
+    [
+        ("incident", "Disk", "incident:"),
+        ("age", 3, "age: 3"),
+        ("comment", "It was rain.", "comment:"),
+        ("ok", True, "ok: true"),
+        ("by", "ab@example.com", "by: ab@example.com"),
+    ],
+)
+def test_a_known_row_borrows_no_free_text_and_no_cell_that_the_question_names(other, value, shown):
+    rows = [{other: value, "analysis": "The disk was full, so it stopped."}] * 2
+    assert lines_of(dressed(rows, ["Slow"], "Does it say why the incident or outage came?")) == [
+        shown,
+        "analysis: Slow",
+    ]
 
 
 def test_a_known_text_that_names_its_columns_keeps_them():

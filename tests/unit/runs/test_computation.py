@@ -71,9 +71,8 @@ def test_a_quoted_number_is_not_compared_with_itself():
     assert objection("select 45", "45 days", "At most 45 days", threshold=45) is None
 
 
-def test_the_threshold_is_in_the_pass_criteria_or_a_quote():
-    assert "the threshold 999" in objection(FIRST_OF_MARCH, "1 March 2026", "Within 90 days", threshold=999)
-    assert objection(FIRST_OF_MARCH, "1 March 2026, for 999 days", threshold=999) is None
+def test_the_pass_criteria_may_give_the_threshold_in_other_words():
+    assert objection(FIRST_OF_MARCH, "1 March 2026", "Within two weeks", threshold=14) is None
 
 
 def test_a_date_is_not_joined_from_two_quotes():
@@ -81,5 +80,5 @@ def test_a_date_is_not_joined_from_two_quotes():
 
 
 def test_a_negative_time_is_not_within_a_limit():
-    assert "earlier date first" in objection(FIRST_OF_MARCH, "1 March 2026", "30 days", threshold=30, value=-80)
+    assert "is negative" in objection(FIRST_OF_MARCH, "1 March 2026", "30 days", threshold=30, value=-80)
     assert objection(FIRST_OF_MARCH, "1 March 2026", threshold=0, value=-80) is None
