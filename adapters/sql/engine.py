@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
 from adapters.sql import reach, rules
+from adapters.sql.accepted import measure_without_accepted
 from adapters.sql.aliases import Aliases, deciding_names
 from adapters.sql.certainty.checks import prove
 from adapters.sql.errors import in_plain_words
@@ -36,6 +37,7 @@ from application.ports.sql import (
     Tally,
 )
 from domain.runs.accounting import Reconciliation
+from domain.runs.audit_period import AuditPeriod
 from domain.shared.errors import Invalid, at
 from domain.shared.window import EVERYTHING, Window
 from domain.sources.table import ColumnKind, Statement, Table
@@ -54,10 +56,11 @@ _MEASURES = {
 
 
 class DuckSession:
-    def __init__(self, pool: Pool, folder: Path, as_of: datetime) -> None:
+    def __init__(self, pool: Pool, folder: Path, as_of: datetime, period: AuditPeriod | None) -> None:
         self._pool = pool
         self._folder = folder
         self.as_of = as_of
+        self.period = period
         self._tables: dict[str, tuple[Table, Path]] = {}
 
     def prepare(self) -> None:
@@ -84,12 +87,15 @@ class DuckSession:
 
     def account(self, statement: Statement, goal: Goal, timeout: float) -> Accounting:
         asked = {"measure": _MEASURES[goal.of], "op": goal.op, "threshold": repr(goal.threshold), "holds": goal.met}
+        if goal.accepted_by:
+            asked["measure"] = measure_without_accepted(_MEASURES[goal.of], _EXCEPTIONS, goal.accepted_by)
         found = self._ask(
             "account",
             statement,
             timeout,
             goal=asked | {"is_of_each_row": statement.rows is not None},
             unmatched_expected=goal.unmatched_expected,
+            accepted_by=goal.accepted_by,
             table_rows={name: self._tables[name][0].rows for name in statement.tables},
         )
         reconciliation = [Reconciliation(**one) for one in found["reconciliation"]]
@@ -215,9 +221,9 @@ class DuckSql:
         return names | {name for name, body in macros if names.intersection(re.findall(r'(\w+)"?\(', body))}
 
     @contextmanager
-    def session(self, as_of: datetime) -> Iterator[DuckSession]:
+    def session(self, as_of: datetime, period: AuditPeriod | None = None) -> Iterator[DuckSession]:
         with tempfile.TemporaryDirectory(dir=self._scratch, ignore_cleanup_errors=True) as folder:
-            yield DuckSession(self._pool, Path(folder), as_of)
+            yield DuckSession(self._pool, Path(folder), as_of, period)
 
     def close(self) -> None:
         self._pool.close()

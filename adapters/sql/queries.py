@@ -6,6 +6,7 @@ from typing import Any
 
 import duckdb
 
+from adapters.sql import accepted
 from adapters.sql.accounting.account import account
 from adapters.sql.accounting.origins import ORIGIN, rows_behind, with_origins
 from adapters.sql.accounting.probe import Probe
@@ -19,8 +20,8 @@ from adapters.sql.syntax_tree import Node
 
 _CELL_CHARACTERS = 4000
 _PROFILED_COLUMNS = 100
-_TABLE_OF = {"page": "_result_", "list": "_result_", "account": SPELLINGS}
-"""The table that an action may leave behind."""
+_TABLES_OF = {"page": ["_result_"], "list": ["_result_"], "account": [SPELLINGS, accepted.TABLE]}
+"""The tables that an action may leave behind."""
 _NUMBERED = re.compile(r"[_:]\d+$")
 _INTEGERS = {f"{sign}{size}" for sign in ("", "U") for size in ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "HUGEINT")}
 
@@ -61,7 +62,7 @@ class Queries:
         try:
             return actions[request["action"]](request)
         finally:
-            if table := _TABLE_OF.get(request["action"]):
+            for table in _TABLES_OF.get(request["action"], ()):
                 self._all(f"drop table if exists {table}")
 
     def _set_up(self, as_of: str, views: dict[str, str]) -> None:
@@ -132,6 +133,8 @@ class Queries:
         return [row[0] for row in rows]
 
     def _account(self, request: Request) -> Any:
+        if key := request["accepted_by"]:
+            self._all(accepted.table_of(request["sql"], key))
         subject = Subject(self._probe, request["sql"], request["goal"], request["table_rows"])
         return account(subject, unmatched_expected=request["unmatched_expected"])
 

@@ -67,7 +67,7 @@ class Examiner:
             raise RunStopped(ErrorCode.AGENT_FAILED, f"This test {lacks}, so it needs the agent. {NO_MODEL}")
 
     def examine(self, snapshot: Snapshot) -> None:
-        with self._ports.sql.session(self._run.as_of) as session:
+        with self._ports.sql.session(self._run.as_of, self._run.request.period) as session:
             files = Files(snapshot, self._ctx.contents, self._budget.deadline)
             tables = Tables(files, session, self._tables.make)
             self._checker = checker = EvidenceChecker(

@@ -24,6 +24,11 @@ from domain.sources.table import ColumnKind, Statement, Use
 EXAMPLES = 20
 _ACCOUNTING_TIMEOUTS = 3
 """The other readings of a query may take this many times the limit of one query."""
+_NO_PERIOD = Remark(
+    kind="no_period",
+    message="The check uses period_start() or period_end(), and this run has no period. "
+    "Run it with one, such as 2026-Q3, or give its Job one.",
+)
 
 Facts = dict[str, Any]
 Evaluate = Callable[[Statement], tuple[Facts, Goal | None]]
@@ -88,6 +93,8 @@ class SqlChecker:
         self, statement: Statement, evaluate: Evaluate, expected: Mapping[str, ColumnKind], options: CheckOptions
     ) -> tuple[Facts, Goal | None]:
         loaded = self.tables.load(statement)
+        if statement.uses_period and self.tables.session.period is None:
+            return _doubted([_NO_PERIOD]), None
         if empty := empty_file(options, loaded):
             return stated(State.NO_DATA, f"{empty} has no rows."), None
         if self.rules.accounting and (unsafe := unsafe_use(statement, loaded, expected)):

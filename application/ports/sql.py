@@ -12,6 +12,7 @@ from pydantic import JsonValue
 from application.ports.blob import Blob
 from domain.inspections.evidence_checks import Op
 from domain.runs.accounting import Reconciliation
+from domain.runs.audit_period import AuditPeriod
 from domain.shared.window import Window
 from domain.sources.table import ColumnKind, Statement, Table
 
@@ -56,6 +57,8 @@ class Goal:
     met: bool = True
     """By the query as it is written."""
     unmatched_expected: bool = False
+    accepted_by: tuple[str, ...] = ()
+    """The key columns, where each exception of the query as it is written has been accepted."""
 
 
 class CanFail(Enum):
@@ -108,6 +111,7 @@ class SqlSession(Protocol):
     """Each call raises QueryFailed where the query gives no result within `timeout`."""
 
     as_of: datetime
+    period: AuditPeriod | None
 
     def prepare(self) -> None:
         """Says that a query will follow, so that the engine can start while its tables are being made."""
@@ -152,4 +156,4 @@ class Sql(Protocol):
     def may_list(self, statement: Statement, folder: str) -> bool:
         """Whether a file in the folder could pass the query's filters on the table `files`."""
 
-    def session(self, as_of: datetime) -> AbstractContextManager[SqlSession]: ...
+    def session(self, as_of: datetime, period: AuditPeriod | None = None) -> AbstractContextManager[SqlSession]: ...

@@ -61,6 +61,7 @@ def start_run(uow: UnitOfWork, system: AISystem, test: Test, trigger: Trigger, o
         definition_version=test.definition_version,
         previous=latest.latest_settled if latest else None,
         owner=test.owner,
+        period=options.period,
         second_examiner=uow.organization.settings.second_examiner,
     )
     return uow.start(Run, Run.id_of(test.id, number), request, system.id)
@@ -94,7 +95,14 @@ def request_draft_of_test(
 def _start_draft(
     uow: UnitOfWork, system: AISystem, code: str | None, definition: Definition, options: RunOptions
 ) -> RunView:
-    request = RunRequested(
+    return show_run(uow, uow.start(Run, uuid4(), draft_request(uow, system, code, definition, options), system.id))
+
+
+def draft_request(
+    uow: UnitOfWork, system: AISystem, code: str | None, definition: Definition, options: RunOptions
+) -> RunRequested:
+    """`code` names the saved test that the definition is a version of, if there is one."""
+    return RunRequested(
         **_method_and_sources(uow, system, definition, options),
         test=code,
         draft=True,
@@ -102,9 +110,9 @@ def _start_draft(
         trigger=_by_hand(uow),
         definition=definition,
         definition_version=None,
+        period=options.period,
         second_examiner=uow.organization.settings.second_examiner,
     )
-    return show_run(uow, uow.start(Run, uuid4(), request, system.id))
 
 
 def _method_and_sources(

@@ -58,6 +58,7 @@ def show_run(ctx: ReadContext, run: Run) -> RunView:
         triggered_by=request.trigger.person,
         trigger_label=request.trigger.label,
         job=request.trigger.job,
+        period=request.period,
         status=run.status,
         method=end.method if end else request.method,
         verdict=end.verdict if end else None,

@@ -88,7 +88,7 @@ def _opened(
     checks = [(one.criterion, result) for one in report.findings for result in listable(one.evidence, failing=failing)]
     files = Files(snapshot, ctx.contents, deadline, accounting=report.is_accounted)
     try:
-        with ports.sql.session(run.as_of) as session:
+        with ports.sql.session(run.as_of, run.request.period) as session:
             yield RowLister(ports, files, Tables(files, session, tables.make)), checks
     except (Unreadable, QueryFailed, RunStopped) as error:
         cause = error.cause if isinstance(error, RunStopped) else error

@@ -12,6 +12,7 @@ from domain.inspections.definition import Definition
 from domain.inspections.evidence_checks import Condition
 from domain.judgements.judgement import Answer
 from domain.runs.accounting import Remark, with_cautions
+from domain.runs.audit_period import AuditPeriod, GivenPeriod
 from domain.runs.dispute import DisputeState
 from domain.runs.report import ExaminationBody
 from domain.runs.run import RunStatus, Trigger
@@ -24,6 +25,7 @@ from domain.statistics.rates import TrialSummary
 
 class RunOptions(Input):
     agent: bool = Field(False, description="Have the agent do the test, even if it has a procedure.")
+    period: GivenPeriod | None = Field(None, description="The period to test.")
 
 
 class RunSummary(Frozen):
@@ -39,6 +41,7 @@ class RunSummary(Frozen):
     triggered_by: UUID
     trigger_label: str = Field("Run manually", description='Or "Job · " and its name.')
     job: str | None = Field(None, description="The code of the Job that requested it.")
+    period: AuditPeriod | None = Field(None, description="The period that it tests.")
     requested_at: datetime
     ended_at: datetime | None
     duration_seconds: float | None

@@ -55,6 +55,7 @@ class ObservationKind(StrEnum):
     PASSED_WITHOUT_SECOND_EXAMINER = "passed_without_second_examiner"
     ITEM_SETTLED = "item_settled"
     SETTLEMENT_WITHDRAWN = "settlement_withdrawn"
+    WAIVER = "waiver"
 
 
 class Observation(Frozen):

@@ -91,6 +91,8 @@ class ReviewRequested(AwaitsDecision, name="control.review_requested"):
     review: UUID
     status: ControlStatus
     reason: Reference | None
+    runs: tuple[UUID, ...] = ()
+    """The runs that it rests on."""
 
 
 class ReviewClosed(Event, name="control.review_closed"):

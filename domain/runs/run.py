@@ -10,6 +10,7 @@ from uuid import UUID
 from domain.controls.control import Failure
 from domain.inspections.definition import Definition
 from domain.runs.accounting import RowCounts
+from domain.runs.audit_period import AuditPeriod
 from domain.runs.verdict import ErrorCode, Method, Verdict
 from domain.shared.errors import Conflict, RunInProgress
 from domain.shared.event import Event, Frozen, Owned, Recorded, Reference, derived_id
@@ -128,6 +129,7 @@ class RunRequested(RunEvent, name="run.requested"):
     """The organization's switch at the request. None in a request of release 0.1.0, which had no second examiner."""
     fresh_answers: bool = False
     """Its `each` checks take no answer from another run or from a person, as in a calibration."""
+    period: AuditPeriod | None = None
 
 
 class RunClaimed(RunEvent, name="run.claimed"):

@@ -21,6 +21,7 @@ _DISCLOSED = (
     "conversation",
     "conclusion",
     "item",
+    "covers",
 )
 
 

@@ -106,6 +106,7 @@ class Statement:
     """The tested columns, and those from which `rows` computes them."""
     displayed: frozenset[str] = frozenset()
     """The columns that `rows` only hands on, so that they cannot change the result."""
+    uses_period: bool = False
 
     def risks(self, table: Table, hazard: Hazard) -> list[Column]:
         return [column for column in table.columns if (column.name.lower(), hazard) in self.hazards]

@@ -174,7 +174,7 @@ class Reperformer:
         readers: str | None,
         guards: Sequence[Tested] = (),
     ) -> Iterator[tuple[Tested, Figures]]:
-        with self._engine.sql.session(run.as_of) as session:
+        with self._engine.sql.session(run.as_of, run.request.period) as session:
             tables = Tables(files, session, partial(self._table, readers))
             checker = EvidenceChecker(self._engine.sql, files, tables, self._engine.query_seconds, rules)
             for then in results:
@@ -192,7 +192,7 @@ class Reperformer:
         check = check_of(then)
         asked = check.model_dump_json()
         moment = run.as_of if "as_of" in asked.lower() or check.kind == "metric" else None
-        key = f"{run.snapshot} {asked} {moment} {checker.rules} {readers} {in_a_guard}"
+        key = f"{run.snapshot} {asked} {moment} {run.request.period} {checker.rules} {readers} {in_a_guard}"
         if key not in self._figures:
             now = checker.check(check, {}, in_a_guard=in_a_guard)
             self._figures[key] = now.model_dump(include=_COMPARED | {"detail": True})
