@@ -6,6 +6,7 @@ from domain.audit import audit_record
 from domain.calibration import calibration
 from domain.controls import control, enforcement, requirement
 from domain.conversations import set_run, sets, target_agent
+from domain.exceptions import handling, waiver
 from domain.identity import organization, token
 from domain.inspections import agent_test, metric, metric_test
 from domain.jobs import job
@@ -27,6 +28,7 @@ __all__ = [
     "control",
     "dispute",
     "enforcement",
+    "handling",
     "job",
     "metric",
     "metric_test",
@@ -43,5 +45,6 @@ __all__ = [
     "target_agent",
     "token",
     "usage",
+    "waiver",
     "webhook",
 ]

@@ -6,6 +6,7 @@ from projections import (
     control_search,
     controls_list,
     disputes,
+    exceptions,
     jobs,
     metric_values,
     notifications,
@@ -25,6 +26,7 @@ from projections import (
     timeline,
     tokens,
     unreviewed_runs,
+    waivers,
     webhooks,
 )
 
@@ -36,6 +38,7 @@ PROJECTIONS = tuple(
         control_search,
         controls_list,
         disputes,
+        exceptions,
         jobs,
         metric_values,
         notifications,
@@ -55,6 +58,7 @@ PROJECTIONS = tuple(
         timeline,
         tokens,
         unreviewed_runs,
+        waivers,
         webhooks,
     )
 )

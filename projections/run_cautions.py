@@ -1,4 +1,4 @@
-"""The runs whose verdict has cautions, for every list that shows a verdict."""
+"""The runs whose verdict has cautions or accepted exceptions, for every list that shows a verdict."""
 
 from collections.abc import Iterator
 from uuid import UUID
@@ -14,17 +14,21 @@ CAUTIONS = Table(
     METADATA,
     Column("run", Uuid, primary_key=True),
     Column("caution_count", Integer, nullable=False),
+    Column("accepted_exceptions", Integer, nullable=False),
 )
+_COUNTS = ("caution_count", "accepted_exceptions")
 
 
 def project(recorded: Recorded) -> Iterator[Change]:
-    if isinstance(event := recorded.data, RunEnded) and event.caution_count:
-        yield Insert(CAUTIONS, {"run": recorded.subject, "caution_count": event.caution_count})
+    counts = {name: getattr(recorded.data, name, 0) for name in _COUNTS}
+    if any(counts.values()):
+        yield Insert(CAUTIONS, {"run": recorded.subject, **counts})
 
 
-PROJECTION = Projection("run_cautions", 1, (CAUTIONS,), project, events=(RunEnded,))
+PROJECTION = Projection("run_cautions", 2, (CAUTIONS,), project, events=(RunEnded,))
 
 
-def count_for(run: ColumnElement[UUID], name: str) -> Label[int]:
-    """A column to select beside a run's id."""
-    return func.coalesce(select(CAUTIONS.c.caution_count).where(CAUTIONS.c.run == run).scalar_subquery(), 0).label(name)
+def counts_for(run: ColumnElement[UUID], prefix: str = "") -> list[Label[int]]:
+    """The columns to select beside a run's id."""
+    queries = {name: select(CAUTIONS.c[name]).where(CAUTIONS.c.run == run) for name in _COUNTS}
+    return [func.coalesce(query.scalar_subquery(), 0).label(prefix + name) for name, query in queries.items()]

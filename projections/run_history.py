@@ -40,7 +40,7 @@ from projections.base import (
     seq_column,
     within,
 )
-from projections.run_cautions import CAUTIONS, count_for
+from projections.run_cautions import CAUTIONS, counts_for
 from projections.tests_list import TESTS
 from projections.unreviewed_runs import UNREVIEWED
 
@@ -76,7 +76,7 @@ OPEN = Table(
     Column("ai_system", Uuid, nullable=False),
     Column("since", Instant, nullable=False),
 )
-_CAUTIONS = count_for(RUNS.c.id, "caution_count")
+_CAUTIONS = counts_for(RUNS.c.id)
 
 
 def project(recorded: Recorded) -> Iterator[Change]:
@@ -114,7 +114,7 @@ PROJECTION = Projection(
 
 
 def of_test(connection: Connection, test: UUID, draft: bool, window: Window) -> Rows:
-    query = select(RUNS, _CAUTIONS).where(RUNS.c.test_id == test, RUNS.c.draft == draft)
+    query = select(RUNS, *_CAUTIONS).where(RUNS.c.test_id == test, RUNS.c.draft == draft)
     return page(connection, query, window, newest_first=True)
 
 
@@ -131,7 +131,7 @@ def passes_with_cautions(connection: Connection, ai_system: UUID, period: Period
     """Those that ended in the period, oldest first."""
     passed = (RUNS.c.ai_system == ai_system, ~RUNS.c.draft, RUNS.c.verdict == Verdict.PASSED)
     query = select(RUNS, CAUTIONS.c.caution_count).join(CAUTIONS, CAUTIONS.c.run == RUNS.c.id)
-    query = query.where(*passed, *within(RUNS.c.ended_at, period))
+    query = query.where(*passed, CAUTIONS.c.caution_count > 0, *within(RUNS.c.ended_at, period))
     return list(connection.execute(query.order_by(RUNS.c.seq)).mappings())
 
 
@@ -164,7 +164,7 @@ def newest_by(connection: Connection, tests: Sequence[UUID], moment: datetime) -
     newest = select(other.c.id).where(other.c.test_id == TESTS.c.id, ~other.c.draft, other.c.requested_at <= moment)
     newest = newest.order_by(other.c.seq.desc()).limit(1)
     ids = (select(newest.offset(place).scalar_subquery()).where(TESTS.c.id.in_(tests)) for place in (0, 1))
-    query = select(RUNS, _CAUTIONS).where(RUNS.c.id.in_(union_all(*ids)))
+    query = select(RUNS, *_CAUTIONS).where(RUNS.c.id.in_(union_all(*ids)))
     found: dict[UUID, list[RowMapping]] = {test: [] for test in tests}
     for row in connection.execute(query.order_by(RUNS.c.seq.desc())).mappings():
         found[row["test_id"]].append(row)
@@ -173,7 +173,7 @@ def newest_by(connection: Connection, tests: Sequence[UUID], moment: datetime) -
 
 def in_period(connection: Connection, ai_system: UUID, period: Period) -> list[RowMapping]:
     """The runs requested in the period, without drafts."""
-    query = select(RUNS, _CAUTIONS).where(
+    query = select(RUNS, *_CAUTIONS).where(
         RUNS.c.ai_system == ai_system, ~RUNS.c.draft, *within(RUNS.c.requested_at, period)
     )
     return list(connection.execute(query.order_by(RUNS.c.seq)).mappings())

@@ -14,7 +14,7 @@ from domain.runs.verdict import Verdict
 from domain.shared.event import Recorded
 from domain.shared.window import Window
 from projections.base import METADATA, Change, Delete, Insert, Instant, Projection, Rows, Update, page, seq_column
-from projections.run_cautions import count_for
+from projections.run_cautions import counts_for
 
 TESTS = Table(
     "view_tests",
@@ -41,7 +41,7 @@ MAPPINGS = Table(
     Column("control", Uuid, primary_key=True),
     Column("test", Uuid, primary_key=True, index=True),
 )
-_CAUTIONS = count_for(TESTS.c.latest_run, "latest_caution_count")
+_CAUTIONS = counts_for(TESTS.c.latest_run, "latest_")
 
 
 def project(recorded: Recorded) -> Iterator[Change]:
@@ -86,19 +86,19 @@ PROJECTION = Projection(
 
 
 def of_system(connection: Connection, ai_system: UUID, kind: str | None, archived: bool, window: Window) -> Rows:
-    query = select(TESTS, _CAUTIONS).where(TESTS.c.ai_system == ai_system, TESTS.c.archived == archived)
+    query = select(TESTS, *_CAUTIONS).where(TESTS.c.ai_system == ai_system, TESTS.c.archived == archived)
     return page(connection, query.where(TESTS.c.type == kind) if kind else query, window)
 
 
 def with_verdict(connection: Connection, ai_system: UUID, verdict: Verdict, window: Window) -> Rows:
-    query = select(TESTS, _CAUTIONS).where(
+    query = select(TESTS, *_CAUTIONS).where(
         TESTS.c.ai_system == ai_system, ~TESTS.c.archived, TESTS.c.latest_verdict == verdict
     )
     return page(connection, query, window)
 
 
 def of_control(connection: Connection, control: UUID, window: Window) -> Rows:
-    query = select(TESTS, _CAUTIONS).join(MAPPINGS, MAPPINGS.c.test == TESTS.c.id)
+    query = select(TESTS, *_CAUTIONS).join(MAPPINGS, MAPPINGS.c.test == TESTS.c.id)
     return page(connection, query.where(MAPPINGS.c.control == control, ~TESTS.c.archived), window)
 
 

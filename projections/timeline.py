@@ -5,6 +5,7 @@ from uuid import UUID
 
 from sqlalchemy import JSON, BigInteger, Column, Connection, String, Table, Uuid, or_, select
 
+from domain.exceptions.keys import exception_code
 from domain.judgements.settlement import SettlementDropped, SettlementEvent
 from domain.shared.event import Recorded
 from domain.shared.period import Period
@@ -52,6 +53,12 @@ def project(recorded: Recorded) -> Iterator[Change]:
     facts = {name: str(data[name]) for name in _FACTS if name in data and isinstance(data[name], str | UUID)}
     if data.get("caution_count"):
         facts["cautions"] = str(data["caution_count"])
+    if data.get("accepted_exceptions"):
+        facts["accepted exceptions"] = str(data["accepted_exceptions"])
+    if isinstance(data.get("exception"), int):
+        facts["exception"] = exception_code(data["test"], data["exception"])
+    if kind == "waiver" and "state" in data:
+        facts["outcome"] = data["state"]
     if isinstance(event := recorded.data, SettlementEvent):
         facts["answer"] = event.answer
     if isinstance(event, SettlementDropped):

@@ -103,6 +103,12 @@ def get_run(call: Caller, run: UUID) -> RunView:
     return call.query(queries.get_run, run)
 
 
+@router.post("/runs/{run}/cancel")
+def cancel_run(call: IdempotentCaller, run: UUID) -> RunView:
+    """It ends as an error, which names the caller."""
+    return call.execute(commands.cancel_run, run)
+
+
 @router.get("/runs/{run}/report")
 def get_report(call: Caller, run: UUID, trial: TrialNumber = None) -> Report:
     return call.query(queries.get_report, run, trial)

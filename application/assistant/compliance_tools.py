@@ -26,7 +26,17 @@ from domain.shared.window import EVERYTHING, Window
 _OF_A_REPORT = {
     *("id", "test", "name", "draft", "status", "verdict", "error", "cause", "why", "summary", "findings", "notes"),
     *("instructions_seen", "ended_at", "trigger_label", "definition_version", "performed", "calibration"),
-    *("effects", "trials", "disputes", "erased_at", "cautions", "settled_items"),
+    *(
+        "effects",
+        "trials",
+        "disputes",
+        "erased_at",
+        "cautions",
+        "settled_items",
+        "accepted_exceptions",
+        "exceptions",
+        "period",
+    ),
 }
 
 
@@ -37,7 +47,11 @@ def _by_type(tool_context: ToolContext, listed: list[TestSummary]) -> Found:
     found: dict[str, list[Found]] = {"agent_tests": [], "metric_tests": []}
     for test in listed:
         shown = test.model_dump(include={"code", "name", "latest_verdict", "latest_run_at", "active_run"})
-        verdict = {"latest_verdict": with_cautions(test.latest_verdict or "never run", test.latest_caution_count)}
+        verdict = {
+            "latest_verdict": with_cautions(
+                test.latest_verdict or "never run", test.latest_caution_count, test.latest_accepted_exceptions
+            )
+        }
         found[f"{test.type}_tests"].append(
             shown | verdict | {"dispute": test.latest_run and disputed.get(test.latest_run)}
         )
@@ -117,7 +131,10 @@ class GetTest(Reading):
             "procedure_in_force": bool(test.procedure_in_force),
             "latest_run": _report(tool_context, latest.id) if latest else "It has no finished run.",
             "recent_runs": [
-                run.model_dump(include={"id", "status", "verdict", "caution_count", "requested_at"}) for run in runs
+                run.model_dump(
+                    include={"id", "status", "verdict", "caution_count", "accepted_exceptions", "requested_at"}
+                )
+                for run in runs
             ],
         }
 

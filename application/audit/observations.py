@@ -6,6 +6,7 @@ from itertools import pairwise
 from uuid import UUID
 
 from application.examiner.stored_reports import evidence_digests
+from application.exceptions.waiver_queries import in_force_during
 from application.inspections.queries import all_tests
 from application.read_context import ReadContext
 from application.shared.access import authorize
@@ -44,6 +45,7 @@ def observations_of(
     )
     found = [
         *map(Observation.model_validate, rows),
+        *(_waivers(ctx, system, period) if kind in (None, ObservationKind.WAIVER) else ()),
         *(one for one in of_runs if period.holds(one.time) and kind in (None, one.kind)),
     ]
     return sorted(found, key=lambda one: one.time)[:most]
@@ -112,3 +114,17 @@ def _qualified_passes(ctx: ReadContext, system: AISystem, period: Period) -> Ite
             for row in passes(views, system.id, period):
                 runs[row["test"]].append(RunFact.model_validate(row))
         yield from (observe(code, of_test) for code, of_test in runs.items())
+
+
+def _waivers(ctx: ReadContext, system: AISystem, period: Period) -> Iterator[Observation]:
+    """Also those that were approved before the period, and were still in force in it."""
+    for one in in_force_during(ctx, system, period):
+        said = f"The exception {one.exception_code} ({one.name}) was waived until {one.until:%Y-%m-%d}. {one.account}"
+        yield Observation(
+            kind=ObservationKind.WAIVER,
+            time=one.approved_at or one.requested_at,
+            message=f"{said} The reason: {one.reason}",
+            actor=str(one.approved_by),
+            person=one.requested_by,
+            test=one.test,
+        )

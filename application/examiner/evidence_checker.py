@@ -12,6 +12,7 @@ from application.examiner.sql_checks import Rules, SqlChecker
 from application.examiner.tables import Loaded, Tables
 from application.ports.sql import Sql
 from application.sources.files import Files
+from domain.exceptions.acceptance import NO_WAIVERS, Acceptance
 from domain.inspections.evidence_checks import Each, Every, Evidence, EvidenceCheck, Quote, Read, Search, Value
 from domain.inspections.metric import MetricCheck
 from domain.runs.finding import Checked, EachResult, SqlResult, State, Tested, check_of, path_of
@@ -21,17 +22,25 @@ from domain.sources.table import ColumnKind
 
 class EvidenceChecker:
     def __init__(
-        self, sql: Sql, files: Files, tables: Tables, query_seconds: float, rules: Rules, judge: Judge | None = None
+        self,
+        sql: Sql,
+        files: Files,
+        tables: Tables,
+        query_seconds: float,
+        rules: Rules,
+        judge: Judge | None = None,
+        acceptance: Acceptance = NO_WAIVERS,
     ) -> None:
         self.sql = sql
         self.files = files
         self.tables = tables
         self.rules = rules
         self.judge = judge
+        self.acceptance = acceptance
         self.given = Given()
         self._query_seconds = query_seconds
         self._read_by: dict[str, list[Loaded]] = {}
-        self._judged: dict[tuple[str, Rules], EachResult] = {}
+        self._judged: dict[tuple[str, Rules, bool], EachResult] = {}
 
     def query_timeout(self, queries: float = 1) -> float:
         return min(self._query_seconds * queries, self.files.deadline.remaining())
@@ -53,14 +62,18 @@ class EvidenceChecker:
         *,
         in_a_guard: bool = False,
     ) -> Checked:
+        acceptance = NO_WAIVERS if in_a_guard else self.acceptance
         if isinstance(check, Search):
             result: Checked = run_search(
-                self.files, check, strict=self.rules.strict, cache=searches, in_a_guard=in_a_guard
+                self.files, check, acceptance, strict=self.rules.strict, cache=searches, in_a_guard=in_a_guard
             )
-        elif isinstance(check, Each):
-            result = self._each(check, expected)
         else:
-            result = self._query(check, expected, in_a_guard)
+            checker = SqlChecker(self.sql, self.tables, self.rules, self.query_timeout, in_a_guard, acceptance)
+            result = (
+                self._each(checker, check, expected)
+                if isinstance(check, Each)
+                else self._query(checker, check, expected)
+            )
         wants_a_match = isinstance(check, Search) and check.expect != "none"
         if not self.rules.accounting or result.state is not (State.FAILS if wants_a_match else State.HOLDS):
             return result
@@ -69,18 +82,16 @@ class EvidenceChecker:
             return result
         return result.model_copy(update={"state": State.UNDETERMINED, "detail": doubt.message, "doubts": (doubt,)})
 
-    def _each(self, check: Each, expected: Mapping[str, ColumnKind]) -> EachResult:
+    def _each(self, checker: SqlChecker, check: Each, expected: Mapping[str, ColumnKind]) -> EachResult:
         """Submitting the same check again gives the same result, so a judge that failed gets no second chance."""
         assert self.judge
-        if (key := (check.model_dump_json(), self.rules)) not in self._judged:
-            checker = SqlChecker(self.sql, self.tables, self.rules, self.query_timeout)
+        if (key := (check.model_dump_json(), self.rules, bool(checker.acceptance.of(check)))) not in self._judged:
             self._judged[key], self._read_by[key[0]] = run_each(self.judge, checker, self.files, check, expected)
         return self._judged[key]
 
     def _query(
-        self, check: Every | Value | MetricCheck, expected: Mapping[str, ColumnKind], in_a_guard: bool
+        self, checker: SqlChecker, check: Every | Value | MetricCheck, expected: Mapping[str, ColumnKind]
     ) -> Checked:
-        checker = SqlChecker(self.sql, self.tables, self.rules, self.query_timeout, in_a_guard)
         result, loaded = (
             run_metric_check(checker, self.files, check)
             if isinstance(check, MetricCheck)

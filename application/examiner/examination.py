@@ -10,7 +10,7 @@ from application.examiner.evidence_checker import EvidenceChecker
 from application.examiner.metric_snapshot import metric_check
 from application.examiner.search_cache import SearchCache
 from application.examiner.sql_checks import Rules
-from application.examiner.stored_reports import examination_of, snapshot_of
+from application.examiner.stored_reports import acceptance_of, examination_of, snapshot_of
 from application.examiner.table_cache import TableCache
 from application.examiner.tables import Tables
 from application.ports.files import Readers
@@ -77,6 +77,7 @@ class Examiner:
                 self._ctx.policy.query_timeout_seconds,
                 rules_for(self._run, self._method),
                 self._judge,
+                acceptance_of(self._ctx, self._run),
             )
             if condition := self._run.request.definition.condition:
                 check = metric_check(self._ctx, self._run.request.sources, condition)

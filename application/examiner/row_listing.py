@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from pydantic import JsonValue
@@ -9,17 +10,23 @@ from pydantic import JsonValue
 from application.examiner.each.recorded import judged_items
 from application.examiner.scanning import scan, show_hit
 from application.examiner.sql_checks import statement_of
+from application.examiner.table_cache import TableCache
 from application.examiner.tables import Tables, path_and_part
 from application.ports.files import Unreadable
 from application.ports.groups import TablePorts
 from application.ports.sql import ListedRow, RowList
+from application.read_context import ReadContext
+from application.shared.deadline import Deadline
 from application.sources.files import Files
 from domain.inspections.evidence_checks import Op
 from domain.judgements.judgement import Answer, JudgedItem
 from domain.runs.computation import is_a_computation
 from domain.runs.finding import EachResult, EveryResult, SearchResult, State, Tested, ValueResult
+from domain.runs.report import Examination
+from domain.runs.run import Run
 from domain.shared.errors import Conflict
 from domain.shared.window import Window
+from domain.sources.snapshot import Snapshot
 from domain.sources.table import Statement
 
 Listable = EveryResult | ValueResult | SearchResult | EachResult
@@ -130,3 +137,13 @@ class RowLister:
             without = scan(self.files, selection, result.pattern, 0, hidden_too=False).without
             listed = [file for file in without if not (file.blank or file.has_gaps)]
         return Listing(len(listed), (), lambda: (Item({}, file.path) for file in listed[part]))
+
+
+@contextmanager
+def open_lister(
+    ctx: ReadContext, run: Run, report: Examination, snapshot: Snapshot, deadline: Deadline, ports: TablePorts
+) -> Iterator[RowLister]:
+    tables = TableCache(ctx, run.ai_system, ports, deadline, report.versions.get("readers"))
+    files = Files(snapshot, ctx.contents, deadline, accounting=report.is_accounted)
+    with ports.sql.session(run.as_of, run.request.period) as session:
+        yield RowLister(ports, files, Tables(files, session, tables.make))

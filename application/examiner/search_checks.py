@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from uuid import UUID
 
 from application.examiner import file_remarks
 from application.examiner.file_remarks import Raised
@@ -10,6 +11,8 @@ from application.examiner.search_cache import SearchCache
 from application.inspections.cannot_fail import remark_on_a_search
 from application.sources.files import Files
 from application.sources.scope import Beside, Selection
+from domain.exceptions.acceptance import NO_WAIVERS, Acceptance, accepted_in_words
+from domain.exceptions.keys import FILE, key_digest
 from domain.inspections.evidence_checks import Search
 from domain.runs.finding import SearchResult, State
 from domain.shared.errors import Invalid
@@ -21,7 +24,13 @@ EXAMPLES = 10
 
 
 def run_search(
-    files: Files, check: Search, *, strict: bool, cache: SearchCache | None = None, in_a_guard: bool = False
+    files: Files,
+    check: Search,
+    acceptance: Acceptance = NO_WAIVERS,
+    *,
+    strict: bool,
+    cache: SearchCache | None = None,
+    in_a_guard: bool = False,
 ) -> SearchResult:
     try:
         selection = files.select(check.path)
@@ -29,12 +38,13 @@ def run_search(
         hits = cache.scan(check, selection, search) if cache else search(selection)
     except Invalid as error:
         return SearchResult(**dict(check), state=State.INVALID, detail=error.message)
-    state, detail = _judge(files, check, selection, hits)
-    facts: dict[str, object] = {"state": state, "detail": detail}
+    waivers, others = _without_accepted(files, check, selection, hits, acceptance)
+    state, detail = _judge(files, check, selection, others, _found(selection, hits) + accepted_in_words(len(waivers)))
+    facts: dict[str, object] = {"state": state, "detail": detail, "waivers": waivers}
     if files.accounting and state is State.HOLDS and (remark := remark_on_a_search(check)):
         facts |= file_remarks.as_facts([Raised(remark, is_a_doubt=not in_a_guard)], strict=strict)
     elif files.accounting and (state in (State.HOLDS, State.FAILS) or selection.is_empty):
-        facts |= file_remarks.as_facts(_raised(files, check, selection, hits, state), strict=strict)
+        facts |= file_remarks.as_facts(_raised(files, check, selection, others, state), strict=strict)
     return SearchResult(
         **dict(check),
         **facts,
@@ -51,15 +61,43 @@ def _lacking(hits: Hits) -> list[File]:
     return [file for file in hits.without if not (file.blank or file.has_gaps)]
 
 
-def _judge(files: Files, check: Search, selection: Selection, hits: Hits) -> tuple[State, str]:
+def exceptions_among(files: Files, check: Search, among: list[File]) -> list[tuple[File, Hits]]:
+    """The files that are exceptions, each with its own hits."""
+    search = partial(scan, files, pattern=check.pattern, keep=1, hidden_too=check.expect == "none")
+    hits = search(Selection(readable=among))
+    if check.expect == "every":
+        return [(file, Hits()) for file in _lacking(hits)]
+    without = {file.path for file in hits.without}
+    return [(file, search(Selection(readable=[file]))) for file in among if file.path not in without]
+
+
+def _without_accepted(
+    files: Files, check: Search, selection: Selection, hits: Hits, acceptance: Acceptance
+) -> tuple[tuple[UUID, ...], Hits]:
+    """The waivers that apply, and the hits as they would be if those files were in order."""
+    if not (paths := {str(one.key.get(FILE)) for one in acceptance.of(check).values()}):
+        return (), hits
+    found = exceptions_among(files, check, [file for file in selection.readable if file.path in paths])
+    waivers = acceptance.accept(check, (({FILE: file.path}, own.total) for file, own in found))
+    accepted = {file: own.total for file, own in found if key_digest({FILE: file.path}) in waivers}
+    if check.expect == "every":
+        return tuple(waivers.values()), replace(hits, without=[file for file in hits.without if file not in accepted])
+    others = replace(hits, total=hits.total - sum(accepted.values()), without=[*hits.without, *accepted])
+    return tuple(waivers.values()), others
+
+
+def _found(selection: Selection, hits: Hits) -> str:
+    lines = f", on {count(hits.total, 'line')}" if hits.total else ""
+    return f"The pattern is in {hits.matching:,} of {count(len(selection.readable), 'file')}{lines}."
+
+
+def _judge(files: Files, check: Search, selection: Selection, hits: Hits, found: str) -> tuple[State, str]:
     if selection.is_empty:
         whole_source = "/" not in check.path.strip("/")
         if not (files.is_in_a_source(check.path) and (is_glob(check.path) or whole_source)):
             return State.UNDETERMINED, files.nothing_at(check.path)
         may_be_empty = check.allows_empty(check.path) and check.expect != "some"
         return State.HOLDS if may_be_empty else State.NO_DATA, files.nothing_at(check.path)
-    found = f"The pattern is in {hits.matching:,} of {count(len(selection.readable), 'file')}"
-    found += f", on {count(hits.total, 'line')}." if hits.total else "."
     if check.expect == "none" and hits.total:
         return State.FAILS, f"{found} It should be in none."
     if check.expect == "every" and (lacking := _lacking(hits)):

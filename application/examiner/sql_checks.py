@@ -5,14 +5,17 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import partial
 from typing import Any
+from uuid import UUID
 
 from application.examiner import file_remarks, remarks
+from application.examiner.row_keys import keyed_rows
 from application.examiner.table_problems import column_kinds, empty_file, unsafe_use
 from application.examiner.table_scope import TableScope
 from application.examiner.tables import Loaded, Missing, Tables
 from application.inspections.cannot_fail import how_it_can_fail, remark_on_a_query
 from application.ports.files import Unreadable
 from application.ports.sql import CanFail, Goal, QueryFailed, Sql
+from domain.exceptions.acceptance import NO_WAIVERS, Acceptance, accepted_in_words
 from domain.inspections.evidence_checks import CheckOptions, Each, Every, Op, Value
 from domain.runs.accounting import Reconciliation, Remark
 from domain.runs.finding import EveryResult, State, ValueResult
@@ -50,6 +53,7 @@ class SqlChecker:
     timeout: Callable[[float], float]
     """The seconds that this many queries may take."""
     in_a_guard: bool = False
+    acceptance: Acceptance = NO_WAIVERS
 
     def run(
         self, check: Every | Value, expected: Mapping[str, ColumnKind]
@@ -117,6 +121,8 @@ class SqlChecker:
         if facts["state"] is State.UNDETERMINED:
             return {}
         value = facts.get("value", facts.get("exceptions"))
+        if waivers := facts.get("waivers"):
+            value = facts["exceptions"] - len(waivers)
         scope = TableScope(self.sql, self.tables, statement, goal, value, lambda: result(again()) == result(facts))
         found = file_remarks.as_facts(scope.raised(self.tables.load(statement), options), strict=self.rules.strict)
         return found | {"cautions": [*facts.get("cautions", ()), *found["cautions"]]}
@@ -140,7 +146,7 @@ class SqlChecker:
         facts, goal = self._every(check, statement) if isinstance(check, Every) else self._value(check, statement)
         if not statement.tables:  # It only computes, so it has no rows to account for.
             return facts, None
-        if self.rules.accounting and facts["state"] is State.HOLDS:
+        if self.rules.accounting and facts["state"] is State.HOLDS and not facts.get("waivers"):
             loaded = self.tables.load(statement)
             # A column's kind follows from its data, so it is taken as given only where the query casts the column.
             cast = {name for name, uses in statement.uses.items() if Use.CAST in uses}
@@ -174,11 +180,21 @@ class SqlChecker:
             "every_row_if_any" if may_have_no_rows else "every_row", Op.EQ, unmatched_expected=bool(check.unmatched)
         )
         if tally.exceptions:
+            facts["waivers"] = waivers = self._waivers(check, statement)
             detail = f"{count(tally.exceptions, 'exception')} in {count(tally.population, 'row')}."
+            detail += accepted_in_words(len(waivers))
+            if len(waivers) == tally.exceptions:
+                return facts | stated(State.HOLDS, detail), replace(goal, accepted_by=check.key)
             return facts | stated(State.FAILS, detail), goal
         if not tally.population:
             return facts | stated(State.HOLDS if may_have_no_rows else State.NO_DATA, "No rows are in scope."), goal
         return facts | stated(State.HOLDS, f"No exception in {count(tally.population, 'row')}."), goal
+
+    def _waivers(self, check: Every, statement: Statement) -> tuple[UUID, ...]:
+        if not self.acceptance.of(check):
+            return ()
+        rows = keyed_rows(self.tables, statement, check.key, self.timeout(1), failing=True) or ()
+        return tuple(self.acceptance.accept(check, ((key, 1) for key, _ in rows)).values())
 
     def may_have_no_rows(self, check: Every | Each, statement: Statement) -> bool:
         """Where `may_be_empty` names files, the rows have to come from one, or be looked for in an empty one."""

@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from uuid import UUID
 
 from application.read_context import ReadContext
+from domain.exceptions.acceptance import NO_WAIVERS, Acceptance, Covered
+from domain.exceptions.waiver import Waivers
+from domain.inspections.base import Test
 from domain.retention.retention import Erased
 from domain.runs.report import Examination
 from domain.runs.run import Run
@@ -34,6 +37,16 @@ def examination_of(ctx: ReadContext, run: Run | None, number: int | None = None)
 def snapshot_of(ctx: ReadContext, run: Run | None) -> Snapshot | None:
     content = _content(ctx, run, run.snapshot) if run else None
     return Snapshot.model_validate_json(content) if content else None
+
+
+def acceptance_of(ctx: ReadContext, run: Run) -> Acceptance:
+    """What the run's waivers cover. One whose content has been erased covers nothing."""
+    if not (run.request.waivers and run.request.test):
+        return NO_WAIVERS
+    waivers = ctx.get(Waivers, Waivers.id_of(Test.id_of(run.ai_system, run.request.test)))
+    contents = ctx.contents.get([waivers.all[id_].request.covers for id_ in run.request.waivers])
+    found = zip(run.request.waivers, contents, strict=True)
+    return Acceptance({id_: Covered.model_validate_json(content) for id_, content in found if content})
 
 
 def evidence_digests(ctx: ReadContext, runs: Sequence[Run]) -> dict[UUID, str]:

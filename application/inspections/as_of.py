@@ -45,6 +45,7 @@ def _summary(test: Test, newest: list[RowMapping], moment: datetime) -> TestSumm
         archived=test.archived,
         latest_verdict=ended["verdict"] if ended else None,
         latest_caution_count=ended["caution_count"] if ended else 0,
+        latest_accepted_exceptions=ended["accepted_exceptions"] if ended else 0,
         latest_run=ended["id"] if ended else None,
         latest_run_at=ended["ended_at"] if ended else None,
         active_run=newest[0]["id"] if newest and newest[0] is not ended else None,

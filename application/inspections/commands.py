@@ -15,10 +15,12 @@ from application.shared.access import authorize, require_a_person
 from application.unit_of_work import UnitOfWork
 from domain.ai_systems.ai_system import AISystem, Role
 from domain.controls.control import Control, ControlStatus, ReviewState
+from domain.exceptions.waiver import Waivers
 from domain.inspections.agent_test import AgentTest
 from domain.inspections.base import Test, TestType
 from domain.inspections.definition import DECIDING, Definition
 from domain.shared.errors import Conflict, at
+from domain.shared.event import Event
 
 
 def next_code(uow: UnitOfWork, system: AISystem, kind: type[Test]) -> str:
@@ -51,7 +53,15 @@ def redefine(uow: UnitOfWork, test: Test, definition: Definition) -> Test:
     require_qualified(uow, test.id, test.definition, definition)
     if DECIDING.intersection(definition.changes_from(test.definition)) and _needs_approval(uow, test):
         events = test.propose(uuid4(), definition)
-    return uow.record(test, events)
+    return _record(uow, test, events)
+
+
+def _record(uow: UnitOfWork, test: Test, events: list[Event]) -> Test:
+    """Waivers lapse in the same save as the change of their check, so that undoing the change brings none back."""
+    after = uow.record(test, events)
+    if waivers := uow.find(Waivers, Waivers.id_of(test.id)):
+        uow.record(waivers, waivers.after_edit(test.definition, after, uow.now))
+    return after
 
 
 def change(uow: UnitOfWork, system: AISystem, test: Test, definition: Definition, owner: str | None) -> Test:
@@ -62,7 +72,7 @@ def change(uow: UnitOfWork, system: AISystem, test: Test, definition: Definition
 def archive_test(uow: UnitOfWork, ai_system: UUID, code: str, kind: TestType) -> TestView:
     test = existing_test(uow, authorize(uow, ai_system, Role.EDITOR), code, kind)
     awaits = not test.archived and _needs_approval(uow, test)
-    return show_test(uow.record(test, test.propose(uuid4(), None) if awaits else test.archive()))
+    return show_test(_record(uow, test, test.propose(uuid4(), None) if awaits else test.archive()))
 
 
 def decide_change(
@@ -72,7 +82,7 @@ def decide_change(
     if state is not ReviewState.WITHDRAWN:
         require_a_person(uow, "decide a change")
     events = test.decide_change(change_id, state, str(uow.me.id), uow.store_text_if_any(decision.comment))
-    return show_test(uow.record(test, events))
+    return show_test(_record(uow, test, events))
 
 
 def associate(uow: UnitOfWork, ai_system: UUID, control_code: str, test_code: str, mapped: bool) -> None:

@@ -37,6 +37,7 @@ class TestSummary(Frozen):
     archived: bool
     latest_verdict: Verdict | None
     latest_caution_count: int = 0
+    latest_accepted_exceptions: int = 0
     latest_run: UUID | None
     latest_run_at: datetime | None
     active_run: UUID | None
@@ -60,6 +61,7 @@ class DefinitionEdit(Input):
     agent_fallback: bool | None = Field(None, description="The agent takes over when the procedure no longer fits.")
     strict: Strict = None
     trials: Trials | None = Field(None, description="For the agent's runs. Null: once.")
+    allowed_days: int | None = Field(None, ge=0, le=3650, description="Until a new exception is due. By default 30.")
 
 
 class AgentTestEdit(DefinitionEdit):

@@ -12,6 +12,7 @@ from application.retention.answers import PeoplesAnswers, has_judged
 from application.retention.inventory import Other, RunContent, Upload, inventory
 from application.retention.queries import retention_of
 from application.retention.schemas import Erasure, ErasureOrder, FileOrder, PersonOrder, RunOrder
+from application.retention.waived_keys import WaivedKeys
 from application.shared.access import authorize, require_admin, visible, visible_run
 from application.sources.files import normalize_path
 from application.unit_of_work import UnitOfWork
@@ -180,7 +181,11 @@ def _plan_unshared(
     for user in inventory(ctx, log=log):
         if answers.takes(user):
             continue
-        if not isinstance(user, RunContent):
+        if isinstance(user, Other) and (waiver := user.waiver):
+            plan.ids.update([waiver.covers.id] * (waiver.run in going))
+            is_gone = waiver.run in going or ctx.find(Erased, Erased.id_of(waiver.run))
+            in_use |= user.ids - ({waiver.covers.id} if is_gone else set())
+        elif not isinstance(user, RunContent):
             (plan.ids if other_goes(user) else in_use).update(user.ids)
         elif run_goes(user) or repeats_one_that_goes(user):
             going.add(user.id)
@@ -223,8 +228,10 @@ def _with_all_copies(ctx: ReadContext, plan: _Plan, *, log: Log) -> _Plan:
     named = ordered | _archives_holding(ctx, ordered, log=log)
     spared: set[str] = set()
     answers = PeoplesAnswers(ctx)
+    waived = WaivedKeys()
 
     for user in inventory(ctx, log=log):
+        waived.see(user)
         is_unaffected = named.isdisjoint(ids := user.ids)
         if not answers.takes(user) and (is_unaffected or not isinstance(user, RunContent)):
             spared |= ids
@@ -260,6 +267,9 @@ def _with_all_copies(ctx: ReadContext, plan: _Plan, *, log: Log) -> _Plan:
             _refuse_under(answers.hold_on(answer))
         (plan.ids if goes else spared).update(answer.ids)
     plan.ids -= spared - named
+    for key, runs in waived.going_with(plan.reports_of).items():
+        _require_no_hold(ctx, *runs)
+        plan.ids.add(key)
     return plan
 
 

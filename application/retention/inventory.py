@@ -6,9 +6,12 @@ from datetime import datetime
 from functools import lru_cache
 from uuid import UUID
 
+from application.exceptions.stored import index_at
 from application.ports.stores import Log
 from application.read_context import ReadContext
 from domain.cloudevent import type_mark
+from domain.exceptions.exception_list import ExceptionIndex
+from domain.exceptions.waiver import WaiverRequested
 from domain.judgements.settlement import SettlementEvent
 from domain.retention.retention import Erased
 from domain.runs.report import Examination
@@ -34,11 +37,14 @@ class RunContent:
     examinations: list[Examination] = field(default_factory=list)
     end: RunEnded | None = None
     ended_at: datetime | None = None
+    exceptions: ExceptionIndex | None = None
+    waived: dict[UUID, str] = field(default_factory=dict)
+    """What the waivers that it recorded cover. It cannot be verified without that."""
 
     @property
     def derived(self) -> set[str]:
         """The ids of content that may quote the files that the run read, such as reports, transcripts and tables."""
-        return {found.id for found in references_in([self.end, self.reports, self.examinations])}
+        return {found.id for found in references_in([self.end, self.reports, self.examinations, self.exceptions])}
 
     @property
     def ids(self) -> set[str]:
@@ -50,7 +56,7 @@ class RunContent:
             self.snapshot,
             *(found for file in self.files for found in file.references),
         )
-        return self.derived | {found.id for found in own if found}
+        return self.derived | set(self.waived.values()) | {found.id for found in own if found}
 
     def may_have_read(self, paths: set[str]) -> bool:
         """A report lists only the first files of each kind, so a truncated list is assumed to include any path."""
@@ -87,6 +93,11 @@ class Other:
         return self.recorded.data.run if isinstance(self.recorded.data, SettlementEvent) else None
 
     @property
+    def waiver(self) -> WaiverRequested | None:
+        """What it covers is evidence of its run, and goes with that."""
+        return self.recorded.data if isinstance(self.recorded.data, WaiverRequested) else None
+
+    @property
     def person(self) -> UUID | None:
         return None if self.recorded.actor == SYSTEM else UUID(self.recorded.actor)
 
@@ -103,12 +114,17 @@ def inventory(ctx: ReadContext, *, log: Log) -> Iterator[RunContent | Upload | O
         run.files = files_of(run.snapshot) if run.snapshot else ()
         reports = ctx.contents.get(run.reports)
         run.examinations = [Examination.model_validate_json(report) for report in reports if report]
+        run.exceptions = index_at(ctx, run.end.exceptions.index) if run.end and run.end.exceptions else None
+        run.waived = {waiver: covers[waiver] for waiver in run.request.waivers}
         return run
 
+    covers: dict[UUID, str] = {}
     runs: dict[UUID, RunContent] = {}
     uploads: dict[UUID, Upload] = {}
     for recorded in log.scan(ctx.actor.organization, _MARKS):
         event, system = recorded.data, recorded.ai_system
+        if isinstance(event, WaiverRequested):
+            covers[event.waiver] = event.covers.id
         if isinstance(event, RunRequested) and system:
             runs[recorded.subject] = RunContent(recorded.subject, system, event, recorded.time)
         elif isinstance(event, SnapshotPinned):

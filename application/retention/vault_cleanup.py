@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from application.app import Tieout
 from application.ports.messaging import Deliveries
 from application.ports.stores import Contents, Log, Positions, Vault
+from domain.exceptions.exception_list import ExceptionIndex
 from domain.retention.retention import ContentErased, ErasureOrdered
 from domain.runs.report import Examination
 from domain.runs.run import RunEnded, SnapshotPinned, TrialFinished
@@ -53,6 +54,8 @@ def references_of(contents: Contents, event: Event) -> Iterator[Reference]:
         inner = [
             (Examination, trial.report) for trial in (event.trials if isinstance(event, RunEnded) else [event.trial])
         ]
+    if isinstance(event, RunEnded) and event.exceptions and event.exceptions.index:
+        inner.append((ExceptionIndex, event.exceptions.index))
     for model, reference in inner:
         if content := next(contents.get([reference])):
             yield from references_in(model.model_validate_json(content))

@@ -15,9 +15,10 @@ from application.ports.sql import Sql
 from application.read_context import ReadContext
 from application.runs.queries import show_run
 from application.runs.schemas import CreatedTest, RunOptions, RunView
-from application.shared.access import authorize
+from application.shared.access import authorize, visible_run
 from application.unit_of_work import UnitOfWork
 from domain.ai_systems.ai_system import AISystem, Role
+from domain.exceptions.waiver import Waivers
 from domain.inspections.base import Test
 from domain.inspections.definition import Definition
 from domain.runs.run import Run, RunRequested, ScopedSource, Trigger
@@ -37,6 +38,7 @@ def latest_run(uow: UnitOfWork, test: Test) -> Run | None:
 
 def request_run(uow: UnitOfWork, ai_system: UUID, code: str, options: RunOptions) -> RunView:
     system = authorize(uow, ai_system, Role.EDITOR)
+    uow.load([test := Test.id_of(system.id, code), Waivers.id_of(test)])
     return show_run(uow, start_run(uow, system, existing_test(uow, system, code), _by_hand(uow), options))
 
 
@@ -62,9 +64,22 @@ def start_run(uow: UnitOfWork, system: AISystem, test: Test, trigger: Trigger, o
         previous=latest.latest_settled if latest else None,
         owner=test.owner,
         period=options.period,
+        waivers=_waivers_in_force(uow, system, test.code),
         second_examiner=uow.organization.settings.second_examiner,
     )
     return uow.start(Run, Run.id_of(test.id, number), request, system.id)
+
+
+def _waivers_in_force(ctx: ReadContext, system: AISystem, code: str) -> tuple[UUID, ...]:
+    waivers = ctx.find(Waivers, Waivers.id_of(Test.id_of(system.id, code)))
+    return tuple(one.id for one in waivers.in_force(ctx.now)) if waivers else ()
+
+
+def cancel_run(uow: UnitOfWork, run_id: UUID) -> RunView:
+    """Its worker stops before its next call of the model, and can record nothing more."""
+    run = visible_run(uow, run_id)
+    authorize(uow, run.ai_system, Role.EDITOR)
+    return show_run(uow, uow.record(run, run.cancel(uow.me.id, uow.now)))
 
 
 def create_and_run(
@@ -110,6 +125,7 @@ def draft_request(
         trigger=_by_hand(uow),
         definition=definition,
         definition_version=None,
+        waivers=_waivers_in_force(uow, system, code) if code else (),
         period=options.period,
         second_examiner=uow.organization.settings.second_examiner,
     )

@@ -13,7 +13,9 @@ from application.correlation import CORRELATION_ID
 from application.examiner.budget import Budget
 from application.examiner.examination import Examiner
 from application.examiner.metric_snapshot import take_metric_snapshot
-from application.examiner.stored_reports import snapshot_of
+from application.examiner.stored_reports import examination_of, snapshot_of
+from application.exceptions.following import Followed, follow_exceptions, lapse_waivers_of_other_checks
+from application.exceptions.notices import people_to_tell
 from application.ports.groups import RunPorts
 from application.read_context import ReadContext
 from application.shared.deadline import Deadline
@@ -22,7 +24,7 @@ from application.unit_of_work import UnitOfWork
 from application.usage.commands import require_allowance, spend
 from domain.runs.finding import counts_in
 from domain.runs.report import Examination
-from domain.runs.run import MAX_CLAIMS, ClaimLost, Run, RunStatus, Trial, settle, trials_in_words
+from domain.runs.run import MAX_CLAIMS, ClaimLost, Run, RunStatus, Trial, deciding, settle, trials_in_words
 from domain.runs.verdict import ErrorCode, RunStopped, Verdict
 from domain.shared.errors import Unavailable
 from domain.shared.event import Reference
@@ -95,7 +97,18 @@ def _try_once(app: Tieout, actor: Actor, run: Run, progress: Callable[[str], Non
     except Exception as error:
         logger.exception("Run %s met an internal error", run.id)
         stopped = RunStopped(ErrorCode.AGENT_FAILED, f"An internal error ({type(error).__name__}). See the logs.")
-    return retry_if_unavailable(lambda: app.execute(actor, _record_trial, run, examiner.report(stopped), stopped))
+    examination = retry_if_unavailable(lambda: examiner.report(stopped))
+    trial = retry_if_unavailable(lambda: _trial_of(app.unit_of_work(actor), examination, stopped))
+    verdict, followed = (settle(run.rule, trials := (*run.trials, trial)) or [Verdict.ERROR])[0], None
+    if verdict is not Verdict.ERROR and not run.request.draft:
+
+        def follow() -> Followed | None:
+            uow, chosen = app.unit_of_work(actor), deciding(trials, verdict)
+            report = examination if chosen is trial else examination_of(uow, run, trials.index(chosen) + 1)
+            return follow_exceptions(uow, uow.get(Run, run.id), verdict, report, deadline, ports=ports)
+
+        followed = retry_if_unavailable(follow)
+    return retry_if_unavailable(lambda: app.execute(actor, _record_trial, run, trial, examination.why, followed))
 
 
 def _snapshot(
@@ -130,14 +143,17 @@ def _budget(app: Tieout, actor: Actor, run: Run, deadline: Deadline, *, ports: R
     return Budget(app.policy, deadline, admit, meter)
 
 
-def _record_trial(uow: UnitOfWork, claimed: Run, examination: Examination, stopped: RunStopped | None) -> Run:
+def _trial_of(uow: UnitOfWork, examination: Examination, stopped: RunStopped | None) -> Trial:
     undetermined = ErrorCode.UNDETERMINED if examination.verdict is Verdict.ERROR else None
-    trial = Trial(
+    return Trial(
         **examination.model_dump(include={"verdict", "method", "model", "effort", "prompt_version", "usage", "judge"}),
         **counts_in(examination.findings),
         error_code=stopped.code if stopped else undetermined,
         report=uow.store_text(examination.model_dump_json()),
     )
+
+
+def _record_trial(uow: UnitOfWork, claimed: Run, trial: Trial, why: str, followed: Followed | None) -> Run:
     run = uow.get(Run, claimed.id)
     if len(run.trials) > len(claimed.trials) and run.claims == claimed.claims:
         return run  # An earlier try was stored, though its acknowledgement was lost.
@@ -145,6 +161,11 @@ def _record_trial(uow: UnitOfWork, claimed: Run, examination: Examination, stopp
     if (settled := settle(run.rule, trials)) is None:
         return uow.record(run, run.record_trial(claimed.claims, trial, _deadline(uow)))
     code = settled[1]
-    why = f"{trials_in_words(run.rule, trials)} " if code is ErrorCode.INCONCLUSIVE else ""
-    cause = uow.store_text((why + clean(examination.why) * bool(trial.error_code)).strip()) if code else None
-    return uow.record(run, run.finish(claimed.claims, trial, cause, uow.now))
+    lead = f"{trials_in_words(run.rule, trials)} " if code is ErrorCode.INCONCLUSIVE else ""
+    cause = uow.store_text((lead + clean(why) * bool(trial.error_code)).strip()) if code else None
+    exceptions = followed.exceptions if followed else None
+    to_tell = people_to_tell(uow, run, settled[0], exceptions)
+    run = uow.record(run, run.finish(claimed.claims, trial, cause, uow.now, exceptions, to_tell))
+    if followed:
+        lapse_waivers_of_other_checks(uow, run, followed)
+    return run

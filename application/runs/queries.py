@@ -8,6 +8,7 @@ from uuid import UUID
 
 from application.calibration.queries import calibrations_of
 from application.examiner.stored_reports import erasure_of, examination_of, snapshot_of
+from application.exceptions.waiver_queries import applied_by
 from application.identity.queries import get_person
 from application.inspections.queries import existing_test
 from application.judgements.queries import settled_items
@@ -31,9 +32,10 @@ from domain.controls.enforcement import Enforcement
 from domain.conversations.set_run import SetRun
 from domain.inspections.evidence_checks import Each
 from domain.runs.dispute import Dispute, DisputeState
+from domain.runs.exception_counts import ExceptionSummary
 from domain.runs.finding import cautions_in
 from domain.runs.report import ExaminationBody
-from domain.runs.run import Run, trials_in_words
+from domain.runs.run import Run, RunErrored, trials_in_words
 from domain.runs.verdict import Method
 from domain.shared.errors import NotFound
 from domain.shared.window import Window
@@ -47,8 +49,11 @@ def show_run(ctx: ReadContext, run: Run) -> RunView:
     enforcement = ctx.find(Enforcement, Enforcement.id_of(run.id)) if run.failure else None
     erased, verdicts = erasure_of(ctx, run), tuple(trial.verdict for trial in run.trials)
     examination = examination_of(ctx, run) if end and end.caution_count else None
+    cause = (ERASED if erased else ctx.text(end.cause)) if end and end.cause else None
+    if cancelled_by := end.cancelled_by if isinstance(end, RunErrored) else None:
+        cause = f"Cancelled by {get_person(ctx, cancelled_by).name}."
     return RunView(
-        **request.model_dump(include={"test", "draft", "kind", "number", "definition_version"}),
+        **request.model_dump(include={"test", "draft", "kind", "number", "definition_version", "waivers"}),
         id=run.id,
         ai_system=run.ai_system,
         name=request.definition.name,
@@ -66,7 +71,10 @@ def show_run(ctx: ReadContext, run: Run) -> RunView:
         cautions=cautions_in(examination.findings) if examination else (),
         error_code=end.error_code if end else None,
         error=end.error_code.sentence if end and end.error_code else None,
-        cause=(ERASED if erased else ctx.text(end.cause)) if end and end.cause else None,
+        cause=cause,
+        cancelled_by=cancelled_by,
+        accepted_exceptions=end.accepted_exceptions if end else 0,
+        exceptions=ExceptionSummary(**dict(end.exceptions)) if end and end.exceptions else None,
         requested_at=run.requested_at,
         started_at=run.started_at,
         ended_at=run.ended_at,
@@ -95,7 +103,7 @@ def get_report(ctx: ReadContext, run: UUID, trial: int | None = None) -> Report:
         body = body.model_copy(update={"why": why, "usage": usage, "judge": _judge_of_all(found)})
     judged = {"performed": _performed(ctx, view, body), **_calibration(ctx, found)}
     reviewed = {"second_examiner": found.request.second_examiner, "reviewed": _reviewed(found, view, body)}
-    settled = {"settled_items": settled_items(ctx, found, body)}
+    settled = {"settled_items": settled_items(ctx, found, body), "applied_waivers": applied_by(ctx, found, body)}
     return Report.model_validate({**dict(body), **dict(view), **judged, **reviewed, **settled})
 
 

@@ -7,19 +7,17 @@ from uuid import UUID
 
 from pydantic import JsonValue
 
-from application.examiner.row_listing import Item, Listable, Listing, RowLister, listable
+from application.examiner.row_keys import key_of
+from application.examiner.row_listing import Item, Listable, Listing, RowLister, listable, open_lister
 from application.examiner.stored_reports import examination_of, snapshot_of
-from application.examiner.table_cache import TableCache
-from application.examiner.tables import Tables
 from application.ports.files import Cell, Unreadable
 from application.ports.groups import TablePorts
-from application.ports.sql import QueryFailed
+from application.ports.sql import ListedRow, QueryFailed
 from application.read_context import ReadContext
 from application.runs.schemas import RunRow
 from application.shared.access import visible_run
 from application.shared.deadline import Deadline
 from application.shared.paging import Page
-from application.sources.files import Files
 from domain.runs.finding import EachResult, EveryResult, Finding
 from domain.runs.verdict import RunStopped
 from domain.shared.errors import Conflict, NotFound
@@ -82,14 +80,11 @@ def _opened(
     if report is None or snapshot is None:
         raise NotFound("This run has no rows to list. It has not ended, read no file, or its content was erased.")
 
-    deadline = Deadline(ctx.policy.run_timeout_seconds)
-    tables = TableCache(ctx, run.ai_system, ports, deadline, report.versions.get("readers"))
     failing = which == "exceptions"
     checks = [(one.criterion, result) for one in report.findings for result in listable(one.evidence, failing=failing)]
-    files = Files(snapshot, ctx.contents, deadline, accounting=report.is_accounted)
     try:
-        with ports.sql.session(run.as_of, run.request.period) as session:
-            yield RowLister(ports, files, Tables(files, session, tables.make)), checks
+        with open_lister(ctx, run, report, snapshot, Deadline(ctx.policy.run_timeout_seconds), ports) as lister:
+            yield lister, checks
     except (Unreadable, QueryFailed, RunStopped) as error:
         cause = error.cause if isinstance(error, RunStopped) else error
         raise Conflict(f"The rows of this run cannot be listed. {cause}") from None
@@ -110,9 +105,8 @@ def _shown(criterion: str, result: Listable, item: Item) -> RunRow:
 def _key(result: Listable, item: Item) -> dict[str, JsonValue]:
     if item.judged:
         return item.judged.key
-    cells = {name.lower(): value for name, value in item.cells.items()} | {"_file": item.file, "_row": item.row}
-    if isinstance(result, EveryResult) and result.key and all(name.lower() in cells for name in result.key):
-        return {name: cells[name.lower()] for name in result.key}
+    if isinstance(result, EveryResult) and (key := key_of(result.key, ListedRow(item.file, item.row, item.cells))):
+        return key
     if item.file is None:
         return item.cells
     return {"_file": item.file} | ({"_row": item.row} if item.row else {})

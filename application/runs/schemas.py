@@ -5,6 +5,7 @@ from uuid import UUID
 
 from pydantic import Field, JsonValue
 
+from application.exceptions.schemas import WaiverView
 from application.inspections.schemas import TestView
 from application.judgements.schemas import ItemView
 from domain.controls.control import Effect
@@ -14,6 +15,7 @@ from domain.judgements.judgement import Answer
 from domain.runs.accounting import Remark, with_cautions
 from domain.runs.audit_period import AuditPeriod, GivenPeriod
 from domain.runs.dispute import DisputeState
+from domain.runs.exception_counts import ExceptionSummary
 from domain.runs.report import ExaminationBody
 from domain.runs.run import RunStatus, Trigger
 from domain.runs.verdict import ErrorCode, Method, Verdict
@@ -36,6 +38,7 @@ class RunSummary(Frozen):
     status: RunStatus
     verdict: Verdict | None
     caution_count: int = 0
+    accepted_exceptions: int = Field(0, description="How many of its exceptions its waivers accepted.")
     error_code: ErrorCode | None
     method: Method
     triggered_by: UUID
@@ -48,7 +51,7 @@ class RunSummary(Frozen):
 
     @property
     def shown_verdict(self) -> str:
-        return with_cautions(self.verdict or self.status, self.caution_count)
+        return with_cautions(self.verdict or self.status, self.caution_count, self.accepted_exceptions)
 
 
 class Effects(Frozen):
@@ -81,6 +84,9 @@ class RunView(RunSummary):
     cautions: tuple[Remark, ...] = Field(
         (), description="What its checks passed over. They are erased with the report."
     )
+    exceptions: ExceptionSummary | None = Field(None, description="How it changed its test's exceptions.")
+    waivers: tuple[UUID, ...] = Field((), description="Those of its test that were in force when it was requested.")
+    cancelled_by: UUID | None = None
     definition: Definition
     definition_version: int | None
     sources: tuple[str, ...]
@@ -110,6 +116,7 @@ class Report(RunView, ExaminationBody):
     second_examiner: bool | None = Field(None, description="The organization's switch, when the run was requested.")
     reviewed: str | None = Field(None, description="What the second examiner made of it, or that it was off, in words.")
     settled_items: tuple[ItemView, ...] = Field((), description="The first 200 for which it took a person's answer.")
+    applied_waivers: tuple[WaiverView, ...] = Field((), description="Those that accepted one of its exceptions.")
     calibrated: bool | None = Field(None, description="Whether its models and prompts have been. Null with none.")
     calibration: str | None = Field(None, description="How they did, or that they never were, in words.")
 

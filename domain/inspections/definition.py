@@ -44,6 +44,8 @@ class Definition(Frozen):
     agent_fallback: bool = False
     strict: bool = False
     trials: Trials | None = None
+    allowed_days: int = 30
+    """From when an exception is found until it is due."""
     condition: MetricCondition | None = None
     """Of a Metric Test, whose objective and criteria put it in words."""
 

@@ -7,11 +7,15 @@ from typing import Self
 from uuid import UUID
 
 from domain.controls.control import ControlStatusChanged, ControlWentStale, ReviewRequested
+from domain.exceptions.handling import ExceptionsEdited, ExceptionsOverdue
+from domain.exceptions.keys import exception_code
+from domain.exceptions.waiver import WaiverApproved, WaiverClosed, WaiverEnding, WaiverEvent, WaiverRequested
 from domain.inspections.base import ChangeProposed
 from domain.judgements.settlement import SettlementProposed, WithdrawalProposed
 from domain.runs.dispute import DisputeRaised
-from domain.runs.run import RunEnded
+from domain.runs.run import RunEnded, RunErrored
 from domain.shared.event import Aggregate, Event, Recorded, Reference, derived_id
+from domain.shared.text import count
 from domain.usage.usage import UsageReached
 
 
@@ -21,6 +25,8 @@ class NoticeKind(StrEnum):
     RUN_ERROR = "run_error"
     REVIEW_REQUESTED = "review_requested"
     USAGE = "usage"
+    EXCEPTIONS = "exceptions"
+    WAIVER = "waiver"
 
 
 class Channel(StrEnum):
@@ -48,6 +54,14 @@ def notice_of(recorded: Recorded) -> Notice | None:
                 f"Control {event.control} ({event.name}) is stale: no verdict of {', '.join(event.tests)} on schedule."
             )
             return Notice(NoticeKind.CONTROL_STALE, (event.assignee,), said, event.control)
+        case RunEnded() if event.to_tell:
+            counts = (
+                f" Its exceptions: {event.exceptions.words}." if event.exceptions and event.exceptions.words else ""
+            )
+            said = f"The test {event.test} ({event.name}) {event.verdict}.{counts}"
+            return Notice(NoticeKind.EXCEPTIONS, event.to_tell, said, run=recorded.subject)
+        case RunErrored() if event.cancelled_by and event.cancelled_by == event.owner:
+            return None
         case RunEnded(draft=False) if event.error_code and event.owner:
             said = f"The test {event.test} ({event.name}) gave no verdict. {event.error_code.sentence}"
             return Notice(NoticeKind.RUN_ERROR, (event.owner,), said, run=recorded.subject)
@@ -66,6 +80,30 @@ def notice_of(recorded: Recorded) -> Notice | None:
         case UsageReached():
             said = f"AI usage has reached {event.percent}% of the limit of {event.limit:,} tokens for {event.month}."
             return Notice(NoticeKind.USAGE, event.admins, said)
+        case ExceptionsEdited(owner=UUID() as owner) if str(owner) != recorded.actor:
+            first = exception_code(event.test, event.exceptions[0])
+            more = f" and {len(event.exceptions) - 1:,} more" if len(event.exceptions) > 1 else ""
+            return Notice(NoticeKind.EXCEPTIONS, (owner,), f"You now own the exception {first}{more}.")
+        case ExceptionsOverdue():
+            said = f"Newly overdue: {count(event.count, 'exception')} of the test {event.test} ({event.name})."
+            return Notice(NoticeKind.EXCEPTIONS, event.to_tell, said)
+        case WaiverEvent():
+            return _of_a_waiver(event, recorded.actor)
+    return None
+
+
+def _of_a_waiver(event: WaiverEvent, actor: str) -> Notice | None:
+    waiver = f"The waiver of {event.exception_code} until {event.until:%Y-%m-%d}"
+    match event:
+        case WaiverRequested(four_eyes=True):
+            return Notice(NoticeKind.REVIEW_REQUESTED, event.deciders, f"{waiver} awaits a decision.")
+        case WaiverApproved() if str(event.requested_by) != actor:
+            return Notice(NoticeKind.WAIVER, (event.requested_by,), f"{waiver} was approved.")
+        case WaiverEnding():
+            said = f"{waiver} lapses soon. If the exception is still there then, the test fails again."
+            return Notice(NoticeKind.WAIVER, event.to_tell, said)
+        case WaiverClosed():
+            return Notice(NoticeKind.WAIVER, event.to_tell, f"{waiver} {event.words}.")
     return None
 
 

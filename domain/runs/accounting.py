@@ -43,6 +43,9 @@ class Reconciliation(RowCounts):
         return f"{count(self.rows, 'row')}: {', '.join(fates)}"
 
 
-def with_cautions(verdict: str, cautions: int) -> str:
-    """A verdict as it is shown to people: "Passed, with 1 caution"."""
-    return f"{verdict}, with {count(cautions, 'caution')}" if cautions else verdict
+def with_cautions(verdict: str, cautions: int, accepted: int = 0) -> str:
+    """A verdict as it is shown to people: "Passed, with 1 accepted exception and 1 caution"."""
+    counts = [
+        count(number, noun) for noun, number in {"accepted exception": accepted, "caution": cautions}.items() if number
+    ]
+    return f"{verdict}, with {' and '.join(counts)}" if counts else verdict

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, Any
+from uuid import UUID
 
 from pydantic import Field, JsonValue
 
@@ -43,6 +44,7 @@ class CheckResult(Result):
     missing: bool = Field(False, description="Its path names no file at all.")
     doubts: tuple[Remark, ...] = Field((), description="Why it is undetermined, though it could be run.")
     cautions: tuple[Remark, ...] = Field((), description="What it passed over that could change its result.")
+    waivers: tuple[UUID, ...] = Field((), description="Each accepts one of its exceptions, which it still counts.")
 
 
 class SqlResult(CheckResult):
@@ -137,6 +139,12 @@ def cautions_in(findings: Sequence[Finding]) -> tuple[Remark, ...]:
     return tuple(dict.fromkeys(caution for check in checks for caution in check.cautions))
 
 
+def accepted_by(findings: Sequence[Finding]) -> set[UUID]:
+    """The waivers that each accepted one exception."""
+    checks = (result for finding in findings for result in finding.evidence if isinstance(result, CheckResult))
+    return {waiver for check in checks for waiver in check.waivers}
+
+
 def counts_in(findings: Sequence[Finding]) -> dict[str, Any]:
     """What a run's events say of its accounting. They hold numbers only, since messages quote the evidence."""
     checks = [result for finding in findings for result in finding.evidence if isinstance(result, CheckResult)]
@@ -145,6 +153,7 @@ def counts_in(findings: Sequence[Finding]) -> dict[str, Any]:
         "caution_count": len(cautions_in(findings)),
         "doubt_count": sum(len(check.doubts) for check in checks),
         "unsure_count": sum(check.unsure or 0 for check in checks if isinstance(check, EachResult)),
+        "accepted_exceptions": len(accepted_by(findings)),
         "row_counts": RowCounts.total(tables) if tables else None,
     }
 

@@ -11,6 +11,7 @@ from domain.controls.control import Failure
 from domain.inspections.definition import Definition
 from domain.runs.accounting import RowCounts
 from domain.runs.audit_period import AuditPeriod
+from domain.runs.exception_counts import FollowedExceptions
 from domain.runs.verdict import ErrorCode, Method, Verdict
 from domain.shared.errors import Conflict, RunInProgress
 from domain.shared.event import Event, Frozen, Owned, Recorded, Reference, derived_id
@@ -75,6 +76,7 @@ class Trial(Frozen):
     caution_count: int = 0
     doubt_count: int = 0
     unsure_count: int = 0
+    accepted_exceptions: int = 0
     row_counts: RowCounts | None = None
     """The sums of its checks' reconciliations."""
 
@@ -94,7 +96,7 @@ def settle(rule: Trials, trials: Sequence[Trial]) -> tuple[Verdict, ErrorCode | 
     return (Verdict.ERROR, ErrorCode.INCONCLUSIVE) if decided == "inconclusive" else (Verdict(decided), None)
 
 
-def _deciding(trials: Sequence[Trial], verdict: Verdict) -> Trial:
+def deciding(trials: Sequence[Trial], verdict: Verdict) -> Trial:
     """The first trial with the same verdict as the run, or else the last trial."""
     return next((trial for trial in trials if trial.verdict is verdict), trials[-1])
 
@@ -130,6 +132,8 @@ class RunRequested(RunEvent, name="run.requested"):
     fresh_answers: bool = False
     """Its `each` checks take no answer from another run or from a person, as in a calibration."""
     period: AuditPeriod | None = None
+    waivers: tuple[UUID, ...] = ()
+    """Those of its test that were in force at the request."""
 
 
 class RunClaimed(RunEvent, name="run.claimed"):
@@ -168,6 +172,11 @@ class RunEnded(RunEvent):
     duration_seconds: float
     owner: UUID | None = None
     caution_count: int = 0
+    accepted_exceptions: int = 0
+    exceptions: FollowedExceptions | None = None
+    """Where it passed or failed, is no draft, and its test has had any."""
+    to_tell: tuple[UUID, ...] = ()
+    """Who is to hear of a failure, or of exceptions, that they did not know of."""
 
 
 class RunCompleted(RunEnded, name="run.completed"):
@@ -176,6 +185,8 @@ class RunCompleted(RunEnded, name="run.completed"):
 
 class RunErrored(RunEnded, name="run.errored"):
     """The examination could not be carried out. `error_code` says why."""
+
+    cancelled_by: UUID | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -232,7 +243,7 @@ class Run(Owned, started_by=RunRequested):
 
     @property
     def deciding_trial(self) -> Trial | None:
-        return _deciding(self.trials, self.end.verdict) if self.end and self.trials else None
+        return deciding(self.trials, self.end.verdict) if self.end and self.trials else None
 
     @property
     def failure(self) -> Failure | None:
@@ -269,14 +280,29 @@ class Run(Owned, started_by=RunRequested):
         self.require_claim(claim)
         return [TrialFinished(**self._about, trial=trial, deadline=deadline)]
 
-    def finish(self, claim: int, last: Trial, cause: Reference | None, now: datetime) -> list[Event]:
+    def finish(
+        self,
+        claim: int,
+        last: Trial,
+        cause: Reference | None,
+        now: datetime,
+        exceptions: FollowedExceptions | None = None,
+        to_tell: tuple[UUID, ...] = (),
+    ) -> list[Event]:
         self.require_claim(claim)
         settled = settle(self.rule, trials := (*self.trials, last))
         assert settled
         completed = settled[1] in (None, ErrorCode.UNDETERMINED, ErrorCode.INCONCLUSIVE)
         ending = self._ending(settled[0], last.method, settled[1], cause, now)
-        cautions = _deciding(trials, settled[0]).caution_count
-        return [(RunCompleted if completed else RunErrored)(**ending, trials=trials, caution_count=cautions)]
+        ending |= deciding(trials, settled[0]).model_dump(include={"caution_count", "accepted_exceptions"})
+        ending |= {"trials": trials, "exceptions": exceptions, "to_tell": to_tell}
+        return [(RunCompleted if completed else RunErrored)(**ending)]
+
+    def cancel(self, person: UUID, now: datetime) -> list[Event]:
+        if self.end:
+            raise Conflict("This run has ended already.")
+        ending = self._ending(Verdict.ERROR, self.request.method, ErrorCode.CANCELLED, None, now)
+        return [RunErrored(**ending, trials=self.trials, cancelled_by=person)]
 
     def give_up(self, code: ErrorCode, cause: Reference, now: datetime) -> list[Event]:
         """End the run from outside its worker."""

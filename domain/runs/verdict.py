@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from domain.runs.finding import Finding, Outcome, State
+from domain.runs.finding import Finding, Outcome, State, accepted_by
 from domain.runs.review import SecondReview
+from domain.shared.text import count
 
 
 class Verdict(StrEnum):
@@ -28,6 +29,7 @@ class ErrorCode(StrEnum):
     AGENT_FAILED = "agent_failed"
     UNDETERMINED = "undetermined"
     INCONCLUSIVE = "inconclusive"
+    CANCELLED = "cancelled"
 
     @property
     def sentence(self) -> str:
@@ -42,6 +44,7 @@ _SENTENCES = {
     ErrorCode.AGENT_FAILED: "The agent could not complete this run.",
     ErrorCode.UNDETERMINED: "The evidence does not settle the Pass Criteria.",
     ErrorCode.INCONCLUSIVE: "The trials did not settle whether the test passes.",
+    ErrorCode.CANCELLED: "The run was cancelled.",
 }
 
 
@@ -74,7 +77,9 @@ def decide(findings: Sequence[Finding], review: SecondReview | None = None) -> D
     if review and not review.agreed:
         objections = (f"{one.criterion.rstrip('.')}: {one.objection}" for one in review.standing)
         return Decision(Verdict.ERROR, " ".join(["Undetermined:", review.words, *objections]))
-    return Decision(Verdict.PASSED, "Every condition of the Pass Criteria is met.")
+    accepted = len(accepted_by(findings))
+    but_for = f", but for {count(accepted, 'accepted exception')}" * bool(accepted)
+    return Decision(Verdict.PASSED, f"Every condition of the Pass Criteria is met{but_for}.")
 
 
 def _because(lead: str, findings: Sequence[Finding]) -> str:

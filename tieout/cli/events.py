@@ -22,8 +22,8 @@ def print_events(as_json: bool) -> None:
 def _event_line(line: bytes) -> str:
     recorded = decode(line)
     data = recorded.data.model_dump(mode="json")
-    if data.get("caution_count"):
-        data["verdict"] = with_cautions(data["verdict"], data["caution_count"])
+    if "caution_count" in data:
+        data["verdict"] = with_cautions(data["verdict"], data["caution_count"], data.get("accepted_exceptions", 0))
     facts = (
         data.get(key) for key in ("source", "control", "requirement", "job", "test", "name", "verdict", "to", "role")
     )

@@ -5,8 +5,6 @@ from contextlib import contextmanager
 from typing import Protocol
 from uuid import UUID
 
-from pydantic_core import to_json
-
 from application.actor import Actor
 from application.ai_systems import queries as system_queries
 from application.ai_systems.schemas import AISystemView
@@ -21,7 +19,7 @@ from domain.shared.text import one_line
 from domain.shared.window import EVERYTHING
 from tieout.cli.each_output import item_lines
 from tieout.cli.session import acting
-from tieout.cli.terminal import say
+from tieout.cli.terminal import print_json, say
 
 
 class Judgements(Protocol):
@@ -77,17 +75,13 @@ def _connected(server: str | None) -> Iterator[Judgements]:
         yield _Local(services, actor)
 
 
-def _print_json(value: object) -> None:
-    print(to_json(value, indent=2, ensure_ascii=True).decode())
-
-
 def print_items(run: UUID, answer: str | None, trial: int | None, server: str | None, as_json: bool) -> None:
     with at("--answer"):
         wanted = validate(Answer, answer) if answer else None
     with _connected(server) as judgements:
         found = judgements.items(run, wanted, trial)
     if as_json:
-        _print_json({"items": found})
+        print_json({"items": found})
         return
     check = None
     for item in found:
@@ -103,7 +97,7 @@ def print_item(run: UUID, number: int, trial: int | None, server: str | None, as
     with _connected(server) as judgements:
         item = judgements.item(run, number, trial)
     if as_json:
-        _print_json(item)
+        print_json(item)
         return
     say(one_line(item.question), "cyan")
     say("\n".join(item_lines(item)))
@@ -128,7 +122,7 @@ def print_settlements(ai_system: str | None, waiting: bool, server: str | None, 
             system = choose(listed, ai_system)
         found = judgements.settlements(system, waiting)
     if as_json:
-        _print_json({"settlements": found})
+        print_json({"settlements": found})
         return
     for settlement in found:
         _print_settlement(settlement)

@@ -31,7 +31,7 @@ def _of_test(ai_system: str, report: Report) -> Element:
 
 
 def _remarks(report: Report) -> Iterator[str]:
-    if report.caution_count:
+    if report.caution_count or report.accepted_exceptions:
         yield f"{report.test} {report.name}: {report.shown_verdict}\n"
         yield from (f"{line}\n" for line in report_lines(report))
     elif report.verdict is Verdict.PASSED:

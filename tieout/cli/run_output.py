@@ -42,12 +42,14 @@ def print_results(
         say("\n".join(changes) + "\n")
     tally = Counter(report.verdict for report in reports)
     verdicts = ", ".join(f"{tally[verdict]} {verdict}" for verdict in Verdict if tally[verdict])
-    cautions = sum(report.caution_count for report in reports)
-    say(f"{count(len(reports), 'test')}: {verdicts}" + (f"; {count(cautions, 'caution')}" if cautions else ""))
+    accepted, cautions = sum(one.accepted_exceptions for one in reports), sum(one.caution_count for one in reports)
+    besides = [f"; {count(accepted, 'accepted exception')}"] * bool(accepted)
+    besides += [f"; {count(cautions, 'caution')}"] * bool(cautions)
+    say(f"{count(len(reports), 'test')}: {verdicts}{''.join(besides)}")
 
 
 def print_report(report: Report) -> None:
-    verdict = with_cautions((report.verdict or report.status).upper(), report.caution_count)
+    verdict = with_cautions((report.verdict or report.status).upper(), report.caution_count, report.accepted_exceptions)
     say(f"{report.test or 'Draft'}  {verdict}  {report.name}", _COLOURS.get(report.verdict or Verdict.ERROR))
     say("\n".join(report_lines(report)) + "\n")
 
@@ -63,6 +65,13 @@ def report_lines(report: Report) -> Iterator[str]:
         yield f"  Its report and evidence were erased on {report.erased_at:%Y-%m-%d}."
     for dispute in report.disputes:
         yield from _wrapped(f"Disputed ({dispute.state}): it should be {dispute.should_be}. {dispute.reason}", 2)
+    if report.period:
+        yield f"  Period: {report.period.words}"
+    if (found := report.exceptions) and found.words:
+        yield from _wrapped(f"Exceptions: {found.words}. {found.hint}", 2)
+    for waiver in report.applied_waivers:
+        accepted = f"Accepted until {waiver.until:%Y-%m-%d}: {waiver.name} ({waiver.exception_code})."
+        yield from _wrapped(f"{accepted} {waiver.account} The reason: {waiver.reason}", 2)
     yield from _wrapped(f"Pass Criteria: {report.definition.pass_criteria}", 2)
     yield from _wrapped(report.summary, 2)
     for finding in report.findings:

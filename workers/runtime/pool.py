@@ -18,6 +18,7 @@ from workers.periodic.clean_vault import clean_vault
 from workers.periodic.sign_checkpoints import CheckpointWorker
 from workers.periodic.sweep_runs import sweep
 from workers.periodic.trigger_jobs import flag_all_stale_controls, trigger_due_jobs
+from workers.periodic.watch_exceptions import ExceptionWatcher
 from workers.runtime.kafka_consumer import Consumer
 from workers.runtime.loop import repeat_until_stopped
 
@@ -25,6 +26,7 @@ _SWEEP_SECONDS = 2.0
 _GATHER_SECONDS = 0.5
 """The pause between projection batches. Batching is cheaper, and a reader projects any missing events itself."""
 _STALE_CHECK_SECONDS = 60.0
+_EXCEPTIONS_SECONDS = 10.0
 _VAULT_CLEANUP_SECONDS = 3600.0
 _STOP_SECONDS = 8.0
 
@@ -71,6 +73,7 @@ class WorkerPool:
         if Role.SCHEDULER in roles:
             self._repeat("scheduler", lambda: trigger_due_jobs(services), _SWEEP_SECONDS)
             self._repeat("silence", lambda: flag_all_stale_controls(services), _STALE_CHECK_SECONDS)
+            self._repeat("exceptions", ExceptionWatcher(services).step, _EXCEPTIONS_SECONDS)
         if Role.NOTIFIER in roles:
             self._start_worker("notifier", Notifier(services, self._stopping))
         if Role.PROJECTIONS in roles:

@@ -12,12 +12,15 @@ from application.ai_systems.schemas import NewAISystem
 from application.controls import queries as control_queries
 from application.controls.schemas import ControlFilter, ControlSummary
 from application.conversations.set_runs import comparisons
+from application.exceptions import queries as exception_queries
+from application.exceptions import waiver_queries
 from application.inspections import queries as test_queries
 from application.inspections.schemas import TestSummary
 from application.judgements import queries as judgement_queries
 from application.runs import queries as run_queries
 from application.sources import queries as source_queries
 from domain.controls.control import ControlStatus
+from domain.exceptions.waiver import WaiverState
 from domain.runs.verdict import Verdict
 from domain.shared.window import EVERYTHING, Window
 
@@ -55,6 +58,8 @@ def overview(request: PageRequest) -> Values:
         "assigned": controls(ControlFilter(status=ControlStatus.NOT_EXECUTED, assignee=request.me.id)),
         "not_passing": tests(Verdict.FAILED) + tests(Verdict.ERROR),
         "unsure": request.query_here(judgement_queries.unsure_runs),
+        "exceptions": request.query_here(exception_queries.count_exceptions, EVERYTHING).items,
+        "waivers": request.query_here(waiver_queries.list_waivers, WaiverState.PENDING, EVERYTHING).items,
         "has_tests": bool(request.query_here(test_queries.list_tests, None, False, Window(limit=1)).items),
         "sets": request.query_here(comparisons.list_sets, request.window).items,
         "has_sources": bool(request.query_here(source_queries.list_sources, Window(limit=1)).items),

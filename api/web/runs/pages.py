@@ -12,7 +12,7 @@ from application.controls.schemas import ReviewDecision
 from application.exports.schemas import ExportOrder
 from application.judgements import queries as judgement_queries
 from application.judgements.costs import cost_with_judge
-from application.runs import adoption, disputes, excerpts, queries
+from application.runs import adoption, commands, disputes, excerpts, queries
 from application.runs.rows import has_rows
 from application.runs.schemas import Adoption, NewDispute, Report, RunView
 from domain.ai_systems.ai_system import Role
@@ -59,6 +59,12 @@ def export(request: PageRequest, form: Form) -> Response:
     return export_download(
         request.services, request.actor, request["system"], form.read(ExportOrder, run=request["run"])
     )
+
+
+@report.action
+def cancel(request: PageRequest, form: Form) -> Done:
+    request.execute(commands.cancel_run, the_run(request).id)
+    return Done("The run is cancelled.")
 
 
 @report.action

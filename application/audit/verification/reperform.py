@@ -10,6 +10,7 @@ from application.audit.bundle.contents import EventContents, files_under, settle
 from application.audit.verification.result import FailureKind, Verification
 from application.audit.verification.settlements import Settlements
 from application.audit.verification.verdicts import verdict_problems
+from application.audit.verification.waivers import RecordedWaivers
 from application.examiner.each.recorded import RecordedJudge
 from application.examiner.evidence_checker import EvidenceChecker
 from application.examiner.examination import rules_for, versions_of
@@ -24,6 +25,7 @@ from application.sources.files import Files
 from domain.inspections.evidence_checks import Quote, Read
 from domain.runs.accounting import Reconciliation, RowCounts
 from domain.runs.finding import (
+    CheckResult,
     EachResult,
     QuoteResult,
     ReadResult,
@@ -57,6 +59,7 @@ _FIGURES = {
     "judged",
     "reused",
     "settled",
+    "waivers",
 }
 _ACCOUNTING = {"reconciliation": {"__all__": {"table", *RowCounts.model_fields}}, "cautions": {"__all__": {"kind"}}}
 _COMPARED: Any = dict.fromkeys(_FIGURES, True) | _ACCOUNTING
@@ -75,11 +78,17 @@ class CheckEngine:
 
 class Reperformer:
     def __init__(
-        self, engine: CheckEngine, event_contents: EventContents, settlements: Settlements, result: Verification
+        self,
+        engine: CheckEngine,
+        event_contents: EventContents,
+        settlements: Settlements,
+        waivers: RecordedWaivers,
+        result: Verification,
     ) -> None:
         self._engine = engine
         self._event_contents = event_contents
         self._settlements = settlements
+        self._waivers = waivers
         self._result = result
         self._versions = versions_of(engine.sql, engine.readers)
         self._also_known = {("rules", RULES_WITHOUT_ACCOUNTING), *(("readers", one) for one in engine.readers.earlier)}
@@ -93,8 +102,9 @@ class Reperformer:
         settled = settle(run.rule, run.trials) if run.trials else None
         if run.end.verdict is not (settled[0] if settled else Verdict.ERROR):
             self._result.fail("tampered", where, f"Its verdict, {run.end.verdict}, is not that of its trials.")
-        if run.end.caution_count != (run.deciding_trial.caution_count if run.deciding_trial and settled else 0):
-            self._result.fail("tampered", where, "Its count of cautions is not that of its deciding trial.")
+        for field, name in {"caution_count": "cautions", "accepted_exceptions": "accepted exceptions"}.items():
+            if getattr(run.end, field) != getattr(settled and run.deciding_trial, field, 0):
+                self._result.fail("tampered", where, f"Its count of {name} is not that of its deciding trial.")
         whole = True
         for trial in run.end.trials:
             try:
@@ -174,9 +184,14 @@ class Reperformer:
         readers: str | None,
         guards: Sequence[Tested] = (),
     ) -> Iterator[tuple[Tested, Figures]]:
+        acceptance, erased = self._waivers.acceptance(run)
+        if any(erased.intersection(one.waivers) for one in results if isinstance(one, CheckResult)):
+            raise _gone()
         with self._engine.sql.session(run.as_of, run.request.period) as session:
             tables = Tables(files, session, partial(self._table, readers))
-            checker = EvidenceChecker(self._engine.sql, files, tables, self._engine.query_seconds, rules)
+            checker = EvidenceChecker(
+                self._engine.sql, files, tables, self._engine.query_seconds, rules, None, acceptance
+            )
             for then in results:
                 yield then, self._again(run, checker, then, readers, any(one is then for one in guards))
 
@@ -188,26 +203,29 @@ class Reperformer:
         if isinstance(then, ReadResult):
             return confirm_read(checker.files, None, Read(kind="read", path=then.path)).model_dump()
         if isinstance(then, EachResult):
-            return self._each_again(run, checker, then)
+            return self._each_again(run, checker, then, in_a_guard)
         check = check_of(then)
         asked = check.model_dump_json()
         moment = run.as_of if "as_of" in asked.lower() or check.kind == "metric" else None
-        key = f"{run.snapshot} {asked} {moment} {run.request.period} {checker.rules} {readers} {in_a_guard}"
+        key = repr(
+            [run.snapshot, asked, moment, run.request.period, checker.rules, readers, in_a_guard, checker.acceptance]
+        )
         if key not in self._figures:
             now = checker.check(check, {}, in_a_guard=in_a_guard)
             self._figures[key] = now.model_dump(include=_COMPARED | {"detail": True})
             _trim(self._figures, _CACHED_RESULTS)
         return self._figures[key]
 
-    def _each_again(self, run: Run, checker: EvidenceChecker, then: EachResult) -> Figures:
+    def _each_again(self, run: Run, checker: EvidenceChecker, then: EachResult, in_a_guard: bool) -> Figures:
         """Lists the population and draws the sample again, finds each quote, and counts the recorded answers."""
         if (recorded := self._event_contents.judged_items(then)) is None:
             raise _gone()
         judge = RecordedJudge(run.request.test, then, recorded)
         seconds = self._engine.query_seconds
-        now = EvidenceChecker(checker.sql, checker.files, checker.tables, seconds, checker.rules, judge).check(
-            check_of(then), {}
+        again = EvidenceChecker(
+            checker.sql, checker.files, checker.tables, seconds, checker.rules, judge, checker.acceptance
         )
+        now = again.check(check_of(then), {}, in_a_guard=in_a_guard)
         problems = list(self._settlements.problems(run, recorded))
         problems += judge.differences() if now.state is not State.INVALID else []
         return now.model_dump(include=_COMPARED | {"detail": True}) | {"problems": problems}

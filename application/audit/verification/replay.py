@@ -13,6 +13,7 @@ from application.audit.verification.effects import Effects
 from application.audit.verification.reperform import CheckEngine, Reperformer
 from application.audit.verification.result import Broken, FailureKind, Verification
 from application.audit.verification.settlements import Settlements
+from application.audit.verification.waivers import RecordedWaivers
 from application.ports.blob import Blob
 from domain.audit.signed_note import origin_of
 from domain.cloudevent import decode, type_mark
@@ -40,7 +41,8 @@ class Replay:
         self._runs: dict[UUID, Run] = {}
         self._event_contents = EventContents(self, self._erased.__contains__)
         self._settlements = Settlements(self)
-        self._reperformer = Reperformer(engine, self._event_contents, self._settlements, result)
+        self._waivers = RecordedWaivers(self)
+        self._reperformer = Reperformer(engine, self._event_contents, self._settlements, self._waivers, result)
         self._effects = Effects(result)
 
     def through(
@@ -104,11 +106,14 @@ class Replay:
         if not isinstance(recorded.data, RunEvent):
             self._effects.see(recorded)
             self._settlements.see(recorded)
+            self._waivers.see(recorded)
             return
         before = self._runs.pop(recorded.subject, None)
         run = cast(Run, fold_event(before, recorded))
         if before and run.trials[: len(before.trials)] != before.trials:
             self._result.fail("tampered", f"event {recorded.seq}", "It leaves out trials that were recorded before.")
+        for problem in () if before else self._waivers.problems(run):
+            self._result.fail("tampered", f"event {recorded.seq}, the run {run.id}", problem)
         if run.end is None:
             self._runs[run.id] = run
             return

@@ -20,7 +20,7 @@ def verdict_problems(run: Run, trial: Trial, examination: Examination) -> Iterat
         yield f"Its {given_by} give the verdict {verdict}, and it was recorded as {trial.verdict}."
     yield from _review_problems(run, trial, examination)
     if any(getattr(trial, name) != number for name, number in counts_in(findings).items()):
-        yield "Its counts of cautions, doubts and rows are not those of its report."
+        yield "Its counts of cautions, doubts, accepted exceptions and rows are not those of its report."
     definition = run.request.definition
     may_be_the_agents = run.request.method is Method.AGENT or definition.agent_fallback
     if findings and not (may_be_the_agents and examination.method is Method.AGENT):

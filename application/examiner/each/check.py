@@ -13,6 +13,8 @@ from application.examiner.sql_checks import Facts, SqlChecker, stated
 from application.examiner.tables import Loaded
 from application.inspections import cannot_fail
 from application.sources.files import Files
+from domain.exceptions.acceptance import accepted_in_words
+from domain.exceptions.keys import key_digest
 from domain.inspections.evidence_checks import Each
 from domain.judgements.counting import Counted, count_all, count_sample, with_earlier_items
 from domain.judgements.judgement import Answer, JudgedItem, JudgedItems, Judgement, item_digest
@@ -96,8 +98,11 @@ def _judged(judge: Judge, checker: SqlChecker, check: Each, population: Populati
         followed = {"identity": population.identities[position].hex(), "carried": position not in drawn}
         listed.append(entry if entry.answer is Answer.YES and position in drawn else entry.model_copy(update=followed))
     listed.sort(key=lambda one: list(Answer).index(one.answer))
-    found, counted = Counter(one.answer for one in listed), _count(check, listed, len(population.identities))
+    waivers = checker.acceptance.accept(check, ((one.key, 1) for one in listed if one.answer is Answer.NO))
+    others = [one for one in listed if not (one.answer is Answer.NO and key_digest(one.key) in waivers)]
+    found, counted = Counter(one.answer for one in listed), _count(check, others, len(population.identities))
     facts: Facts = {
+        "waivers": tuple(waivers.values()),
         "exceptions": found[Answer.NO],
         "unsure": found[Answer.UNSURE],
         "judged": sum(not (answers.by_item[id_].reused or one.unfit) for id_, one in zip(digests, items, strict=True)),
@@ -110,9 +115,13 @@ def _judged(judge: Judge, checker: SqlChecker, check: Each, population: Populati
         "examples": list(map(example_of, listed[:EXAMPLES])),
         "judgements": judge.retain(JudgedItems(items=tuple(listed))),
     }
-    detail = counted.detail + _reuse(facts["reused"] - facts["settled"], facts["settled"])
+    detail = (
+        counted.detail
+        + accepted_in_words(len(waivers), besides=True)
+        + _reuse(facts["reused"] - facts["settled"], facts["settled"])
+    )
     state = {True: State.HOLDS, False: State.FAILS, None: State.UNDETERMINED}[counted.holds]
-    return facts | stated(state, detail) | _remarks(check, population, listed, counted, strict=checker.rules.strict)
+    return facts | stated(state, detail) | _remarks(check, population, others, counted, strict=checker.rules.strict)
 
 
 def _drawn(judge: Judge, check: Each, population: Population) -> Collection[int]:

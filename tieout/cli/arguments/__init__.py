@@ -21,6 +21,8 @@ app.add_typer(audit := _group("Keys, checkpoints and bundles, and their verifica
 app.add_typer(keys := _group("The keys file."), name="keys")
 app.add_typer(controls := _group("Import Controls, see them, and bring one back."), name="controls")
 app.add_typer(requirements := _group("Import Requirements."), name="requirements")
+app.add_typer(exceptions := _group("What fails a test, followed to its fix."), name="exceptions")
+app.add_typer(waivers := _group("Exceptions that are accepted until a date."), name="waivers")
 app.add_typer(chats := _group("An agent's past chats."), name="chats")
 app.add_typer(sets := _group("Conversation tests across an agent's versions."), name="sets")
 app.add_typer(proposals := _group("What the assistant or another agent has proposed."), name="proposals")

@@ -1,0 +1,30 @@
+"""The keys of an `every` check's rows, as people are shown them."""
+
+from collections.abc import Iterator, Sequence
+
+from pydantic import JsonValue
+
+from application.examiner.tables import Tables
+from application.ports.sql import ListedRow
+from domain.shared.window import EVERYTHING
+from domain.sources.table import Statement
+
+
+def key_of(columns: Sequence[str], row: ListedRow) -> dict[str, JsonValue] | None:
+    """None if the row lacks one of the columns."""
+    cells = {name.lower(): value for name, value in row.cells.items()} | {"_file": row.file, "_row": row.row}
+    return {name: cells[name.lower()] for name in columns} if all(name.lower() in cells for name in columns) else None
+
+
+def keyed_rows(
+    tables: Tables, statement: Statement, columns: Sequence[str], timeout: float, *, failing: bool
+) -> Iterator[tuple[dict[str, JsonValue], ListedRow]] | None:
+    """Each row with its masked key. The row itself is not masked. None if the query does not select the key."""
+    found = tables.session.list_rows(statement, EVERYTHING, timeout, failing=failing)
+    if not key_of(columns, ListedRow(None, None, dict.fromkeys(found.columns))):
+        return None
+
+    def masked(row: ListedRow) -> dict[str, JsonValue]:
+        return {name: tables.masked(statement, name, value) for name, value in (key_of(columns, row) or {}).items()}
+
+    return ((masked(row), row) for row in found.rows())

@@ -1,0 +1,1 @@
+"""Following exceptions from run to run, working on them, and waiving them."""

@@ -1,0 +1,57 @@
+"""Who is told of new and overdue exceptions. Nobody is told twice of the same ones."""
+
+from collections import Counter, defaultdict
+from datetime import date
+from uuid import UUID
+
+from application.exceptions.following import before
+from application.exceptions.queries import SystemExceptions
+from application.exceptions.schemas import ExceptionFilter
+from application.read_context import ReadContext
+from application.unit_of_work import UnitOfWork
+from domain.ai_systems.ai_system import AISystem
+from domain.controls.control import Control, ControlStatus
+from domain.exceptions.handling import ExceptionsOverdue, OverdueNotices, Told
+from domain.inspections.base import Test
+from domain.runs.exception_counts import FollowedExceptions
+from domain.runs.run import Run
+from domain.runs.verdict import Verdict
+
+
+def people_to_tell(ctx: ReadContext, run: Run, verdict: Verdict, found: FollowedExceptions | None) -> tuple[UUID, ...]:
+    """The test's owner and its Controls' assignees, if the run that is ending has news for them."""
+    has_new = bool(found and (found.new or found.back_again))
+    if run.request.draft or not (has_new or (verdict is Verdict.FAILED and _is_a_new_failure(ctx, run, found))):
+        return ()
+    test = ctx.get(Test, Test.id_of(run.ai_system, run.request.test or ""))
+    controls = ctx.find_all(Control, (Control.id_of(run.ai_system, code) for code in run.request.definition.controls))
+    people = {test.owner, *(control.assignee for control in controls if control.is_in_scope)}
+    # These hear of the failure when their Control falls.
+    told_anyway = {control.assignee for control in controls if control.status is ControlStatus.EXECUTED}
+    return tuple(sorted(people if has_new else people - told_anyway))
+
+
+def _is_a_new_failure(ctx: ReadContext, run: Run, found: FollowedExceptions | None) -> bool:
+    """Of exceptions with no key, only their number can be compared."""
+    previous = ctx.find(Run, run.request.previous) if run.request.previous else None
+    earlier = before(ctx, run) or FollowedExceptions()
+    return not (previous and previous.failure) or bool(found and found.not_followed > earlier.not_followed)
+
+
+def tell_of_overdue(uow: UnitOfWork, test_id: UUID) -> None:
+    test = uow.get(Test, test_id)
+    notices = uow.find(OverdueNotices, OverdueNotices.none_of(test).id) or OverdueNotices.none_of(test)
+    content = uow.content(notices.told) if notices.told else None
+    told = (Told.model_validate_json(content) if content else Told()).by_due
+    known = {(due, number) for due, numbers in told.items() for number in numbers}
+    overdue, news = defaultdict[date, list[int]](list), Counter[UUID]()
+    of_test = SystemExceptions(uow, uow.get(AISystem, test.ai_system)).of_test(test.id)
+    for one in of_test.matching(ExceptionFilter(overdue=True)):
+        overdue[one.due].append(one.entry.number)
+        news[one.owner] += (one.due, one.entry.number) not in known
+    if news := +news:
+        about = {"test": test.code, "name": test.name}
+        about_all = {"told": uow.store_text(Told.model_validate({"by_due": overdue}).model_dump_json())}
+        for owner, number in news.items():
+            people = {"owner": owner, "count": number, "to_tell": sorted({owner, test.owner})}
+            notices = uow.record(notices, [ExceptionsOverdue.model_validate(about | about_all | people)])

@@ -1,0 +1,109 @@
+"""What each check of an ended run saw: its exceptions, and what became of the earlier ones."""
+
+from collections.abc import Callable, Sequence
+from itertools import islice
+
+from pydantic import JsonValue
+
+from application.examiner.each.recorded import judged_items
+from application.examiner.row_keys import keyed_rows
+from application.examiner.row_listing import RowLister
+from application.examiner.scanning import show_hit
+from application.examiner.search_checks import EXAMPLES, exceptions_among
+from application.examiner.sql_checks import statement_of
+from domain.exceptions.exception_list import Entry, Seen
+from domain.exceptions.following import Fate
+from domain.exceptions.keys import FILE, key_digest
+from domain.judgements.judgement import Answer
+from domain.runs.finding import EachResult, EveryResult, SearchResult, State
+from domain.shared.text import shorten
+
+KeyedResult = EveryResult | SearchResult | EachResult
+Fates = Callable[[Sequence[Entry]], Sequence[Fate]]
+
+_COLUMNS_KEPT = 20
+_CELL_CHARACTERS = 300
+
+
+def exceptions_of(result: KeyedResult) -> int:
+    if not isinstance(result, SearchResult):
+        return result.exceptions or 0
+    if result.expect == "some" or not (result.state is State.FAILS or result.waivers):
+        return 0
+    return (
+        (result.files_matching or 0) if result.expect == "none" else result.files_covered - (result.files_matching or 0)
+    )
+
+
+def sight(lister: RowLister, result: KeyedResult) -> tuple[list[Seen], Fates] | None:
+    """None where its exceptions cannot be listed by their keys."""
+    if isinstance(result, EveryResult):
+        return _of_rows(lister, result)
+    return _of_search(lister, result) if isinstance(result, SearchResult) else _of_items(lister, result)
+
+
+def _of_rows(lister: RowLister, result: EveryResult) -> tuple[list[Seen], Fates] | None:
+    statement, tables = statement_of(lister.ports.sql, result), lister.tables
+    if not (loaded := tables.load(statement)):
+        return None
+    remaining = lister.files.deadline.remaining
+    if (rows := keyed_rows(tables, statement, result.key, remaining(), failing=True)) is None:
+        return None
+    failing = []
+    for key, row in rows:
+        names = sorted(row.cells, key=lambda name: name.lower() not in statement.tested)[:_COLUMNS_KEPT]
+        cells = {name: tables.shown(statement, name, value) for name, value in row.cells.items() if name in names}
+        failing.append(Seen(key=key, row=cells, file=row.file, row_number=row.row))
+        remaining()
+    # A failure that is certain has no doubts, though some of its files may not have been read.
+    is_whole = not any(one.selection.missing or one.selection.cautioned for one in loaded.values())
+
+    def fates(entries: Sequence[Entry]) -> list[Fate]:
+        wanted = {entry.key_digest for entry in entries}
+        population = keyed_rows(tables, statement, result.key, remaining(), failing=False) or ()
+        tested = {digest for key, _ in population if remaining() and (digest := key_digest(key)) in wanted}
+        otherwise = Fate.ABSENT if is_whole or result.state is State.HOLDS else Fate.UNKNOWN
+        return [Fate.HOLDS if entry.key_digest in tested else otherwise for entry in entries]
+
+    return (failing, fates) if len(failing) == result.exceptions else None
+
+
+def _of_search(lister: RowLister, result: SearchResult) -> tuple[list[Seen], Fates]:
+    files, selection = lister.files, lister.files.select(result.path)
+    # Where the report names every such file, the others need no second search.
+    named = set(result.files_without) if result.expect == "every" else {one.path for one in result.examples}
+    are_all = len(named) < EXAMPLES if result.expect == "every" else len(named) == result.files_matching
+    among = [file for file in selection.readable if file.path in named or not are_all]
+    failing = []
+    for file, hits in exceptions_among(files, result, among):
+        row = (
+            show_hit(files, hits.first[0]).model_dump(exclude={"path"}) | {"matches": hits.total} if hits.first else {}
+        )
+        failing.append(Seen(key={FILE: file.path}, row=row, file=file.path, matches=hits.total))
+
+    def fates(entries: Sequence[Entry]) -> list[Fate]:
+        found = {file.path: Fate.HOLDS for file in selection.readable}
+        unsure = (*selection.unread, *selection.skipped, *selection.cautioned)
+        blank = (file for file in selection.readable if file.blank and result.expect == "every")
+        found |= {file.path: Fate.UNKNOWN for file in (*unsure, *blank)}
+        by_digest = {key_digest({FILE: path}): fate for path, fate in found.items()}
+        return [by_digest.get(entry.key_digest, Fate.ABSENT) for entry in entries]
+
+    return failing, fates
+
+
+def _of_items(lister: RowLister, result: EachResult) -> tuple[list[Seen], Fates] | None:
+    if (items := judged_items(lister.ports.vault, result)) is None:
+        return None
+    failing = []
+    for item in (one for one in items if one.answer is Answer.NO):
+        cells: dict[str, JsonValue] = {**dict(islice(item.cells.items(), _COLUMNS_KEPT)), "judge's reason": item.reason}
+        row = {name: shorten(one, _CELL_CHARACTERS) if isinstance(one, str) else one for name, one in cells.items()}
+        failing.append(Seen(key=item.key, row=row, file=item.file, row_number=item.row))
+
+    def fates(entries: Sequence[Entry]) -> list[Fate]:
+        judged = {key_digest(one.key): Fate.HOLDS for one in items}
+        judged |= {key_digest(one.key): Fate.UNKNOWN for one in items if one.answer is Answer.UNSURE}
+        return [judged.get(entry.key_digest, Fate.UNKNOWN if result.sampled else Fate.ABSENT) for entry in entries]
+
+    return failing, fates

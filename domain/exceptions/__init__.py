@@ -1,0 +1,1 @@
+"""Exceptions, followed from run to run, and the waivers that accept them."""

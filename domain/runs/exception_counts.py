@@ -1,0 +1,54 @@
+"""What a run did to its test's exceptions. Its events hold these numbers, and the vault holds the keys."""
+
+from datetime import date
+
+from pydantic import Field, computed_field
+
+from domain.shared.event import Frozen, Reference
+
+
+class ExceptionCounts(Frozen):
+    new: int = 0
+    back_again: int = 0
+    still_open: int = Field(0, description="With the accepted ones, and those that this run did not test.")
+    fixed: int = Field(0, description="They were tested, and hold.")
+    left_population: int = Field(0, description="They are no longer among what the check tests.")
+    check_changed: int = Field(0, description="Their check was changed or removed.")
+    not_followed: int = Field(0, description="This run's exceptions that have no key, or could not be listed.")
+
+    @property
+    def open(self) -> int:
+        return self.new + self.back_again + self.still_open
+
+    @property
+    def words(self) -> str:
+        """Such as "3 new, 25 still open, 6 fixed"."""
+        counts = {
+            "new": self.new,
+            "back again": self.back_again,
+            "still open": self.still_open,
+            "fixed": self.fixed,
+            "left the population": self.left_population,
+            "closed by a change of the check": self.check_changed,
+            "not followed": self.not_followed,
+        }
+        return ", ".join(f"{number:,} {name}" for name, number in counts.items() if number)
+
+
+class ExceptionSummary(ExceptionCounts):
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def summary(self) -> str:
+        return self.words
+
+    @property
+    def hint(self) -> str:
+        return "An exception is followed from run to run where its check has a `key` that its query selects." * bool(
+            self.not_followed
+        )
+
+
+class FollowedExceptions(ExceptionCounts):
+    index: Reference | None = Field(None, description="Of the test's exceptions as this run left them.")
+    numbered: int = Field(0, description="The highest number that an exception of the test has had.")
+    earliest_due: date | None = Field(None, description="Of the open ones, by the test's allowed days.")

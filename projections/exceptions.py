@@ -1,0 +1,138 @@
+"""Where each test's exceptions are, and what people have set and said. The exceptions themselves are in the vault."""
+
+from collections.abc import Iterator
+from datetime import date
+from itertools import product
+from uuid import UUID
+
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    Connection,
+    Date,
+    Index,
+    Integer,
+    RowMapping,
+    String,
+    Table,
+    Uuid,
+    exists,
+    select,
+)
+
+from domain.exceptions.exception_list import page_of
+from domain.exceptions.handling import EditedField, ExceptionCommented, ExceptionsEdited
+from domain.exceptions.waiver import WaiverClosed
+from domain.inspections.base import Test
+from domain.runs.run import RunEnded
+from domain.shared.event import Recorded
+from domain.shared.window import Window
+from projections.base import (
+    METADATA,
+    Change,
+    Delete,
+    Insert,
+    Instant,
+    Projection,
+    Referred,
+    Rows,
+    Update,
+    page,
+    seq_column,
+)
+from projections.tests_list import TESTS
+
+FOLLOWED = Table(
+    "view_followed_exceptions",
+    METADATA,
+    Column("test_id", Uuid, primary_key=True),
+    Column("organization", Uuid, nullable=False),
+    Column("ai_system", Uuid, nullable=False, index=True),
+    Column("contents", Referred, nullable=False),
+    Column("open", Integer, nullable=False),
+    Column("earliest_due", Date),
+    Column("changed_seq", BigInteger, nullable=False),
+)
+EDITS = Table(
+    "view_exception_edits",
+    METADATA,
+    Column("test_id", Uuid, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("field", String, primary_key=True),
+    Column("page", Integer, nullable=False),
+    Column("time", Instant, nullable=False),
+    Column("owner", Uuid),
+    Column("due", Date),
+    Column("link", Referred),
+    Index("view_exception_edits_by_page", "test_id", "page"),
+)
+COMMENTS = Table(
+    "view_exception_comments",
+    METADATA,
+    Column("id", Uuid, primary_key=True),
+    Column("test_id", Uuid, nullable=False),
+    Column("number", Integer, nullable=False),
+    Column("author", String, nullable=False),
+    Column("time", Instant, nullable=False),
+    Column("comment", Referred, nullable=False),
+    seq_column(),
+    Index("view_exception_comments_in_order", "test_id", "number", "seq"),
+)
+
+
+def project(recorded: Recorded) -> Iterator[Change]:
+    event, system = recorded.data, recorded.ai_system
+    if system is None or (isinstance(event, RunEnded) and not (event.exceptions and event.exceptions.index)):
+        return
+    this, changed = {"test_id": Test.id_of(system, vars(event)["test"])}, {"changed_seq": recorded.seq}
+    match event:
+        case RunEnded() if found := event.exceptions:
+            yield Delete(FOLLOWED, this)
+            where = {"organization": recorded.organization, "ai_system": system, "contents": found.index}
+            yield Insert(FOLLOWED, {**this, **where, **changed, "open": found.open, "earliest_due": found.earliest_due})
+        case ExceptionsEdited():
+            edited = list(product(event.exceptions, event.changed))
+            yield from (Delete(EDITS, {**this, "number": number, "field": name}) for number, name in edited)
+            for number, name in (pair for pair in edited if getattr(event, pair[1])):
+                place = {**this, "number": number, "field": name, "page": page_of(number), "time": recorded.time}
+                yield Insert(EDITS, {**place, "owner": None, "due": None, "link": None, name: getattr(event, name)})
+            yield Update(FOLLOWED, this, changed)
+        case ExceptionCommented():
+            said = {"author": recorded.actor, "time": recorded.time, "comment": event.comment, "seq": recorded.seq}
+            yield Insert(COMMENTS, {**this, **said, "id": recorded.subject, "number": event.exception})
+        case WaiverClosed():
+            yield Update(FOLLOWED, this, changed)
+
+
+PROJECTION = Projection(
+    "exceptions",
+    1,
+    (FOLLOWED, EDITS, COMMENTS),
+    project,
+    events=(RunEnded, ExceptionsEdited, ExceptionCommented, WaiverClosed),
+)
+
+
+def followed_in(connection: Connection, ai_system: UUID) -> list[RowMapping]:
+    """In the order of the tests."""
+    query = select(FOLLOWED, TESTS.c.seq, TESTS.c.code, TESTS.c.archived).join(TESTS, TESTS.c.id == FOLLOWED.c.test_id)
+    return list(connection.execute(query.where(FOLLOWED.c.ai_system == ai_system).order_by(TESTS.c.seq)).mappings())
+
+
+def maybe_overdue(connection: Connection, today: date) -> list[RowMapping]:
+    brought_forward = exists().where(EDITS.c.test_id == FOLLOWED.c.test_id, EDITS.c.due < today)
+    query = select(FOLLOWED).join(TESTS, TESTS.c.id == FOLLOWED.c.test_id).where(FOLLOWED.c.open > 0, ~TESTS.c.archived)
+    return list(connection.execute(query.where((FOLLOWED.c.earliest_due < today) | brought_forward)).mappings())
+
+
+def edits_on(connection: Connection, test: UUID, place: int) -> list[RowMapping]:
+    return list(connection.execute(select(EDITS).where(EDITS.c.test_id == test, EDITS.c.page == place)).mappings())
+
+
+def edited_pages(connection: Connection, test: UUID, field: EditedField, owner: UUID | None = None) -> set[int]:
+    query = select(EDITS.c.page).where(EDITS.c.test_id == test, EDITS.c.field == field).distinct()
+    return set(connection.scalars(query.where(EDITS.c.owner == owner) if owner else query))
+
+
+def comments_on(connection: Connection, test: UUID, number: int, window: Window) -> Rows:
+    return page(connection, select(COMMENTS).where(COMMENTS.c.test_id == test, COMMENTS.c.number == number), window)
