@@ -32,6 +32,7 @@ bench: .venv/dev
 	$(BIN)/python benchmarks/audit.py
 	$(BIN)/python -m benchmarks.commands
 	$(BIN)/python -m benchmarks.enforcement
+	$(BIN)/python -m benchmarks.exceptions
 	$(BIN)/python -m benchmarks.growth
 	$(BIN)/python -m benchmarks.agents
 	$(BIN)/python -m benchmarks.footprint

@@ -9,11 +9,13 @@ from tests.support.agent import AgentSet, case, judged, mentions
 from tests.support.calibration import a_case, calibrated
 from tests.support.documents import pdf, workbook, zipped
 from tests.support.judges import carefully, each, incidents, judge, yes
+from tests.support.leavers import leavers, procedure
 from tests.support.org import EVERY_OWNED, OWNED, UNOWNED, WORDS
 from tests.support.scripted_model import Raw, call, finding, message, says, submit, use
 from workers.periodic.clean_vault import clean_vault
 from workers.periodic.sign_checkpoints import publish_checkpoints
 from workers.periodic.trigger_jobs import flag_all_stale_controls
+from workers.periodic.watch_exceptions import ExceptionWatcher
 
 STEPS = []
 
@@ -200,6 +202,31 @@ def items_are_judged_and_two_people_settle_an_unsure_one(org):
     act("approve", org.editor, act("withdraw", org.owner, settled))
     org.admin.patch("/organization", {"four_eyes": False})
     return [f"~/runs/{unsure}", f"~/runs/{failed['id']}", f"~/settlements/{settled['id']}"]
+
+
+@step
+def exceptions_are_followed_and_waived_and_a_run_is_cancelled(org):
+    def waive(number, until):
+        body = {"reason": "Kept for a legal case.", "until": until}
+        return org.owner.post(f"/exceptions/{code}-E{number}/waivers", body)["id"]
+
+    def run(content):
+        org.owner.call("PUT", "/sources/tickets/files/leavers.csv", content.encode())
+        return org.run(code)["id"]
+
+    org.admin.patch("/organization", {"four_eyes": True})
+    code = org.add_test(name="Leavers", controls=[], procedure=procedure())
+    run(leavers([1, 2, 3]))
+    org.owner.patch(f"/exceptions/{code}-E2", {"owner": org.editor.id, "due": "2020-01-01", "link": "OPS-17"})
+    org.editor.post(f"/exceptions/{code}-E2/comments", {"text": "IT knows."})
+    ExceptionWatcher(org.services).step()
+    org.editor.post(f"/waivers/{(waiver := waive(1, '2900-01-01'))}/approve")
+    org.editor.post(f"/waivers/{waive(3, '2900-01-01')}/reject")
+    passed = run(leavers([1], closed=[2]))
+    org.admin.patch("/organization", {"four_eyes": False})
+    org.stop_workers()
+    org.owner.post(f"~/runs/{(cancelled := org.request(code))}/cancel")
+    return [f"~/runs/{passed}", f"~/runs/{cancelled}", f"/waivers/{waiver}", f"/exceptions/{code}-E2"]
 
 
 @step

@@ -11,6 +11,7 @@ from tests.support.agent import AgentSet, case, judged, mentions
 from tests.support.folder_runs import quote
 from tests.support.judged import JudgedTest
 from tests.support.judges import incidents
+from tests.support.leavers import leavers, procedure
 from tests.support.org import EVERY_OWNED, shared_app, write_files
 from tests.support.scripted_model import call, finding, message, says, submit, use
 
@@ -110,6 +111,16 @@ def populate(org, agent, model):
     judged_test.run()
     org.admin.patch("/organization", {"four_eyes": True})
     judged_test.settle(unsure, 2, "no", colleague)
+    org.admin.patch("/organization", {"four_eyes": False})
+    write_files(org.tickets, {"leavers.csv": leavers([1, 2]) + f'"{in_a_cell}",true\n'})
+    of_leavers = org.add_test(name="Leavers", procedure=procedure(), controls=[])
+    org.perform_only(failed := org.request(of_leavers))
+    org.enforce(failed)
+    owner.patch("/exceptions", {"test": of_leavers, "due": "2020-01-01", "link": f"javascript:{MARKUP}"})
+    owner.post(f"/exceptions/{of_leavers}-E1/comments", {"text": MARKUP})
+    for number, four_eyes in ((3, False), (1, True)):
+        org.admin.patch("/organization", {"four_eyes": four_eyes})
+        colleague.post(f"/exceptions/{of_leavers}-E{number}/waivers", {"reason": MARKUP, "until": "2900-01-01"})
     org.admin.patch("/organization", {"four_eyes": False})
     colleague.post(f"~/runs/{run}/disputes", {"reason": f"INC-2 is a duplicate. {MARKUP}"})
     colleague.post("/controls/C-1/reviews", {"reason": "Every incident has an owner now."})

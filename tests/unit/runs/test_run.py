@@ -15,9 +15,9 @@ from domain.runs.run import (
     settle,
 )
 from domain.runs.verdict import ErrorCode, Method, Verdict
-from domain.shared.errors import RunInProgress
+from domain.shared.errors import Conflict, RunInProgress
 from domain.statistics.trials import ONCE, Trials
-from tests.support.given import SUBJECT, given, minute, reference
+from tests.support.given import BOB, SUBJECT, given, minute, reference
 from tests.support.run_events import ABOUT, DEADLINE, claimed, ended, requested, trial
 
 PASS, FAIL, UNSURE = trial("passed"), trial("failed"), trial("error", ErrorCode.UNDETERMINED)
@@ -107,6 +107,12 @@ def test_a_run_that_is_given_up_is_an_error_and_keeps_its_trials(since, trials, 
     given(requested(trials=3), *since).when(Run.give_up, ErrorCode.TIMED_OUT, CAUSE, minute(4)).then(
         ended("error", RunErrored, error_code=ErrorCode.TIMED_OUT, cause=CAUSE, trials=trials, duration_seconds=seconds)
     )
+
+
+def test_a_cancelled_run_is_an_error_that_names_the_person_and_an_ended_one_is_not_cancelled():
+    cancelled = ended("error", RunErrored, error_code="cancelled", cancelled_by=BOB, trials=(), duration_seconds=120)
+    given(requested(), claimed()).when(Run.cancel, BOB, minute(4)).then(cancelled)
+    given(requested(), claimed(), ended("failed")).when(Run.cancel, BOB, minute(4)).then_refused(Conflict, "has ended")
 
 
 @pytest.mark.parametrize(

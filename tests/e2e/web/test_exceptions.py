@@ -1,0 +1,68 @@
+"""Two people work on exceptions, in a browser."""
+
+import os
+from datetime import timedelta
+
+from playwright.sync_api import expect
+
+from tests.support.leavers import Leavers, leavers
+
+UNTIDY = leavers([1, 2, 3]) + f'"<b>שלום</b>\n{"x" * 200}@example.com",true\n'
+
+
+def test_exceptions_are_assigned_and_one_is_waived_by_a_second_person(org, browser, serve):
+    def look(page, name):
+        page.wait_for_load_state()
+        page.set_viewport_size({"width": 390, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390, name
+        for width in (390, 1280):
+            page.set_viewport_size({"width": width, "height": 800})
+            if pictures := os.environ.get("TIEOUT_TEST_SCREENSHOTS"):
+                page.screenshot(path=f"{pictures}/exceptions-{name}-{width}.png", full_page=True)
+
+    org.admin.patch("/organization", {"four_eyes": True})
+    test = Leavers(org)
+    org.clock.stopped_at = None
+    org.renew_token()
+    failed = test.run(UNTIDY)["id"]
+    with serve() as address:
+        system = address + org.owner.base.replace("/ai-systems", "/systems")
+        first, second = browser.new_page(), browser.new_page()
+        for page, name in ((first, "Ann"), (second, "Bob")):
+            page.request.post(f"{address}/sign-in", form={"token": org.member("editor", name=name).token})
+        first.goto(f"{system}/runs/{failed}")
+        first.get_by_role("link", name="4 new").click()
+        for code in ("AT-1-E2", "AT-1-E4"):
+            first.get_by_label(f"Choose {code}").check()
+        first.get_by_label("New owner").select_option(label="Bob")
+        first.get_by_label("New due date").fill("2020-01-01")
+        first.get_by_label("Ticket").fill("https://tickets.example/OPS-17")
+        first.get_by_role("button", name="Set for the ticked").click()
+        expect(first.get_by_role("status")).to_have_text("Saved for 2 exceptions.")
+        expect(first.get_by_role("row").filter(has_text="Overdue").filter(has_text="Bob")).to_have_count(2)
+        look(first, "list")
+
+        first.get_by_role("link", name="leaver1@example.com").click()
+        first.get_by_label("Your comment").fill("Legal has asked to keep it.")
+        first.get_by_role("button", name="Add comment").click()
+        first.get_by_text("Request a waiver").click()
+        first.get_by_label("Reason").fill("It is evidence in a court case.")
+        first.get_by_label("Last day").fill(str(org.clock().date() + timedelta(days=60)))
+        first.get_by_role("button", name="Request waiver").click()
+        expect(first.get_by_role("status")).to_contain_text("A second person decides it.")
+        expect(first.get_by_role("button", name="Approve")).to_have_count(0)
+
+        second.goto(system)
+        look(second, "overview")
+        second.get_by_role("link", name="A waiver of AT-1-E1").click()
+        look(second, "one")
+        second.get_by_role("button", name="Approve").click()
+        expect(second.get_by_role("status")).to_contain_text("The waiver is in force.")
+        second.goto(f"{system}/runs/{test.run(leavers([1], closed=[2, 3]))['id']}")
+        expect(second.get_by_role("heading", name="Passed, with 1 accepted exception")).to_be_visible()
+        look(second, "report")
+
+        second.goto(f"{system}/runs/{org.request()}")
+        second.on("dialog", lambda dialog: dialog.accept())
+        second.get_by_role("button", name="Cancel the run").click()
+        expect(second.get_by_text("Cancelled by Bob.")).to_be_visible()
