@@ -15,6 +15,8 @@ class Actor:
     local: bool = False
     correlation_id: str | None = None
     causation_id: str | None = None
+    draft_token: UUID | None = None
+    """Set where the person has shown a token that can only run drafts."""
 
     @classmethod
     def because_of(cls, cause: Recorded) -> "Actor":

@@ -1,12 +1,15 @@
+from typing import Annotated
 from uuid import UUID
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Depends, Query, Request
 
-from api.rest.dependencies import Caller, IdempotentCaller, Paging
+from api.rest.dependencies import BINARY_BODY, EDITORS_ONLY, Caller, IdempotentCaller, Paging
 from application.ai_systems import commands, queries
 from application.ai_systems.schemas import AISystemView, Member, NewAISystem, NewMember, RoleEdit
 from application.manifest import commands as manifest_commands
-from application.manifest.schemas import Applied, Manifest
+from application.manifest import drafts, rehearsals
+from application.manifest.draft_schemas import DraftPlan, Drafts
+from application.manifest.schemas import Applied, DryRun, Manifest
 from application.ports.groups import ManifestPorts
 from application.shared.paging import Page
 
@@ -17,6 +20,33 @@ router = APIRouter(tags=["AI Systems"])
 def apply_manifest(call: IdempotentCaller, content: Manifest) -> Applied:
     """Apply the content of a `tieout.yaml`: all of it or nothing."""
     return call.execute(manifest_commands.apply, content, ports=call.services.ports(ManifestPorts))
+
+
+# It has a route of its own, since a server of an earlier release would ignore a parameter and apply the file.
+@router.post("/apply/dry-run")
+def dry_run_manifest(
+    call: Caller,
+    content: Manifest,
+    credentials: Annotated[bool, Query(description="False takes the saved ones for unchanged.")] = True,
+) -> DryRun:
+    """What applying it would change."""
+    return call.execute(rehearsals.dry_run, content, credentials, ports=call.services.ports(ManifestPorts))
+
+
+@router.post("/drafts/plan")
+def plan_drafts(call: Caller, content: Manifest) -> DraftPlan:
+    """The tests of a `tieout.yaml`, and the Sources that a draft of each would read."""
+    return call.execute(drafts.plan_drafts, content, ports=call.services.ports(ManifestPorts))
+
+
+async def _body(request: Request) -> bytes:
+    return await request.body()
+
+
+@router.post("/ai-systems/{system}/drafts", status_code=202, dependencies=[EDITORS_ONLY], openapi_extra=BINARY_BODY)
+def start_drafts(call: IdempotentCaller, system: UUID, archive: Annotated[bytes, Depends(_body)]) -> Drafts:
+    """Run tests of a `tieout.yaml` as drafts. The body is a zip archive of `drafts.json` and the files to read."""
+    return call.execute(drafts.start_sent_drafts, system, archive, ports=call.services.ports(ManifestPorts))
 
 
 @router.get("/ai-systems")

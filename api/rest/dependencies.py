@@ -13,7 +13,8 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import TypeAdapter
 
 from application.actor import Actor
-from application.identity.tokens import authenticate
+from application.identity.tokens import authenticate, authenticate_for_drafts
+from application.manifest.drafts import require_own_draft
 from application.read_context import ReadContext
 from application.services import Services
 from application.shared.access import authorize
@@ -22,7 +23,7 @@ from application.shared.inputs import validate
 from application.statistics.schemas import Budget
 from application.unit_of_work import UnitOfWork
 from domain.ai_systems.ai_system import Role
-from domain.shared.errors import Unauthenticated
+from domain.shared.errors import Unauthenticated, at
 from domain.shared.period import Period, Since, Until
 from domain.shared.window import Window
 
@@ -30,6 +31,10 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 NO_TOKEN = "Send a token, as `Authorization: Bearer TOKEN`. `tieout token create` makes one."
+FOR_DRAFT_TOKENS = frozenset(
+    {"dry_run_manifest", "plan_drafts", "start_drafts", "get_run", "get_progress", "get_report", "list_exceptions"}
+)
+"""The routes that admit a token for drafts, by name. Those of a run admit it only to the drafts that it started."""
 
 
 @dataclass(frozen=True)
@@ -73,12 +78,20 @@ AppServices = Annotated[Services, Depends(_services)]
 
 def _session(
     services: AppServices,
+    request: Request,
     response: Response,
     bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
 ) -> Session:
     if bearer is None:
         raise Unauthenticated(NO_TOKEN)
-    return Session(services, authenticate(services.app, bearer.credentials), response)
+    if request.scope["route"].name not in FOR_DRAFT_TOKENS:
+        return Session(services, authenticate(services.app, bearer.credentials), response)
+    actor = authenticate_for_drafts(services.app, bearer.credentials)
+    if actor.draft_token and "run" in request.path_params:
+        with at("run"):
+            run = validate(UUID, request.path_params["run"])
+        services.app.query(actor, require_own_draft, run)
+    return Session(services, actor, response)
 
 
 Caller = Annotated[Session, Depends(_session)]

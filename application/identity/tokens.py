@@ -23,6 +23,7 @@ _DOES_NOT_WORK = {
     Purpose.INVITATION: "This link is unknown, has expired or has been used. Ask an Admin for a new one.",
     Purpose.SESSION: "Sign in again.",
 }
+ONLY_DRAFTS = "This token is for drafts. It can do `tieout run --draft` and `tieout apply --dry-run`, and nothing else."
 
 
 def _hash(secret: str) -> str:
@@ -43,13 +44,32 @@ def issue(
 
 
 def authenticate(app: Tieout, secret: str, purpose: Purpose = Purpose.API) -> Actor:
+    if actor := _holder(app, secret, purpose):
+        return actor
+    if purpose is Purpose.API:
+        refuse_draft_token(app, secret)
+    raise Unauthenticated(_DOES_NOT_WORK[purpose])
+
+
+def authenticate_for_drafts(app: Tieout, secret: str) -> Actor:
+    """The only way in for a token for drafts. It admits an API token too."""
+    return _holder(app, secret, Purpose.API, Purpose.DRAFT) or authenticate(app, secret)
+
+
+def refuse_draft_token(app: Tieout, secret: str) -> None:
+    if _holder(app, secret, Purpose.DRAFT):
+        raise Forbidden(ONLY_DRAFTS)
+
+
+def _holder(app: Tieout, secret: str, *purposes: Purpose) -> Actor | None:
     parsed = _FORMAT.fullmatch(secret)
     token = app.repository.find(UUID(parsed[1])) if parsed else None
-    if isinstance(token, Token) and token.works(purpose, app.clock()):
-        ctx = app.read_context(Actor(token.organization, token.issued.person))
+    if isinstance(token, Token) and any(token.works(purpose, app.clock()) for purpose in purposes):
+        draft_token = token.id if token.issued.purpose is Purpose.DRAFT else None
+        ctx = app.read_context(Actor(token.organization, token.issued.person, draft_token=draft_token))
         if hmac.compare_digest(ctx.content(token.issued.hashed) or b"", _hash(secret).encode()) and ctx.me:
             return ctx.actor
-    raise Unauthenticated(_DOES_NOT_WORK[purpose])
+    return None
 
 
 def create_token(uow: UnitOfWork, new: NewToken) -> IssuedToken:
@@ -59,7 +79,8 @@ def create_token(uow: UnitOfWork, new: NewToken) -> IssuedToken:
         person = uow.organization.active_person(new.service_account)
         if person.kind is not PersonKind.SERVICE_ACCOUNT:
             raise Forbidden("People make their own tokens. An Admin makes them only for service accounts.")
-    return issue(uow, person.id, Purpose.API, new.name, timedelta(days=new.expires_in_days))
+    purpose = Purpose.DRAFT if new.draft_only else Purpose.API
+    return issue(uow, person.id, purpose, new.name, timedelta(days=new.expires_in_days))
 
 
 def use_invitation(uow: UnitOfWork, code: str) -> None:

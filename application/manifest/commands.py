@@ -20,6 +20,8 @@ from application.inspections.queries import tests_of_kind
 from application.jobs import commands as job_commands
 from application.jobs import queries as job_queries
 from application.jobs.schemas import JobView
+from application.manifest.changes import changes_in
+from application.manifest.renames import rename_warnings
 from application.manifest.schemas import (
     AgentTestEntry,
     Applied,
@@ -82,6 +84,8 @@ def apply(uow: UnitOfWork, manifest: Manifest, *, ports: ManifestPorts) -> Appli
         jobs=scheduled,
         notes=tuple(notes),
         changes=len(uow.events) - before,
+        changed=tuple(changes_in(uow)),
+        warnings=tuple(rename_warnings(uow, system, tests)),
         tests=tuple(
             AppliedTest(code=test.code, name=test.name, archived=test.archived, awaits_approval=bool(test.pending))
             for test in tests

@@ -90,6 +90,28 @@ class AppliedSet(Frozen):
     others: int = Field(description="How many more the set has.")
 
 
+ChangeKind = Literal[
+    "ai_system",
+    "source",
+    "control",
+    "requirement",
+    "agent_test",
+    "metric_test",
+    "job",
+    "agent",
+    "test_set",
+    "notifications",
+]
+
+
+class Change(Frozen):
+    action: Literal["create", "update", "propose"] = Field(description="A proposed change awaits a second person.")
+    kind: ChangeKind
+    name: str
+    fields: tuple[str, ...] = Field((), description="The names of those that change. Empty for what is created.")
+    code: str | None = None
+
+
 class Applied(Frozen):
     ai_system: UUID
     name: str
@@ -98,3 +120,12 @@ class Applied(Frozen):
     sets: tuple[AppliedSet, ...] = ()
     jobs: tuple[JobView, ...] = ()
     notes: tuple[str, ...] = Field((), description="What its imports left out.")
+    changed: tuple[Change, ...] = ()
+    warnings: tuple[str, ...] = Field((), description="Where a renamed test or AI System seems to be a second one.")
+
+
+class DryRun(Frozen):
+    name: str
+    changes: tuple[Change, ...]
+    notes: tuple[str, ...]
+    warnings: tuple[str, ...]

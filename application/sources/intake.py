@@ -24,7 +24,7 @@ from domain.shared.event import Reference
 from domain.shared.text import clean
 from domain.sources.packing import is_archive_name
 from domain.sources.selection import Selection
-from domain.sources.settings import CommonSettings
+from domain.sources.settings import CommonSettings, SentFiles
 from domain.sources.snapshot import EXCLUDED, MAX_FILE_BYTES, MAX_NESTING, File, Form
 
 TOO_LARGE = f"It is larger than the limit of {MAX_FILE_BYTES >> 30} GiB for one file."
@@ -51,6 +51,8 @@ def take_in(
 ) -> list[File]:
     organization, readers = ctx.actor.organization, f"{ports.readers.version} {ports.readers.abilities}"
     name = f"files {ai_system} {source} {readers} {settings.encoding} {settings.exclude}"
+    if isinstance(settings, SentFiles):
+        name = f"sent {name}"
     # Runs that start together, as a Job's do, take turns. All but the first then find the files unchanged.
     with ports.locks.lock(name, deadline.remaining):
         cached = ports.cache.get(organization, name)
@@ -64,6 +66,10 @@ def take_in(
             entry = Cached(known_files.dump(stored), Blob.of(b""))
             ports.cache.put(organization, name, entry, ctx.now + _REMEMBERED_FOR)
     return [file for _, file in taken]
+
+
+def unopened(error: OSError) -> str:
+    return f"{_UNOPENED}: {error.strerror or error}."
 
 
 def _are_unchanged(source: str, entries: Sequence[Entry], before: Sequence[Stamped]) -> bool:
@@ -179,7 +185,7 @@ class _Intake:
         try:
             content, digest = spool_and_hash(self._within_limits(entry.pieces()), self._ports.scratch)
         except OSError as error:
-            self._note_unread(path, entry, f"{_UNOPENED}: {error.strerror or error}.")
+            self._note_unread(path, entry, unopened(error))
             return
         same = self._by_content.get((digest, basename(path)))
         # The cautions of a text file depend on its folder: a test's fixture may be broken on purpose.

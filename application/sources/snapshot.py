@@ -15,11 +15,14 @@ from application.sources.intake import TOO_LARGE, take_in
 from application.sources.queries import settings_of
 from domain.runs.run import ScopedSource
 from domain.runs.verdict import ErrorCode, RunStopped
+from domain.shared.event import Reference
 from domain.shared.text import clean, count
 from domain.sources.pages import with_pages_joined
 from domain.sources.selection import Selection
-from domain.sources.settings import SourceSettings, TableOptions, Uploaded, UploadedFiles
+from domain.sources.settings import SentFiles, SourceSettings, TableOptions, UploadedFiles
 from domain.sources.snapshot import MAX_FILE_BYTES, MAX_FILES, MAX_SOURCE_BYTES, File, PinnedSource, Snapshot
+
+LEFT_OUT_SHOWN = 100
 
 
 def require_switched_on(scope: Sequence[ScopedSource]) -> None:
@@ -57,18 +60,28 @@ def take_snapshot(
 def open_tree(
     ctx: ReadContext, settings: SourceSettings | None, trusted: bool, timeout: float, *, ports: SourcePorts
 ) -> AbstractContextManager[Tree]:
-    def read(file: Uploaded) -> Iterable[bytes]:
-        if (content := next(ctx.contents.open([file.content]))) is None:
+    def read(reference: Reference) -> Iterable[bytes]:
+        if (content := next(ctx.contents.open([reference]))) is None:
             raise OSError("it has been erased")
         return content.pieces()
 
     if settings is None:
         raise Unreadable("Its settings have been erased.")
+    if isinstance(settings, SentFiles):
+        if settings.error:
+            raise Unreadable(settings.error)
+        sent = [
+            Entry(file.path, file.size, partial(read, file.content), file.content.id)
+            if file.content
+            else Entry(file.path, file.size, problem=file.problem, is_folder=file.is_folder)
+            for file in settings.files
+        ]
+        return nullcontext(Tree(sent, settings.revision, list(settings.left_out)))
     if not isinstance(settings, UploadedFiles):
         return ports.sources.open(settings, trusted, timeout)
     takes = Selection(settings).takes
     entries = [
-        Entry(path, file.size, partial(read, file), file.content.id)
+        Entry(path, file.size, partial(read, file.content), file.content.id)
         for path, file in settings.files.items()
         if takes(path)
     ]
@@ -81,14 +94,14 @@ def read_source(
     settings = settings_of(ctx, source.settings)
     with open_tree(ctx, settings, source.trusted, deadline.remaining(), ports=ports) as tree:
         assert settings
-        entries = _listed(tree.entries, deadline)
+        entries = whole_listing(tree.entries, deadline)
         files = with_pages_joined(take_in(ctx, ai_system, source.name, settings, entries, deadline, ports=ports))
     options = TableOptions(**settings.model_dump(include=set(TableOptions.model_fields)))
-    left_out = tuple(clean(f"{source.name}/{path}") for path in sorted(tree.left_out)[:100])
+    left_out = tuple(clean(f"{source.name}/{path}") for path in sorted(tree.left_out)[:LEFT_OUT_SHOWN])
     return PinnedSource(name=source.name, options=options, revision=tree.revision, left_out=left_out), files
 
 
-def _listed(entries: Iterable[Entry], deadline: Deadline) -> list[Entry]:
+def whole_listing(entries: Iterable[Entry], deadline: Deadline) -> list[Entry]:
     """The whole listing comes first, so that a Source past a limit is refused before anything is read."""
     listed, size = [], 0
     for entry in entries:

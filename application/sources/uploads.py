@@ -108,15 +108,24 @@ def _put(
 
 def _stored_once(uow: UnitOfWork, incoming: Iterable[_Incoming]) -> dict[str, Uploaded]:
     """Two files of one name are refused, since one of them would be lost."""
-    stored: dict[str, Uploaded] = {}
     archives: dict[str, str | None] = {}
-    batch, size = {}, 0
-    for file in incoming:
+
+    def once(file: _Incoming) -> tuple[str, bytes]:
         if (path := _path(file.name)) in archives:
             places = " and ".join(dict.fromkeys(filter(None, (archives[path], file.archive))))
             raise Invalid(f"{path} is in this upload twice{places and f' (see {clean(places)})'}. Rename one of them.")
-        archives[path], batch[path] = file.archive, file.content
-        if (size := size + len(file.content)) > _BATCH_BYTES:
+        archives[path] = file.archive
+        return path, file.content
+
+    return stored_in_batches(uow, map(once, incoming))
+
+
+def stored_in_batches(uow: UnitOfWork, files: Iterable[tuple[str, bytes]]) -> dict[str, Uploaded]:
+    stored: dict[str, Uploaded] = {}
+    batch, size = {}, 0
+    for name, content in files:
+        batch[name] = content
+        if (size := size + len(content)) > _BATCH_BYTES:
             stored |= _stored(uow, batch)
             batch, size = {}, 0
     return stored | _stored(uow, batch)

@@ -13,6 +13,7 @@ class Purpose(StrEnum):
     API = "api"
     INVITATION = "invitation"
     SESSION = "session"
+    DRAFT = "draft"
 
 
 class TokenIssued(Event, name="token.issued"):

@@ -19,7 +19,7 @@ def create_organization(name: str, admin: str) -> None:
     say(invitation.link)
 
 
-def create_token(name: str, days: int) -> None:
-    new = validate(NewToken, {"name": name, "expires_in_days": days})
+def create_token(name: str, days: int, draft_only: bool) -> None:
+    new = validate(NewToken, {"name": name, "expires_in_days": days, "draft_only": draft_only})
     with as_operator() as operator:
         say(operator.execute(tokens.create_token, new).token)

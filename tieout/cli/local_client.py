@@ -1,6 +1,7 @@
 """`apply` and `run` directly on the store, without a server."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING
 from uuid import UUID
 
 from application.actor import Actor
@@ -12,7 +13,7 @@ from application.conversations.set_runs import queries as set_run_queries
 from application.conversations.set_runs.schemas import Asked, Estimate, RunOfSet
 from application.identity.queries import local_operator
 from application.manifest import commands as manifest_commands
-from application.manifest.schemas import Applied, Manifest
+from application.manifest.schemas import Applied, DryRun, Manifest
 from application.ports.groups import ManifestPorts
 from application.ports.models import NO_MODEL
 from application.runs import commands as run_commands
@@ -24,14 +25,18 @@ from domain.conversations.set_run import SetRun
 from domain.runs.run import Run
 from domain.shared.errors import Invalid, RunInProgress
 from domain.shared.window import EVERYTHING
+from domain.sources.settings import SentTree
 from tieout.cli.set_output import SetReport
 from tieout.cli.terminal import tell
 from workers.consumers.run_agents import Progress
 from workers.runtime.inline import InlineWorker
 
+if TYPE_CHECKING:
+    from application.manifest.draft_schemas import DraftOrder, DraftPlan
+
 
 def _tell_progress(run: Run, text: str) -> None:
-    tell(f"{run.request.test}: {text}")
+    tell(f"{run.request.test or run.request.definition.name}: {text}")
 
 
 class LocalClient:
@@ -48,6 +53,24 @@ class LocalClient:
         return self._services.app.execute(
             self._actor, manifest_commands.apply, content, ports=self._services.ports(ManifestPorts)
         )
+
+    def dry_run(self, content: Manifest, credentials: bool) -> DryRun:
+        from application.manifest.rehearsals import dry_run
+
+        ports = self._services.ports(ManifestPorts)
+        return self._services.app.execute(self._actor, dry_run, content, credentials, ports=ports)
+
+    def plan_drafts(self, content: Manifest) -> "DraftPlan":
+        from application.manifest.drafts import plan_drafts
+
+        return self._services.app.execute(self._actor, plan_drafts, content, ports=self._services.ports(ManifestPorts))
+
+    def run_drafts(self, system: UUID, order: "DraftOrder", sent: Mapping[str, SentTree]) -> list[Report]:
+        """It finishes no interrupted run, since that could change a Control."""
+        from application.manifest.drafts import start_drafts
+
+        ports = self._services.ports(ManifestPorts)
+        return self.reports_of(lambda uow: [run.id for run in start_drafts(uow, system, order, sent, ports=ports).runs])
 
     def run(self, system: UUID, codes: Sequence[str], options: RunOptions) -> list[Report]:
         def request(uow: UnitOfWork) -> list[UUID]:

@@ -19,11 +19,13 @@ from application.shared.inputs import validate
 from application.sources.schemas import SourceEntry
 from domain.conversations.agent_settings import CommonVersion
 from domain.shared.errors import FieldPath, Invalid, Refusal, at
+from domain.sources.settings import METRIC_KINDS, CommonSettings
 
 NAME = "tieout.yaml"
 MAX_BYTES = 4 * 2**20
 _MAX_VALUES = 200_000
 _MAX_DEPTH = 30
+_NOT_SET = "The environment variable {} is not set."
 _AS_JSON = {"arguments", "parameters"}
 _JSON_SCALAR = re.compile(r"true|false|-?(?:0|[1-9][0-9]{0,30})(?:\.[0-9]+)?")
 
@@ -33,6 +35,14 @@ class ManifestFile:
     path: Path
     manifest: Manifest
     lines: dict[FieldPath, int]
+    unset: dict[FieldPath, str]
+    """For each credential that still stands as ${NAME}, the variable that the environment lacks."""
+
+    def lacking_credentials(self) -> dict[str, str]:
+        """The Sources that cannot be read, each with the reason. A local path needs no credential."""
+        found = ((self.manifest.sources[int(at[1])], name) for at, name in self.unset.items() if at[0] == "sources")
+        services = ((one, name) for one, name in found if one.local_path is None and one.kind not in METRIC_KINDS)
+        return {source.name: _NOT_SET.format(name) for source, name in services}
 
 
 @contextmanager
@@ -48,25 +58,26 @@ def naming_lines(path: Path, lines: dict[FieldPath, int]) -> Iterator[None]:
         raise type(refusal)(f"{path}, line {line}: {refusal}") from None
 
 
-def read_manifest(folder: Path) -> ManifestFile:
+def read_manifest(folder: Path, *, needs_credentials: bool = True) -> ManifestFile:
     path = folder if folder.is_file() else folder / NAME
     if not path.exists() and path.with_suffix(".yml").exists():
         path = path.with_suffix(".yml")
-    builder = _Builder()
+    builder = _Builder(needs_credentials)
     root = _compose(path)
     with naming_lines(path, builder.lines):
         content = builder.build(root, ()) if root else None
         if not isinstance(content, dict):
             raise Invalid(f"{path}, line 1: The file needs keys such as `ai_system` and `agent_tests`.")
+        if any(field[0] == "notifications" for field in builder.unset):
+            del content["notifications"]
         manifest = validate(Manifest, content)
     sources = tuple(_anchored(source, path.parent) for source in manifest.sources)
     imports = []
     for index, entry in enumerate(manifest.imports):
         with naming_lines(path, builder.lines), at("imports", index, "file"):
             imports.append(entry.model_copy(update={"data": read_import(path.parent / entry.file)}))
-    return ManifestFile(
-        path, manifest.model_copy(update={"sources": sources, "imports": tuple(imports)}), builder.lines
-    )
+    manifest = manifest.model_copy(update={"sources": sources, "imports": tuple(imports)})
+    return ManifestFile(path, manifest, builder.lines, builder.unset)
 
 
 def read_import(path: Path) -> bytes:
@@ -84,18 +95,18 @@ def _anchored(source: SourceEntry, folder: Path) -> SourceEntry:
     return source if path is None else source.located_at(os.path.normpath(folder.resolve() / os.path.expanduser(path)))  # noqa: PTH111
 
 
-def _from_environment(text: str, field: FieldPath) -> str:
-    """Expand ${NAME} from the environment in fields that may hold credentials, so that the file needs none."""
-
-    def value(found: re.Match[str]) -> str:
-        if not os.environ.get(found[1]):
-            raise Invalid(f"The environment variable {found[1]} is not set.", *field)
-        return os.environ[found[1]]
-
+def _takes_variables(field: FieldPath) -> bool:
     of_an_agent = field[:1] == ("agents",) and not {"url", *CommonVersion.CREDENTIALS}.isdisjoint(field)
-    return (
-        re.sub(r"\$\{(\w+)\}", value, text) if of_an_agent or field[:1] in (("sources",), ("notifications",)) else text
-    )
+    return of_an_agent or field[:1] in (("sources",), ("notifications",))
+
+
+def _is_a_credential(field: FieldPath) -> bool:
+    match tuple(part for part in field if part != "<<"):
+        case ("sources", int(), name, *_):
+            return name in CommonSettings.CREDENTIALS
+        case ("agents", int(), "versions", int(), name, *_):
+            return name in CommonVersion.CREDENTIALS
+    return field == ("notifications", "slack_webhook")
 
 
 def _documents(text: str) -> list[yaml.Node]:
@@ -155,8 +166,10 @@ def _typed(node: yaml.Node) -> Any:
 class _Builder:
     """Keeps scalars as strings, so that YAML does not convert `code: 1.10` or `empty_values: [no, NULL]`."""
 
-    def __init__(self) -> None:
+    def __init__(self, needs_credentials: bool) -> None:
         self.lines: dict[FieldPath, int] = {}
+        self.unset: dict[FieldPath, str] = {}
+        self._needs_credentials = needs_credentials
         self._values = 0
 
     def build(self, node: yaml.Node, field: FieldPath) -> Any:
@@ -174,7 +187,20 @@ class _Builder:
         if not _AS_JSON.isdisjoint(field) and field[0] in ("agents", "test_sets"):
             return _typed(node)
         is_null = node.tag.endswith(":null") and not (field and isinstance(field[-1], int))
-        return None if is_null else _from_environment(node.value, field)
+        return None if is_null else self._from_environment(node.value, field)
+
+    def _from_environment(self, text: str, field: FieldPath) -> str:
+        """Expand ${NAME} from the environment in fields that may hold credentials, so that the file needs none."""
+
+        def value(found: re.Match[str]) -> str:
+            if given := os.environ.get(found[1]):
+                return given
+            if self._needs_credentials or not _is_a_credential(field):
+                raise Invalid(_NOT_SET.format(found[1]), *field)
+            self.unset[field] = found[1]
+            return found[0]
+
+        return re.sub(r"\$\{(\w+)\}", value, text) if _takes_variables(field) else text
 
     def _mapping(self, node: yaml.MappingNode, field: FieldPath) -> dict[str, Any]:
         merged: dict[str, Any] = {}

@@ -25,7 +25,8 @@ from application.judgements.schemas import (
     SettlementView,
     WholeItem,
 )
-from application.manifest.schemas import Applied, Manifest
+from application.manifest.draft_schemas import DraftPlan, Drafts
+from application.manifest.schemas import Applied, DryRun, Manifest
 from application.runs.schemas import Report, RunOptions, RunView
 from application.shared.paging import Page
 from domain.judgements.judgement import Answer
@@ -38,6 +39,7 @@ from tieout.cli.terminal import tell
 M = TypeVar("M", bound=BaseModel)
 
 _SERVER_RESTART_SECONDS = 30
+_STORING_SECONDS = 600
 _PROGRESS_AFTER_PAUSE_SECONDS = 0.5
 
 
@@ -61,18 +63,33 @@ class RemoteClient:
     def apply(self, content: Manifest) -> Applied:
         return self._call(Applied, "POST", "/apply", content.model_dump(mode="json", exclude_unset=True))
 
+    def dry_run(self, content: Manifest, credentials: bool) -> DryRun:
+        route = f"/apply/dry-run?{_query(credentials=credentials)}"
+        return self._call(DryRun, "POST", route, content.model_dump(mode="json", exclude_unset=True))
+
+    def plan_drafts(self, content: Manifest) -> DraftPlan:
+        return self._call(DraftPlan, "POST", "/drafts/plan", content.model_dump(mode="json", exclude_unset=True))
+
+    def run_drafts(self, system: UUID, archive: bytes) -> list[Report]:
+        self._http.timeout = httpx2.Timeout(60, read=_STORING_SECONDS)
+        return self._reports_of(self._call(Drafts, "POST", f"/ai-systems/{system}/drafts", archive).runs)
+
     def run(self, system: UUID, codes: Sequence[str], options: RunOptions) -> list[Report]:
         routes = (f"/ai-systems/{system}/tests/{quote(code, safe='')}/runs" for code in codes)
-        requested = [self._call(RunView, "POST", route, options.model_dump()) for route in routes]
+        # A server of an earlier release refuses an option that it does not know, even as null.
+        body = options.model_dump(mode="json", exclude_none=True)
+        return self._reports_of([self._call(RunView, "POST", route, body) for route in routes])
+
+    def _reports_of(self, requested: Sequence[RunView]) -> list[Report]:
         for run in requested:
             shown, pause, told = None, 0.05, set[str]()
             while not run.settled:
                 if run.status != shown:
-                    tell(f"{run.test}: {(shown := run.status)}")
+                    tell(f"{run.test or run.name}: {(shown := run.status)}")
                 if run.status is RunStatus.RUNNING and pause > _PROGRESS_AFTER_PAUSE_SECONDS:
                     for line in (one for one in self._judging(run.id) if one not in told):
                         told.add(line)
-                        tell(f"{run.test}: {line}")
+                        tell(f"{run.test or run.name}: {line}")
                 time.sleep(pause := min(pause * 1.5, 2))
                 run = self._call(RunView, "GET", f"/runs/{run.id}")
         return [self._call(Report, "GET", f"/runs/{run.id}/report") for run in requested]
@@ -167,8 +184,9 @@ class RemoteClient:
         raise (Unavailable if response.is_server_error else Invalid)(first["message"], *first["field"])
 
     def _send(self, method: str, route: str, body: Any, headers: dict[str, str]) -> httpx2.Response:
+        content: dict[str, Any] = {"content" if isinstance(body, bytes) else "json": body}
         try:
-            response = self._http.request(method, f"{self.url}/api/v1{route}", json=body, headers=headers)
+            response = self._http.request(method, f"{self.url}/api/v1{route}", headers=headers, **content)
         except (httpx2.TransportError, httpx2.InvalidURL) as error:
             raise TransientError(str(error) or type(error).__name__) from None
         self._reached = True

@@ -1,4 +1,4 @@
-"""`tieout apply`, `run` and `check`."""
+"""`tieout run` and `check`."""
 
 import hashlib
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from pydantic_core import to_json
 
 from application.controls.schemas import ControlSummary, RequirementSummary
 from application.conversations.set_runs.schemas import RunOfSet
-from application.manifest.schemas import Applied, Manifest
+from application.manifest.schemas import Applied, AppliedSet, AppliedTest, Manifest
 from application.ports.models import NO_MODEL
 from application.runs.schemas import Report, RunOptions
 from application.shared.inputs import validate
@@ -18,6 +18,7 @@ from domain.runs.verdict import Verdict
 from domain.shared.errors import Invalid
 from domain.shared.text import clean, count, fold, one_line, shorten
 from tieout.cli import run_output
+from tieout.cli.change_output import print_applied
 from tieout.cli.clients import Client, connect
 from tieout.cli.junit import junit_xml
 from tieout.cli.manifest_file import ManifestFile, naming_lines, read_manifest
@@ -30,11 +31,13 @@ DEMO_HOME = ".tieout"
 
 @dataclass(frozen=True)
 class Results:
-    applied: Applied
+    ai_system: str
     reports: list[Report]
     controls: list[ControlSummary]
     requirements: list[RequirementSummary]
     set_reports: Sequence[SetReport] = ()
+    not_run: Sequence[str] = ()
+    """The names of the test sets that a run of drafts has left out."""
 
     @property
     def exit_status(self) -> int:
@@ -50,13 +53,15 @@ class Results:
                 print_set_report(report)
             if self.reports:
                 run_output.print_results(self.reports, self.controls, self.requirements)
+            for name in self.not_run:
+                say(f"NOT RUN  {name}: a test set cannot run as a draft.", "yellow")
             return
         lists = {
             "runs": self.reports,
             "set_runs": self.set_reports,
             "controls": self.controls,
             "requirements": self.requirements,
-        }
+        } | ({"not_run": self.not_run} if self.not_run else {})
         print(to_json(lists, indent=2, ensure_ascii=True).decode())
 
 
@@ -74,14 +79,14 @@ def perform(
     applied: Applied,
     codes: Sequence[str],
     sets: Sequence[tuple[str, RunOfSet]] = (),
-    agent: bool = False,
+    options: RunOptions | None = None,
 ) -> Results:
     """Sets run first, since a Metric Test may read a set's pass rate."""
     for code, asked in sets:
         tell(estimate_words(code, client.preview_set(applied.ai_system, code, asked)))
     set_reports = client.run_sets(applied.ai_system, sets) if sets else []
-    reports = client.run(applied.ai_system, codes, RunOptions(agent=agent)) if codes else []
-    return Results(applied, reports, *client.statuses(applied.ai_system), set_reports)
+    reports = client.run(applied.ai_system, codes, options or RunOptions()) if codes else []
+    return Results(applied.name, reports, *client.statuses(applied.ai_system), set_reports)
 
 
 def settings_for(file: ManifestFile) -> Settings:
@@ -94,49 +99,47 @@ def settings_for(file: ManifestFile) -> Settings:
     )
 
 
-def apply_folder(folder: Path, server: str | None) -> None:
-    file = read_manifest(folder)
-    with connect(settings_for(file), server) as client:
-        applied = apply_file(client, file)
-    say(
-        f"{applied.name}: {count(applied.changes, 'change')}."
-        if applied.changes
-        else f"{applied.name}: nothing to change."
-    )
-    for test in applied.tests:
-        say(f"  {test.code}  {test.name}" + "  (archived)" * test.archived)
-    for one in applied.sets:
-        say(f"  {one.code}  {one.name}: {count(len(one.tests) + one.others, 'test')}")
-    for job in applied.jobs:
-        times = ", ".join(f"{time:%a %Y-%m-%d %H:%M}" for time in job.next_times[:3])
-        say(f"  {job.code}  {job.name}: " + (f"next {times} ({job.timezone})" if times else "paused"))
-    for note in applied.notes:
-        say(f"  {note}")
+def run_options(agent: bool, period: str | None) -> RunOptions:
+    try:
+        return validate(RunOptions, {"agent": agent, "period": period})
+    except Invalid as refusal:
+        raise Invalid(refusal.message, "--period") from None
 
 
 def run_folder(
     folder: Path,
     wanted: list[str],
     version: str | None,
-    agent: bool,
+    options: RunOptions,
     server: str | None,
     as_json: bool,
     junit: Path | None,
 ) -> int:
     file = read_manifest(folder)
     settings = settings_for(file)
+    require_runnable(file, settings, options, server, junit)
+    with connect(settings, server, will_query=_has_a_query(file.manifest)) as client:
+        applied = apply_file(client, file)
+        print_applied(applied, tell if as_json else say)
+        results = perform(client, applied, *chosen(applied.tests, applied.sets, wanted, version), options)
+    return show_results(results, as_json, junit)
+
+
+def require_runnable(
+    file: ManifestFile, settings: Settings, options: RunOptions, server: str | None, junit: Path | None
+) -> None:
     if not (file.manifest.agent_tests or file.manifest.metric_tests or file.manifest.test_sets):
         raise Invalid(f"{file.path} has no tests or test sets, so there is nothing to run. `tieout apply` applies it.")
-    if agent and not server and settings.model_name is None:
+    if options.agent and not server and settings.model_name is None:
         raise Invalid(NO_MODEL)
     if junit:
         _write(junit, b"")
-    with connect(settings, server, will_query=_has_a_query(file.manifest)) as client:
-        applied = apply_file(client, file)
-        results = perform(client, applied, *_chosen(applied, wanted, version), agent)
+
+
+def show_results(results: Results, as_json: bool, junit: Path | None) -> int:
     results.show(as_json)
     if junit:
-        _write(junit, junit_xml(applied.name, results.reports, results.set_reports))
+        _write(junit, junit_xml(results.ai_system, results.reports, results.set_reports, results.not_run))
     return results.exit_status
 
 
@@ -153,21 +156,23 @@ def _write(path: Path, content: bytes) -> None:
         raise Invalid(f"{path} cannot be written: {error.strerror}.", "--junit") from None
 
 
-def _chosen(applied: Applied, wanted: list[str], version: str | None) -> tuple[list[str], list[tuple[str, RunOfSet]]]:
+def chosen(
+    tests: Sequence[AppliedTest], of_file: Sequence[AppliedSet], wanted: list[str], version: str | None
+) -> tuple[list[str], list[tuple[str, RunOfSet]]]:
     """The codes of the tests to run, and the codes of the sets to run with each one's options."""
     names = {fold(name): name for name in wanted}
-    known = [(one.code, one.name) for one in applied.tests] + [(one.code, one.name) for one in applied.sets]
-    inner = {fold(name) for one in applied.sets for name in one.tests.values()}
+    known = [(one.code, one.name) for one in tests] + [(one.code, one.name) for one in of_file]
+    inner = {fold(name) for one in of_file for name in one.tests.values()}
     if unknown := names.keys() - {fold(name) for pair in known for name in pair} - inner:
         has = "; ".join(" ".join(pair) for pair in known)
         raise Invalid(f"The file has no test {names[min(unknown)]}. It has: {has}.", "--test")
     codes, sets = [], []
-    for test in applied.tests:
+    for test in tests:
         if {fold(test.code), fold(test.name)} & names.keys() or not (names or test.archived):
             codes.append(test.code)
         elif not names:
             tell(f"{test.code}: archived, and not run")
-    for one in applied.sets:
+    for one in of_file:
         whole = not names or bool({fold(one.code), fold(one.name)} & names.keys())
         numbers = [number for number, name in one.tests.items() if whole or fold(name) in names]
         if whole and one.others:

@@ -17,15 +17,18 @@ from application.services import Services
 from application.unit_of_work import UnitOfWork
 from domain.shared.errors import at
 from tieout.bootstrap import open_services
-from tieout.settings import load_settings
+from tieout.settings import Settings, load_settings
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
 
 @contextmanager
-def opened() -> Iterator[Services]:
-    with open_services(load_settings()) as services:
+def opened(settings: Settings | None = None) -> Iterator[Services]:
+    """A shell that holds a token for drafts is a CI job's, so a command that is no draft is a mistake there."""
+    with open_services(settings or load_settings()) as services:
+        with at("TIEOUT_TOKEN"):
+            tokens.refuse_draft_token(services.app, os.environ.get("TIEOUT_TOKEN", "").strip())
         yield services
 
 

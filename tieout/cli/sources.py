@@ -9,21 +9,23 @@ from application.operations.commands import catch_up_views
 from application.ports.groups import ExaminerPorts
 from application.sources.schemas import Preview
 from domain.shared.text import count
-from tieout.bootstrap import open_services
+from tieout.cli.change_output import print_applied
 from tieout.cli.local_client import LocalClient
 from tieout.cli.manifest_file import read_manifest
 from tieout.cli.runs import apply_file, settings_for
-from tieout.cli.terminal import say
+from tieout.cli.session import opened
+from tieout.cli.terminal import say, tell
 
 
 def preview_folder(folder: Path, as_json: bool) -> int:
     file = read_manifest(folder)
-    with open_services(settings_for(file)) as services:
+    with opened(settings_for(file)) as services:
         catch_up_views(services.app)
-        system, operator = apply_file(LocalClient(services, 1), file).ai_system, local_operator(services.app)
+        applied, operator = apply_file(LocalClient(services, 1), file), local_operator(services.app)
+        print_applied(applied, tell)
         previews = {
             one.name: services.app.execute(
-                operator, preview_source, system, one.name, ports=services.ports(ExaminerPorts)
+                operator, preview_source, applied.ai_system, one.name, ports=services.ports(ExaminerPorts)
             )
             for one in file.manifest.sources
         }

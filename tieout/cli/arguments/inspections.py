@@ -9,6 +9,7 @@ import typer
 from tieout.cli.arguments import (
     AnySystem,
     AsJson,
+    DryRun,
     Folder,
     Server,
     app,
@@ -42,11 +43,11 @@ def init(
 
 
 @app.command()
-def apply(folder: Folder, server: Server = None) -> None:
+def apply(folder: Folder, server: Server = None, dry_run: DryRun = False, as_json: AsJson = False) -> None:
     """Apply a folder's tieout.yaml: all of it or nothing."""
-    from tieout.cli.runs import apply_folder
+    from tieout.cli.apply import apply_folder, dry_run_folder
 
-    apply_folder(folder, server)
+    (dry_run_folder if dry_run else apply_folder)(folder, server, as_json)
 
 
 @app.command()
@@ -58,11 +59,22 @@ def run(
     server: Server = None,
     as_json: AsJson = False,
     junit: Annotated[Path | None, typer.Option(help="Also write a JUnit XML file.")] = None,
+    draft: Annotated[
+        bool, typer.Option("--draft", help="Apply nothing, and run drafts on this machine's files.")
+    ] = False,
+    period: Annotated[str | None, typer.Option(help="The period to test, such as 2026-Q3 or 2026-07.")] = None,
 ) -> None:
     """Apply a folder's tieout.yaml, run its tests, and wait for their effects."""
-    from tieout.cli.runs import run_folder
+    from tieout.cli.runs import run_folder, run_options
 
-    raise typer.Exit(run_folder(folder, test or [], version, agent, server, as_json, junit))
+    options = run_options(agent, period)
+    if draft:
+        from tieout.cli.drafts import run_drafts
+
+        if version:
+            raise typer.BadParameter("It is for test sets, which cannot run as drafts.", param_hint="--version")
+        raise typer.Exit(run_drafts(folder, test or [], options, server, as_json, junit))
+    raise typer.Exit(run_folder(folder, test or [], version, options, server, as_json, junit))
 
 
 @app.command()

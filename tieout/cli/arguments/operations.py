@@ -134,8 +134,14 @@ def org_create(name: str, admin: Annotated[str, typer.Option(help="The e-mail ad
 
 
 @token.command("create")
-def token_create(name: str = "Command line", days: Annotated[int, typer.Option(help="Until it expires.")] = 90) -> None:
+def token_create(
+    name: str = "Command line",
+    days: Annotated[int, typer.Option(help="Until it expires.")] = 90,
+    draft_only: Annotated[
+        bool, typer.Option("--draft-only", help="For run --draft and apply --dry-run alone.")
+    ] = False,
+) -> None:
     """Print a new API token, alone on stdout."""
     from tieout.cli.identity import create_token
 
-    create_token(name, days)
+    create_token(name, days, draft_only)

@@ -1,0 +1,87 @@
+"""Applying `tieout.yaml` to a unit of work that is never saved: for a dry run, and for drafts."""
+
+from application.conversations.target_agents import queries as agent_queries
+from application.conversations.target_agents.schemas import NewAgent, VersionEntry
+from application.manifest.commands import apply
+from application.manifest.schemas import Applied, DryRun, Manifest
+from application.ports.groups import ManifestPorts
+from application.read_context import ReadContext
+from application.shared.access import authorize
+from application.sources.queries import find_source, settings_of
+from application.sources.schemas import SourceEntry
+from application.unit_of_work import UnitOfWork
+from domain.ai_systems.ai_system import AISystem, Role
+from domain.conversations.target_agent import TargetAgent
+from domain.shared.errors import at
+from domain.shared.text import fold
+from domain.sources.settings import recipient
+
+_NOT_COMPARED = "Credentials and `notifications` were not compared with the saved ones."
+
+
+def dry_run(uow: UnitOfWork, manifest: Manifest, credentials: bool, *, ports: ManifestPorts) -> DryRun:
+    """A token for drafts compares no credentials, since the answer would confirm a guess."""
+    rehearsal, system, notes = uow.rehearsal(), saved_system(uow, manifest), list[str]()
+    if uow.actor.draft_token or not credentials:
+        has_any = manifest.notifications or manifest.agents or any(one.secret_values() for one in manifest.sources)
+        notes += [_NOT_COMPARED] * bool(has_any)
+        manifest = _with_saved_credentials(uow, system, manifest).model_copy(update={"notifications": None})
+    if system and uow.actor.draft_token:
+        _act_as_owner(rehearsal, system)
+    applied = apply(rehearsal, manifest, ports=ports)
+    return DryRun(name=applied.name, changes=applied.changed, notes=(*applied.notes, *notes), warnings=applied.warnings)
+
+
+def rehearse_for_drafts(uow: UnitOfWork, manifest: Manifest, *, ports: ManifestPorts) -> tuple[UnitOfWork, Applied]:
+    """A draft guards no Control, so its definition waits for no Owner, second person or qualifying trials."""
+    rehearsal = uow.rehearsal()
+    if system := saved_system(uow, manifest):
+        _act_as_owner(rehearsal, system)
+        organization = rehearsal.organization
+        lenient = organization.settings.model_copy(update={"approve_test_changes": False, "qualifying_trials": None})
+        rehearsal.record(organization, organization.change_settings(lenient))
+    if not uow.actor.local:
+        manifest = _with_saved_credentials(uow, system, manifest)
+    return rehearsal, apply(rehearsal, manifest.model_copy(update={"jobs": (), "notifications": None}), ports=ports)
+
+
+def saved_system(ctx: ReadContext, manifest: Manifest) -> AISystem | None:
+    if (system := ctx.find(AISystem, AISystem.id_of(ctx.actor.organization, manifest.ai_system))) is None:
+        return None
+    with at("ai_system"):
+        return authorize(ctx, system.id, Role.EDITOR)
+
+
+def _act_as_owner(rehearsal: UnitOfWork, system: AISystem) -> None:
+    rehearsal.record(rehearsal.get(AISystem, system.id), system.change_role(rehearsal.me.id, Role.OWNER))
+
+
+def _with_saved_credentials(ctx: ReadContext, system: AISystem | None, manifest: Manifest) -> Manifest:
+    """The saved credentials in the place of the file's, wherever they would go to the same address."""
+    if system is None:
+        return manifest
+    sources = tuple(_source_as_saved(ctx, system, entry) for entry in manifest.sources)
+    agents = tuple(_agent_as_saved(ctx, system, entry) for entry in manifest.agents)
+    return manifest.model_copy(update={"sources": sources, "agents": agents})
+
+
+def _source_as_saved(ctx: ReadContext, system: AISystem, entry: SourceEntry) -> SourceEntry:
+    source = find_source(ctx, system, entry.name)
+    saved = settings_of(ctx, source.settings) if source else None
+    if saved is None or recipient(dict(saved)) != recipient(dict(entry)):
+        return entry
+    return entry.model_copy(update={name: value for name, value in saved if name in saved.CREDENTIALS})
+
+
+def _agent_as_saved(ctx: ReadContext, system: AISystem, entry: NewAgent) -> NewAgent:
+    """A saved version never changes, so one with another address is refused when the file is applied."""
+    agent = ctx.find(TargetAgent, TargetAgent.id_of(system.id, entry.name))
+
+    def as_saved(version: VersionEntry) -> VersionEntry:
+        known = agent.versions.get(fold(version.name)) if agent else None
+        saved = agent_queries.settings_of(ctx, known.version) if known else None
+        if saved is None or saved.kind != version.kind:
+            return version
+        return version.model_copy(update={name: value for name, value in saved if name in saved.CREDENTIALS})
+
+    return entry.model_copy(update={"versions": tuple(map(as_saved, entry.versions))})

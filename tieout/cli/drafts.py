@@ -1,0 +1,112 @@
+"""`tieout run --draft`."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from adapters.network import AddressGuard
+from adapters.sources.catalog import SourceCatalog
+from application.ai_systems.commands import ensure_ai_system
+from application.manifest.draft_schemas import DraftOrder, DraftPlan
+from application.operations.commands import catch_up_views
+from application.runs.schemas import RunOptions
+from domain.shared.errors import Invalid
+from domain.shared.text import count, fold
+from domain.sources.settings import SentTree
+from tieout.bootstrap import open_services
+from tieout.cli.change_output import print_remarks
+from tieout.cli.draft_files import pack, without_places
+from tieout.cli.local_client import LocalClient
+from tieout.cli.manifest_file import ManifestFile, naming_lines, read_manifest
+from tieout.cli.runs import DEMO_HOME, Results, chosen, require_runnable, settings_for, show_results
+from tieout.cli.session import Operator
+from tieout.cli.terminal import tell
+from tieout.settings import Settings, load_settings
+
+
+def run_drafts(
+    folder: Path, wanted: list[str], options: RunOptions, server: str | None, as_json: bool, junit: Path | None
+) -> int:
+    file = read_manifest(folder, needs_credentials=False)
+    settings = settings_for(file)
+    require_runnable(file, settings, options, server, junit)
+    with naming_lines(file.path, file.lines):
+        if server:
+            results = _on_server(file, settings, wanted, options, server)
+        else:
+            results = _here(file, settings, wanted, options)
+    return show_results(results, as_json, junit)
+
+
+def _here(file: ManifestFile, settings: Settings, wanted: list[str], options: RunOptions) -> Results:
+    with open_services(settings) as services:
+        catch_up_views(services.app)
+        client = LocalClient(services, settings.worker_concurrency)
+        plan = client.plan_drafts(file.manifest)
+        order, sets = _order(file, plan, wanted, options)
+        if plan.ai_system:
+            reports = client.run_drafts(plan.ai_system, order, _unreadable(file))
+            return Results(plan.name, reports, *client.statuses(plan.ai_system), not_run=sets)
+    tell(f"There is no AI System {plan.name} yet, so these drafts are recorded nowhere.")
+    return _in_a_temporary_home(file, settings, order, sets)
+
+
+def _on_server(file: ManifestFile, settings: Settings, wanted: list[str], options: RunOptions, url: str) -> Results:
+    from tieout.cli.remote_client import RemoteClient
+
+    client = RemoteClient(url)
+    plan = client.plan_drafts(without_places(file.manifest))
+    order, sets = _order(file, plan, wanted, options)
+    if plan.ai_system is None:
+        tell(f"The server has no AI System {plan.name} yet, so these drafts run here and are recorded nowhere.")
+        return _in_a_temporary_home(file, settings, order, sets)
+    needed = {name for place in order.tests for name in plan.tests[place].sources}
+    with _own_sources(file, settings) as sources:
+        archive = pack(order, needed, file.lacking_credentials(), sources, settings.run_timeout_seconds)
+    reports = client.run_drafts(plan.ai_system, archive)
+    controls, requirements = ([], []) if plan.drafts_only else client.statuses(plan.ai_system)
+    return Results(plan.name, reports, controls, requirements, not_run=sets)
+
+
+def _in_a_temporary_home(file: ManifestFile, settings: Settings, order: DraftOrder, sets: Sequence[str]) -> Results:
+    """A run belongs to an AI System, and a draft may not create one that lasts."""
+    with ExitStack() as stack:
+        home = stack.enter_context(tempfile.TemporaryDirectory())
+        temporary = load_settings(home=home, keys_file=None, database_url=None, kafka_bootstrap_servers=[])
+        services = stack.enter_context(open_services(temporary))
+        services = replace(services, sources=stack.enter_context(_own_sources(file, settings, Path(home))))
+        catch_up_views(services.app)
+        system = Operator(services).execute(ensure_ai_system, file.manifest.ai_system)
+        reports = LocalClient(services, settings.worker_concurrency).run_drafts(system, order, _unreadable(file))
+    return Results(file.manifest.ai_system, reports, [], [], not_run=sets)
+
+
+def _unreadable(file: ManifestFile) -> dict[str, SentTree]:
+    return {name: SentTree(error=why) for name, why in file.lacking_credentials().items()}
+
+
+@contextmanager
+def _own_sources(file: ManifestFile, settings: Settings, *also_private: Path) -> Iterator[SourceCatalog]:
+    """This machine's Sources. Tieout's own homes and keys are never read, also where they lie in the checkout."""
+    with tempfile.TemporaryDirectory() as scratch:
+        private = [settings.folder, settings.keys_path, file.path.parent / DEMO_HOME, Path(scratch), *also_private]
+        yield SourceCatalog((), private, AddressGuard(settings.private_hosts), Path(scratch))
+
+
+def _order(file: ManifestFile, plan: DraftPlan, wanted: list[str], options: RunOptions) -> tuple[DraftOrder, list[str]]:
+    """The drafts to start, and the names of the sets that a real run would run too."""
+    print_remarks(plan.notes, plan.warnings, tell)
+    codes, asked = chosen(plan.tests, plan.sets, wanted, None)
+    sets = [one.name for one in plan.sets if one.code in dict(asked)]
+    if sets and (wanted or not codes):
+        raise Invalid(f"{sets[0]} is a test set, and those cannot run as drafts. Run it without --draft.")
+    if sets:
+        tell(f"Not run, since they cannot be drafts: {count(len(sets), 'test set')} ({'; '.join(sets)}).")
+    place_of = {test.code: place for place, test in enumerate(plan.tests)}
+    places = tuple(place_of[code] for code in codes)
+    rates = {fold(one.name) for one in file.manifest.sources if one.kind == "test_sets"}
+    for test in (plan.tests[place] for place in places if rates.intersection(map(fold, plan.tests[place].sources))):
+        tell(f"{test.name}: its pass rate is that of the saved set's latest run, not of the set in this file.")
+    return DraftOrder(manifest=file.manifest, tests=places, options=options), sets
