@@ -20,7 +20,7 @@ from application.unit_of_work import UnitOfWork
 from domain.ai_systems.ai_system import AISystem, Role
 from domain.inspections.base import Test
 from domain.runs.run import Run, RunRequested, ScopedSource
-from domain.shared.errors import Invalid, NotFound, at
+from domain.shared.errors import Invalid, NotFound
 from domain.shared.text import fold
 from domain.sources.settings import CommonSettings, SentFiles, SentTree
 
@@ -102,9 +102,7 @@ def _requests(
     for named in applied.tests:
         test = existing_test(rehearsal, system, named.code)
         code = test.code if stored.find(Test, test.id) else None
-        with at(test.name):
-            request = draft_request(rehearsal, system, code, test.definition, options)
-        yield request
+        yield draft_request(rehearsal, system, code, test.definition, options)
 
 
 def _withheld(stored: ReadContext, system: AISystem, rehearsal: ReadContext, source: ScopedSource) -> SentTree | None:

@@ -32,11 +32,7 @@ def run_drafts(
     file = read_manifest(folder, needs_credentials=False)
     settings = settings_for(file)
     require_runnable(file, settings, options, server, junit)
-    with naming_lines(file.path, file.lines):
-        if server:
-            results = _on_server(file, settings, wanted, options, server)
-        else:
-            results = _here(file, settings, wanted, options)
+    results = _on_server(file, settings, wanted, options, server) if server else _here(file, settings, wanted, options)
     return show_results(results, as_json, junit)
 
 
@@ -44,7 +40,8 @@ def _here(file: ManifestFile, settings: Settings, wanted: list[str], options: Ru
     with open_services(settings) as services:
         catch_up_views(services.app)
         client = LocalClient(services, settings.worker_concurrency)
-        plan = client.plan_drafts(file.manifest)
+        with naming_lines(file.path, file.lines):
+            plan = client.plan_drafts(file.manifest)
         order, sets = _order(file, plan, wanted, options)
         if plan.ai_system:
             reports = client.run_drafts(plan.ai_system, order, _unreadable(file))
@@ -57,7 +54,8 @@ def _on_server(file: ManifestFile, settings: Settings, wanted: list[str], option
     from tieout.cli.remote_client import RemoteClient
 
     client = RemoteClient(url)
-    plan = client.plan_drafts(without_places(file.manifest))
+    with naming_lines(file.path, file.lines):
+        plan = client.plan_drafts(without_places(file.manifest))
     order, sets = _order(file, plan, wanted, options)
     if plan.ai_system is None:
         tell(f"The server has no AI System {plan.name} yet, so these drafts run here and are recorded nowhere.")
