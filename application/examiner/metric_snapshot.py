@@ -17,7 +17,7 @@ from domain.inspections.metric import MetricCheck, MetricCondition
 from domain.runs.run import ScopedSource
 from domain.runs.verdict import ErrorCode, RunStopped
 from domain.shared.text import clean
-from domain.sources.settings import METRIC_KINDS, QueriedMetrics, QuerySettings, SourceSettings, TableOptions
+from domain.sources.settings import METRIC_KINDS, QueriedMetrics, QuerySettings, SentFiles, SourceSettings, TableOptions
 from domain.sources.snapshot import File, Form, PinnedSource, Snapshot
 
 
@@ -34,6 +34,8 @@ def _unreadable(source: ScopedSource, why: object) -> RunStopped:
 
 def _settings(ctx: ReadContext, source: ScopedSource, condition: MetricCondition) -> SourceSettings:
     settings = settings_of(ctx, source.settings)
+    if isinstance(settings, SentFiles):
+        raise _unreadable(source, settings.error)
     if settings is None or settings.kind not in METRIC_KINDS:
         raise _unreadable(source, "It no longer gives metrics.")
     if isinstance(settings, QueriedMetrics) and condition.metric not in settings.queries:

@@ -1,5 +1,6 @@
 """The inputs and outputs of organizations, people and tokens."""
 
+import operator
 from datetime import datetime
 from uuid import UUID
 
@@ -81,6 +82,9 @@ class NewToken(Input):
     name: Name = "API token"
     expires_in_days: int = Field(90, ge=1, le=366)
     service_account: UUID | None = Field(None, description="For an Admin: the account that the token is for.")
+    draft_only: bool = Field(
+        False, exclude_if=operator.not_, description="It can only try a tieout.yaml, as drafts or as a dry run."
+    )
 
 
 class IssuedToken(Frozen):

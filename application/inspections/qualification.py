@@ -15,13 +15,15 @@ _RUNS_LOOKED_AT = 50
 
 
 def recent_runs(ctx: ReadContext, test: UUID, definition: Definition, limit: int = _RUNS_LOOKED_AT) -> list[Run]:
-    """The recent runs and drafts with the same wording and Sources as this definition, newest first."""
+    """The recent runs and drafts with the same wording and Sources as this definition, newest first.
+
+    A draft of a file is none of them: its Sources have the same names, and other files.
+    """
     with ctx.views() as views:
         pages = [run_history.of_test(views, test, draft, Window(limit=limit)) for draft in (False, True)]
     rows = sorted((row for page in pages for row in page.items), key=lambda row: -row["seq"])
-    return [
-        run for run in ctx.find_all(Run, (row["id"] for row in rows)) if run.request.definition.examines_as(definition)
-    ]
+    runs = ctx.find_all(Run, (row["id"] for row in rows))
+    return [run for run in runs if run.request.definition.examines_as(definition) and not run.request.from_file]
 
 
 def steady_trials(of: Sequence[Run]) -> int:

@@ -8,6 +8,7 @@ from uuid import UUID
 
 from application.ports.stores import Log
 from application.read_context import ReadContext
+from application.sources.sent_files import sent_files
 from domain.cloudevent import type_mark
 from domain.judgements.settlement import SettlementEvent
 from domain.retention.retention import Erased
@@ -42,8 +43,9 @@ class RunContent:
 
     @property
     def ids(self) -> set[str]:
-        # A calibration's case has Sources that exist for its run alone.
-        settings = [source.settings for source in self.request.sources if self.request.test is None]
+        # A calibration's case and a draft of a file have Sources that exist for the run alone.
+        has_own_sources = self.request.test is None or self.request.from_file
+        settings = [source.settings for source in self.request.sources if has_own_sources]
         own = (
             self.request.mentions,
             *settings,
@@ -101,6 +103,9 @@ def inventory(ctx: ReadContext, *, log: Log) -> Iterator[RunContent | Upload | O
 
     def opened(run: RunContent) -> RunContent:
         run.files = files_of(run.snapshot) if run.snapshot else ()
+        if run.request.from_file:
+            pinned = {file.original for file in run.files}
+            run.files += tuple(file for file in sent_files(ctx.contents, run.request) if file.original not in pinned)
         reports = ctx.contents.get(run.reports)
         run.examinations = [Examination.model_validate_json(report) for report in reports if report]
         return run

@@ -8,9 +8,10 @@ from pydantic import BaseModel
 from application.app import Tieout
 from application.ports.messaging import Deliveries
 from application.ports.stores import Contents, Log, Positions, Vault
+from application.sources.sent_files import sent_files
 from domain.retention.retention import ContentErased, ErasureOrdered
 from domain.runs.report import Examination
-from domain.runs.run import RunEnded, SnapshotPinned, TrialFinished
+from domain.runs.run import RunEnded, RunRequested, SnapshotPinned, TrialFinished
 from domain.shared.event import Event, Reference
 from domain.shared.references import references_in
 from domain.sources.settings import UploadedFiles
@@ -44,6 +45,8 @@ def sweep_orphans(app: Tieout, *, deliveries: Deliveries, log: Log, positions: P
 def references_of(contents: Contents, event: Event) -> Iterator[Reference]:
     """What an event refers to, and what that content refers to in turn."""
     yield from references_in(event)
+    if isinstance(event, RunRequested):
+        yield from (found for file in sent_files(contents, event) for found in file.references)
     inner: list[tuple[type[BaseModel], Reference]] = []
     if isinstance(event, SnapshotPinned):
         inner = [(Snapshot, event.snapshot)]

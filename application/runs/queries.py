@@ -93,7 +93,7 @@ def get_report(ctx: ReadContext, run: UUID, trial: int | None = None) -> Report:
         why = trials_in_words(found.rule, found.trials) + (f" Trial {shown}: {body.why}" if shown else "")
         usage = sum((one.usage for one in found.trials), Usage())
         body = body.model_copy(update={"why": why, "usage": usage, "judge": _judge_of_all(found)})
-    judged = {"performed": _performed(ctx, view, body), **_calibration(ctx, found)}
+    judged = {"performed": _performed(ctx, view, body, found.request.from_file), **_calibration(ctx, found)}
     reviewed = {"second_examiner": found.request.second_examiner, "reviewed": _reviewed(found, view, body)}
     settled = {"settled_items": settled_items(ctx, found, body)}
     return Report.model_validate({**dict(body), **dict(view), **judged, **reviewed, **settled})
@@ -124,7 +124,7 @@ def _calibration(ctx: ReadContext, run: Run) -> dict[str, object]:
     return {"calibrated": calibrated, "calibration": said}
 
 
-def _performed(ctx: ReadContext, run: RunView, body: ExaminationBody) -> str:
+def _performed(ctx: ReadContext, run: RunView, body: ExaminationBody, from_file: bool) -> str:
     confirmation = run.definition.procedure_confirmed
     if run.method is Method.METRIC:
         return "By comparing the metric with its threshold, no model."
@@ -133,7 +133,8 @@ def _performed(ctx: ReadContext, run: RunView, body: ExaminationBody) -> str:
         who, when = get_person(ctx, confirmation.by).name, f"{confirmation.at:%Y-%m-%d %H:%M} UTC"
         has_a_judge = judge or any(isinstance(one, Each) for part in run.definition.procedure for one in part.evidence)
         how = "" if has_a_judge else ": re-performed, no model"
-        return f"By its procedure{how}. Confirmed by {who} on {when}.{judge}"
+        standing = "It is a draft of a file that was not applied" if from_file else f"Confirmed by {who} on {when}"
+        return f"By its procedure{how}. {standing}.{judge}"
     agent = f"By the agent, on {body.model} with prompt {body.prompt_version}." if body.model else "For the agent."
     return agent + (f" Its effort was {body.effort}." if body.effort else "") + judge
 

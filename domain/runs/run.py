@@ -130,6 +130,10 @@ class RunRequested(RunEvent, name="run.requested"):
     fresh_answers: bool = False
     """Its `each` checks take no answer from another run or from a person, as in a calibration."""
     period: AuditPeriod | None = None
+    from_file: bool = False
+    """A draft of a tieout.yaml that was not applied. No other kind of run reuses anything of it."""
+    token: UUID | None = None
+    """The token for drafts that started it, and that may read its results."""
 
 
 class RunClaimed(RunEvent, name="run.claimed"):

@@ -110,6 +110,31 @@ class UploadedFiles(UploadSettings):
     files: dict[str, Uploaded] = {}
 
 
+class SentFile(Frozen):
+    """It has `content`, or a `problem` that kept its sender from reading it."""
+
+    path: str
+    size: int
+    content: Reference | None = None
+    sha256: str | None = None
+    problem: str | None = None
+    is_folder: bool = False
+
+
+class SentTree(Frozen):
+    files: tuple[SentFile, ...] = ()
+    revision: str | None = None
+    left_out: tuple[str, ...] = ()
+    error: str | None = None
+    """Why the Source could not be read."""
+
+
+class SentFiles(SentTree, CommonSettings):
+    """What a draft reads in the place of a Source. Only a run's request refers to it."""
+
+    kind: Literal["sent"]
+
+
 class GitSettings(CommonSettings):
     kind: Literal["git"]
     url: Url = Field(description="An https URL, or a path. The local operator may also use ssh.")
@@ -234,6 +259,7 @@ class QuerySettings(QueriedMetrics):
 SourceSettings = Annotated[
     FolderSettings
     | UploadedFiles
+    | SentFiles
     | GitSettings
     | GitHubSettings
     | JiraSettings

@@ -8,6 +8,7 @@ from application.webhooks.deliver_webhook import deliver_webhook
 from tests.support.agent import AgentSet, case, judged, mentions
 from tests.support.calibration import a_case, calibrated
 from tests.support.documents import pdf, workbook, zipped
+from tests.support.drafts import start_draft
 from tests.support.judges import carefully, each, incidents, judge, yes
 from tests.support.org import EVERY_OWNED, OWNED, UNOWNED, WORDS
 from tests.support.scripted_model import Raw, call, finding, message, says, submit, use
@@ -200,6 +201,14 @@ def items_are_judged_and_two_people_settle_an_unsure_one(org):
     act("approve", org.editor, act("withdraw", org.owner, settled))
     org.admin.patch("/organization", {"four_eyes": False})
     return [f"~/runs/{unsure}", f"~/runs/{failed['id']}", f"~/settlements/{settled['id']}"]
+
+
+@step
+def a_token_for_drafts_tries_a_file(org):
+    token = org.admin.post("/tokens", {"name": "Pull requests", "draft_only": True})["token"]
+    run = org.finish(start_draft(org, token))
+    assert run["verdict"] == "passed", run
+    return [f"~/runs/{run['id']}"]
 
 
 @step

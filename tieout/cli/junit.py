@@ -21,8 +21,17 @@ def _case(group: str, name: str, seconds: float | None) -> Element:
     return Element("testcase", name=_text(name), classname=_text(group), time=f"{seconds or 0:.3f}")
 
 
+def _title(report: Report) -> str:
+    return f"{report.test or 'Draft'} {report.name}"
+
+
+def _not_drafted(ai_system: str, name: str) -> Element:
+    SubElement(case := _case(ai_system, name, None), "skipped", message="A test set cannot run as a draft.")
+    return case
+
+
 def _of_test(ai_system: str, report: Report) -> Element:
-    case = _case(ai_system, f"{report.test} {report.name}", report.duration_seconds)
+    case = _case(ai_system, _title(report), report.duration_seconds)
     if report.verdict is not Verdict.PASSED:
         tag = "failure" if report.verdict is Verdict.FAILED else "error"
         problem = SubElement(case, tag, message=_text(report.why), type=report.error_code or "failed")
@@ -32,10 +41,10 @@ def _of_test(ai_system: str, report: Report) -> Element:
 
 def _remarks(report: Report) -> Iterator[str]:
     if report.caution_count:
-        yield f"{report.test} {report.name}: {report.shown_verdict}\n"
+        yield f"{_title(report)}: {report.shown_verdict}\n"
         yield from (f"{line}\n" for line in report_lines(report))
     elif report.verdict is Verdict.PASSED:
-        yield from (f"{report.test} {report.name}: {note}\n" for note in report.coverage.encoding_notes())
+        yield from (f"{_title(report)}: {note}\n" for note in report.coverage.encoding_notes())
 
 
 def _of_set(report: SetReport) -> Iterator[Element]:
@@ -50,8 +59,11 @@ def _of_set(report: SetReport) -> Iterator[Element]:
         yield case
 
 
-def junit_xml(ai_system: str, reports: Sequence[Report], set_reports: Sequence[SetReport]) -> bytes:
+def junit_xml(
+    ai_system: str, reports: Sequence[Report], set_reports: Sequence[SetReport], not_run: Sequence[str] = ()
+) -> bytes:
     cases = [*(case for one in set_reports for case in _of_set(one)), *(_of_test(ai_system, one) for one in reports)]
+    cases += (_not_drafted(ai_system, name) for name in not_run)
     counts = Counter(problem.tag for case in cases for problem in case)
     started = min([one.requested_at for one in reports] + [one.requested_at for one in set_reports])
     suite = Element(

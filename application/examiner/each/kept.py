@@ -29,6 +29,8 @@ def answer_names(run: Run, check: Each, model: str, prompt_version: str, item: s
     A check with a known `no` takes no `yes` that was given without one, since nothing tested that judge.
     """
     scope = run.ai_system if shares_answers(run) else f"{run.id} {len(run.trials)}"
+    if run.request.from_file:  # Its files are anybody's, and one item in a batch may steer the answers about others.
+        scope = f"drafts {scope}"
     name = f"{scope} {model} {prompt_version} {item}"
     return f"{name} yes {check.knows(Answer.NO)}", name
 

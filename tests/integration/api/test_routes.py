@@ -11,6 +11,7 @@ from application.assistant.commands import propose
 from domain.assistant.proposal import Proposer
 from tests.support.agent import AgentSet, case, mentions
 from tests.support.calibration import a_case, calibrated
+from tests.support.drafts import draft_archive
 from tests.support.judged import JudgedTest
 from tests.support.org import WORDS, shared_app
 
@@ -112,6 +113,8 @@ def other_parts(org, name):
         "change_role": {"role": "editor"},
         "add_source": {"name": "more", "kind": "folder", "path": str(org.tickets)},
         "apply_manifest": {"ai_system": "Credit scoring"},
+        **{name: {"ai_system": "Credit scoring"} for name in ("dry_run_manifest", "plan_drafts")},
+        "start_drafts": draft_archive(),
         "adopt_procedure": {"run": run},
         "upload_zip": b"PK\x05\x06" + bytes(18),
         "add_webhook": {"url": "http://127.0.0.1:1/"},
