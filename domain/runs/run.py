@@ -134,6 +134,10 @@ class RunRequested(RunEvent, name="run.requested"):
     period: AuditPeriod | None = None
     waivers: tuple[UUID, ...] = ()
     """Those of its test that were in force at the request."""
+    from_file: bool = False
+    """A draft of a tieout.yaml that was not applied. No other kind of run reuses anything of it."""
+    token: UUID | None = None
+    """The token for drafts that started it, and that may read its results."""
 
 
 class RunClaimed(RunEvent, name="run.claimed"):

@@ -8,6 +8,7 @@ from application.webhooks.deliver_webhook import deliver_webhook
 from tests.support.agent import AgentSet, case, judged, mentions
 from tests.support.calibration import a_case, calibrated
 from tests.support.documents import pdf, workbook, zipped
+from tests.support.drafts import start_draft
 from tests.support.judges import carefully, each, incidents, judge, yes
 from tests.support.leavers import leavers, procedure
 from tests.support.org import EVERY_OWNED, OWNED, UNOWNED, WORDS
@@ -227,6 +228,14 @@ def exceptions_are_followed_and_waived_and_a_run_is_cancelled(org):
     org.stop_workers()
     org.owner.post(f"~/runs/{(cancelled := org.request(code))}/cancel")
     return [f"~/runs/{passed}", f"~/runs/{cancelled}", f"/waivers/{waiver}", f"/exceptions/{code}-E2"]
+
+
+@step
+def a_token_for_drafts_tries_a_file(org):
+    token = org.admin.post("/tokens", {"name": "Pull requests", "draft_only": True})["token"]
+    run = org.finish(start_draft(org, token))
+    assert run["verdict"] == "passed", run
+    return [f"~/runs/{run['id']}"]
 
 
 @step
