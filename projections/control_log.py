@@ -14,11 +14,15 @@ from domain.controls.control import (
     ControlRefreshed,
     ControlStatusChanged,
     ControlWentStale,
+    Failing,
     ReviewClosed,
+    ReviewFellDue,
+    ReviewIntervalSet,
     ReviewRequested,
 )
 from domain.inspections.base import TestArchived, TestCreated, TestEdited
 from domain.shared.event import Event, Recorded
+from domain.shared.text import count
 from domain.shared.window import Window
 from projections.base import METADATA, Change, Insert, Instant, Projection, Referred, Rows, page
 
@@ -67,11 +71,18 @@ def _entries(event: Event) -> Iterator[Entry]:
             yield event.control, "refreshed", "No longer stale", {}
         case ReviewRequested():
             asked = {"review": event.review, "comment": event.reason}
-            yield event.control, "review_requested", f"Review requested, for {event.status.label}", asked
+            yield event.control, "review_requested", f"Review requested, for {event.status.label}{_with(event)}", asked
         case ReviewClosed():
             reason = "Review went stale: a test failed after it was requested" if event.run else f"Review {event.state}"
+            if warnings := Failing(event.failing, event.removed).sentences():
+                reason += f". {' '.join(warnings)}"
             closed = {"review": event.review, "comment": event.comment, "run": event.run}
             yield event.control, f"review_{event.state}", reason, closed
+        case ReviewIntervalSet():
+            said = f"set to {count(event.days, 'day')}" if event.days else "removed"
+            yield event.control, "review_interval_set", f"Review interval {said}", {}
+        case ReviewFellDue():
+            yield event.control, "review_fell_due", f"A Review has been due since {event.due:%Y-%m-%d}", {}
         case ControlStatusChanged():
             links = {"test": event.test, "run": event.run, "review": event.review, "comment": event.comment}
             yield event.control, "status_changed", event.reason, {"from": event.before, "to": event.to, **links}
@@ -83,6 +94,12 @@ def _entries(event: Event) -> Iterator[Entry]:
         case TestArchived():
             for code in event.controls:
                 yield code, "test_archived", f"Test {event.test} archived: {event.name}", {"test": event.test}
+
+
+def _with(request: ReviewRequested) -> str:
+    given = (("attachment", request.attachments), ("run", request.runs))
+    counts = [count(len(things), noun) for noun, things in given if things]
+    return f", with {' and '.join(counts)}" if counts else ""
 
 
 def _of_test(
@@ -100,7 +117,7 @@ def _of_test(
 
 PROJECTION = Projection(
     "control_log",
-    1,
+    2,
     (LOG,),
     project,
     events=(
@@ -111,6 +128,8 @@ PROJECTION = Projection(
         ControlRefreshed,
         ReviewRequested,
         ReviewClosed,
+        ReviewIntervalSet,
+        ReviewFellDue,
         ControlStatusChanged,
         TestCreated,
         TestEdited,
@@ -121,3 +140,9 @@ PROJECTION = Projection(
 
 def of_control(connection: Connection, control: UUID, window: Window) -> Rows:
     return page(connection, select(LOG).where(LOG.c.control == control), window, newest_first=True)
+
+
+def tests_removed(connection: Connection, control: UUID, after_seq: int) -> list[str]:
+    """The codes of the tests that were unmapped from it or archived."""
+    removed = (LOG.c.control == control, LOG.c.seq > after_seq, LOG.c.kind.in_(["test_unmapped", "test_archived"]))
+    return list(connection.scalars(select(LOG.c.test).where(*removed).distinct()))

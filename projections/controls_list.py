@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from uuid import UUID
 
-from sqlalchemy import Boolean, Column, Connection, Index, String, Table, Uuid, func, select
+from sqlalchemy import JSON, Boolean, Column, Connection, Index, Integer, RowMapping, String, Table, Uuid, func, select
 
 from domain.controls.control import (
     ControlAssigned,
@@ -12,7 +12,10 @@ from domain.controls.control import (
     ControlRefreshed,
     ControlStatusChanged,
     ControlWentStale,
+    Failing,
     ReviewClosed,
+    ReviewFellDue,
+    ReviewIntervalSet,
     ReviewRequested,
     ReviewState,
 )
@@ -44,6 +47,10 @@ CONTROLS = Table(
     Column("status", String, nullable=False),
     Column("stale", Boolean, nullable=False, default=False),
     Column("assignee", Uuid, nullable=False),
+    Column("organization", Uuid, nullable=False),
+    Column("reviewed_at", Instant, nullable=False),
+    Column("review_interval_days", Integer),
+    Column("told_of_due_review", Boolean, nullable=False, default=False),
     seq_column(),
     Index("view_controls_in_order", "ai_system", "seq"),
 )
@@ -62,6 +69,9 @@ REVIEWS = Table(
     Column("comment", Referred),
     Column("closed_by", String),
     Column("closed_at", Instant),
+    Column("runs", JSON, nullable=False),
+    Column("attachments", JSON, nullable=False),
+    Column("warnings", JSON),
     seq_column(),
     Index("view_reviews_in_order", "ai_system", "seq"),
 )
@@ -73,7 +83,8 @@ def project(recorded: Recorded) -> Iterator[Change]:
     match event := recorded.data:
         case ControlCreated():
             facts = {"code": event.control, "name": event.name, "status": event.status, "assignee": event.assignee}
-            yield Insert(CONTROLS, {**this, **new, **facts})
+            began = {"organization": recorded.organization, "reviewed_at": recorded.time}
+            yield Insert(CONTROLS, {**this, **new, **facts, **began})
         case ControlEdited():
             yield Update(CONTROLS, this, {"name": event.name})
         case ControlAssigned():
@@ -82,20 +93,28 @@ def project(recorded: Recorded) -> Iterator[Change]:
             yield Update(CONTROLS, this, {"status": event.to})
         case ControlWentStale() | ControlRefreshed():
             yield Update(CONTROLS, this, {"stale": bool(event.tests)})
+        case ReviewIntervalSet():
+            yield Update(CONTROLS, this, {"review_interval_days": event.days, "told_of_due_review": False})
+        case ReviewFellDue():
+            yield Update(CONTROLS, this, {"told_of_due_review": True})
         case ReviewRequested():
             review = {"id": event.review, "control_id": recorded.subject, "control": event.control}
             asked = {"status": event.status, "reason": event.reason, "state": ReviewState.OPEN}
+            asked |= event.model_dump(mode="json", include={"runs", "attachments"})
             yield Insert(
                 REVIEWS, {**new, **review, **asked, "requested_by": recorded.actor, "requested_at": recorded.time}
             )
         case ReviewClosed():
             closed = {"state": event.state, "comment": event.comment, "closed_by": recorded.actor}
-            yield Update(REVIEWS, {"id": event.review}, {**closed, "closed_at": recorded.time})
+            warnings = Failing(event.failing, event.removed).sentences()
+            yield Update(REVIEWS, {"id": event.review}, {**closed, "closed_at": recorded.time, "warnings": warnings})
+            if event.state is ReviewState.APPROVED:
+                yield Update(CONTROLS, this, {"reviewed_at": recorded.time, "told_of_due_review": False})
 
 
 PROJECTION = Projection(
     "controls",
-    2,
+    3,
     (CONTROLS, REVIEWS),
     project,
     events=(
@@ -107,6 +126,8 @@ PROJECTION = Projection(
         ControlRefreshed,
         ReviewRequested,
         ReviewClosed,
+        ReviewIntervalSet,
+        ReviewFellDue,
     ),
 )
 
@@ -121,6 +142,7 @@ def of_system(
     codes: Collection[str] | None = None,
     assignee: UUID | None = None,
     only_stale: bool = False,
+    only_overdue: bool = False,
 ) -> Rows:
     query = select(CONTROLS).where(CONTROLS.c.ai_system == ai_system)
     if status:
@@ -133,6 +155,8 @@ def of_system(
         query = query.where(CONTROLS.c.code.in_(codes))
     if assignee:
         query = query.where(CONTROLS.c.assignee == assignee)
+    if only_overdue:
+        query = query.where(CONTROLS.c.told_of_due_review)
     return page(connection, query.where(CONTROLS.c.stale) if only_stale else query, window)
 
 
@@ -155,6 +179,12 @@ def stale_ids(connection: Connection, ai_system: UUID) -> list[UUID]:
     return list(connection.scalars(select(CONTROLS.c.id).where(CONTROLS.c.ai_system == ai_system, CONTROLS.c.stale)))
 
 
+def with_a_running_interval(connection: Connection) -> list[RowMapping]:
+    """The Controls of all organizations that have a review interval, and have not been flagged."""
+    query = select(CONTROLS).where(CONTROLS.c.review_interval_days.is_not(None), ~CONTROLS.c.told_of_due_review)
+    return list(connection.execute(query).mappings())
+
+
 def reviews(
     connection: Connection, ai_system: UUID, control: UUID | None, state: ReviewState | None, window: Window
 ) -> Rows:
@@ -164,3 +194,8 @@ def reviews(
     if state:
         query = query.where(REVIEWS.c.state == state)
     return page(connection, query, window, newest_first=True)
+
+
+def review_of(connection: Connection, control: UUID, review: UUID) -> RowMapping | None:
+    query = select(REVIEWS).where(REVIEWS.c.id == review, REVIEWS.c.control_id == control)
+    return connection.execute(query).mappings().first()

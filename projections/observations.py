@@ -5,9 +5,9 @@ from uuid import UUID
 
 from sqlalchemy import BigInteger, Boolean, Column, Connection, Index, RowMapping, String, Table, Uuid, or_, select
 
-from domain.audit.observation import ObservationKind, of_event, self_approval
+from domain.audit.observation import ObservationKind, despite_a_warning, of_event, self_approval
 from domain.controls.control import ReviewClosed, ReviewRequested, ReviewState
-from domain.shared.event import Recorded
+from domain.shared.event import Recorded, derived_id
 from domain.shared.period import Period
 from projections.base import METADATA, Change, Insert, Instant, Projection, Update, within
 
@@ -42,9 +42,13 @@ def project(recorded: Recorded) -> Iterator[Change]:
             yield Update(OBSERVATIONS, {"id": event.review, "actor": found.pop("actor")}, {**found, "shown": True})
         case _ if observation := of_event(recorded):
             yield Insert(OBSERVATIONS, {"id": recorded.id, **where, "shown": True, **dict(observation)})
+    if warned := despite_a_warning(recorded):
+        yield Insert(
+            OBSERVATIONS, {"id": derived_id(recorded.id, warned.kind, ""), **where, "shown": True, **dict(warned)}
+        )
 
 
-PROJECTION = Projection("observations", 1, (OBSERVATIONS,), project)
+PROJECTION = Projection("observations", 2, (OBSERVATIONS,), project)
 
 
 def of_system(
@@ -64,5 +68,5 @@ def of_system(
         *within(column.time, period),
         *([column.kind == kind] if kind else []),
     )
-    in_order = query.order_by(column.time, column.ai_system.is_not(None), column.seq)
+    in_order = query.order_by(column.time, column.ai_system.is_not(None), column.seq, column.kind)
     return list(connection.execute(in_order.limit(limit)).mappings())

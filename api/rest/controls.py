@@ -3,12 +3,13 @@
 from typing import Annotated
 from uuid import UUID
 
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Path, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
+from api.item_files import BINARY, file_download
 from api.rest.dependencies import BINARY_BODY, EDITORS_ONLY, AsOf, Caller, During, IdempotentCaller, IfMatch, Paging
 from application.controls import as_of as control_as_of
-from application.controls import commands, queries, requirements, reviews, status_history
+from application.controls import commands, queries, requirements, status_history
 from application.controls.imports import commands as import_commands
 from application.controls.imports.listing import Content
 from application.controls.imports.schemas import Imported, options_of
@@ -19,18 +20,19 @@ from application.controls.schemas import (
     LogEntry,
     NewControl,
     NewRequirement,
-    NewReview,
     RequirementEdit,
     RequirementSummary,
     RequirementView,
     ReviewDecision,
-    ReviewView,
     StatusHistory,
 )
 from application.inspections import as_of as test_as_of
 from application.inspections import commands as test_commands
 from application.inspections import queries as test_queries
 from application.inspections.schemas import TestSummary
+from application.reviews import commands as reviews
+from application.reviews import queries as review_queries
+from application.reviews.schemas import MAX_ATTACHMENTS, NewReview, ReviewDetail, ReviewView
 from application.shared.paging import Page
 from domain.controls.control import ControlStatus, ReviewState
 
@@ -42,20 +44,38 @@ imports_router = APIRouter(tags=["Imports"])
 
 router = APIRouter(prefix="/ai-systems/{system}/controls", tags=["Controls"])
 
+_A_FILE = {"content": {BINARY: {"schema": {"type": "string", "format": "binary"}}}}
+
 
 @reviews_router.get("/reviews")
 def list_reviews(call: Caller, system: UUID, window: Paging, state: ReviewState | None = None) -> Page[ReviewView]:
-    return call.query(queries.list_reviews, system, None, state, window)
+    return call.query(review_queries.list_reviews, system, None, state, window)
 
 
 @reviews_router.get("/controls/{code}/reviews")
 def list_reviews_of_control(call: Caller, system: UUID, code: str, window: Paging) -> Page[ReviewView]:
-    return call.query(queries.list_reviews, system, code, None, window)
+    return call.query(review_queries.list_reviews, system, code, None, window)
 
 
 @reviews_router.post("/controls/{code}/reviews", status_code=201)
 def request_review(call: IdempotentCaller, system: UUID, code: str, new: NewReview = NewReview()) -> ReviewView:
+    """For an Owner, an Editor, or the Control's assignee."""
     return call.execute(reviews.request_review, system, code, new)
+
+
+@reviews_router.get("/controls/{code}/reviews/{review}")
+def get_review(call: Caller, system: UUID, code: str, review: UUID) -> ReviewDetail:
+    """All that its approver needs: the Control's text, its tests as they stand now, and the evidence."""
+    return call.query(review_queries.get_review, system, code, review)
+
+
+@reviews_router.get(
+    "/controls/{code}/reviews/{review}/attachments/{number}", response_class=Response, responses={200: _A_FILE}
+)
+def download_attachment(
+    call: Caller, system: UUID, code: str, review: UUID, number: Annotated[int, Path(ge=1, le=MAX_ATTACHMENTS)]
+) -> Response:
+    return file_download(*call.query(review_queries.open_attachment, system, code, review, number))
 
 
 @reviews_router.post("/controls/{code}/reviews/{review}/approve")

@@ -1,1 +1,1 @@
-"""Controls, their Reviews, and Requirements."""
+"""Controls and Requirements."""

@@ -15,7 +15,7 @@ from domain.shared.window import Window
 
 def get_control(ctx: ReadContext, ai_system: UUID, code: str, moment: datetime) -> ControlView:
     control = control_queries.existing_control(ctx, authorize(ctx, ai_system), code)
-    return control_queries.show_control(ctx, one_as_of(ctx, control, moment))
+    return control_queries.show_control(ctx, one_as_of(ctx, control, moment), moment)
 
 
 def get_requirement(ctx: ReadContext, ai_system: UUID, code: str, moment: datetime) -> RequirementView:
@@ -28,11 +28,7 @@ def list_controls(
 ) -> Page[ControlSummary]:
     found = all_as_of(ctx, control_queries.all_controls(ctx, authorize(ctx, ai_system)), moment)
     wanted = [control for control in found if status in (None, control.status)]
-    return page_of_list(
-        wanted,
-        window,
-        lambda control: ControlSummary.model_validate(vars(control) | {"stale": bool(control.silent_tests)}),
-    )
+    return page_of_list(wanted, window, lambda control: control_queries.summary_of_control(control, moment))
 
 
 def list_requirements(ctx: ReadContext, ai_system: UUID, window: Window, moment: datetime) -> Page[RequirementSummary]:

@@ -23,6 +23,7 @@ def create_control(uow: UnitOfWork, ai_system: UUID, new: NewControl) -> Control
     description = uow.store_text_if_any(new.description)
     created = ControlCreated(control=code, name=new.name, description=description, assignee=assignee, status=status)
     control = uow.start(Control, Control.id_of(system.id, code), created, system.id)
+    control = uow.record(control, control.set_review_interval(new.review_interval_days))
     if status is not new.status:
         reason = uow.store_text("The status was given when the Control was created.")
         control = uow.record(control, control.request_review(uuid4(), new.status, reason))
@@ -39,6 +40,8 @@ def edit_control(
         uow.store_text_if_any(edit.description) if "description" in edit.model_fields_set else control.description
     )
     control = uow.record(control, control.edit(edit.name or control.name, description))
+    if "review_interval_days" in edit.model_fields_set:
+        control = uow.record(control, control.set_review_interval(edit.review_interval_days))
     if edit.assignee:
         with at("assignee"):
             control = uow.record(control, control.assign(identify_member(uow, system, edit.assignee)))

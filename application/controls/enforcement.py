@@ -5,7 +5,7 @@ from uuid import UUID
 from application.actor import Actor
 from application.app import Tieout
 from application.unit_of_work import UnitOfWork
-from domain.controls.control import Control, Effect
+from domain.controls.control import EFFECT_RULES, Control, Effect
 from domain.controls.enforcement import Enforcement, EnforcementApplied
 from domain.controls.requirement import Requirement
 from domain.runs.run import Run, RunStatus
@@ -31,12 +31,14 @@ def enforce(uow: UnitOfWork, run_id: UUID) -> None:
     for control in uow.find_all(Control, mapped):
         effects[control.code], events = control.apply_failed_run(failure)
         uow.record(control, events)
-        if effects[control.code] is not Effect.CHANGED:
+        if not control.fells_requirements(failure):
             continue
         dependent = (Requirement.id_of(run.ai_system, code) for code in control.requirements)
         for requirement in uow.find_all(Requirement, dependent):
             if events := requirement.apply_failed_control(control.code, failure):
                 uow.record(requirement, events)
                 lost.append(requirement.code)
-    applied = EnforcementApplied(run=run.id, test=failure.test, controls=effects, requirements=tuple(lost))
+    applied = EnforcementApplied(
+        run=run.id, test=failure.test, controls=effects, requirements=tuple(lost), rules=EFFECT_RULES
+    )
     uow.start(Enforcement, Enforcement.id_of(run.id), applied, run.ai_system)

@@ -1,8 +1,9 @@
-"""Reading Controls, Reviews and Requirements."""
+"""Reading Controls and Requirements."""
 
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
 from uuid import UUID
-
-from sqlalchemy import RowMapping
 
 from application.controls.schemas import (
     ControlFilter,
@@ -11,7 +12,6 @@ from application.controls.schemas import (
     LogEntry,
     RequirementSummary,
     RequirementView,
-    ReviewView,
 )
 from application.numbering import Series
 from application.read_context import ReadContext
@@ -19,7 +19,7 @@ from application.shared.access import authorize
 from application.shared.paging import Page, page_of_rows
 from domain.ai_systems.ai_system import AISystem
 from domain.controls.control import PREFIX as CONTROL_PREFIX
-from domain.controls.control import Control, ControlStatus, ReviewState
+from domain.controls.control import Control, ControlStatus, review_due_at
 from domain.controls.requirement import PREFIX as REQUIREMENT_PREFIX
 from domain.controls.requirement import Requirement
 from domain.shared.errors import Invalid, NotFound
@@ -57,16 +57,22 @@ def all_controls(ctx: ReadContext, system: AISystem) -> list[Control]:
         return ctx.find_all(Control, controls_list.all_ids(views, system.id))
 
 
-def show_control(ctx: ReadContext, control: Control) -> ControlView:
+def summary_of(facts: Mapping[Any, Any], moment: datetime) -> ControlSummary:
+    """From a Control's fields, or from its row in the list."""
+    due = review_due_at(ControlStatus(facts["status"]), facts["reviewed_at"], facts["review_interval_days"])
+    return ControlSummary.model_validate({**facts, "review_due_at": due, "review_overdue": bool(due and due <= moment)})
+
+
+def summary_of_control(control: Control, moment: datetime) -> ControlSummary:
+    return summary_of(vars(control) | {"stale": bool(control.silent_tests)}, moment)
+
+
+def show_control(ctx: ReadContext, control: Control, moment: datetime | None = None) -> ControlView:
     return ControlView(
-        code=control.code,
-        name=control.name,
-        status=control.status,
-        assignee=control.assignee,
+        **dict(summary_of_control(control, moment or ctx.now)),
         description=ctx.text(control.description),
         requirements=control.requirements,
         open_review=control.review.id if control.review else None,
-        stale=bool(control.silent_tests),
         silent_tests=control.silent_tests,
         version=control.version,
     )
@@ -86,7 +92,7 @@ def find_controls(ctx: ReadContext, ai_system: UUID, wanted: ControlFilter, wind
     system = authorize(ctx, ai_system)
     with ctx.views() as views:
         rows = controls_list.of_system(views, system.id, window, **vars(wanted))
-    return page_of_rows(rows, ControlSummary.model_validate)
+    return page_of_rows(rows, lambda row: summary_of(row, ctx.now))
 
 
 def count_controls(ctx: ReadContext, ai_system: UUID) -> dict[ControlStatus, int]:
@@ -102,22 +108,6 @@ def read_log(ctx: ReadContext, ai_system: UUID, code: str, window: Window) -> Pa
         rows = control_log.of_control(views, control.id, window)
     ctx.prefetch(row["comment"] for row in rows.items)
     return page_of_rows(rows, lambda row: LogEntry.model_validate({**row, "comment": ctx.text(row["comment"])}))
-
-
-def list_reviews(
-    ctx: ReadContext, ai_system: UUID, code: str | None, state: ReviewState | None, window: Window
-) -> Page[ReviewView]:
-    def show(row: RowMapping) -> ReviewView:
-        return ReviewView.model_validate(
-            {**row, "reason": ctx.text(row["reason"]), "comment": ctx.text(row["comment"])}
-        )
-
-    system = authorize(ctx, ai_system)
-    control = existing_control(ctx, system, code).id if code else None
-    with ctx.views() as views:
-        rows = controls_list.reviews(views, system.id, control, state, window)
-    ctx.prefetch(row[column] for row in rows.items for column in ("reason", "comment"))
-    return page_of_rows(rows, show)
 
 
 def find_requirement(ctx: ReadContext, system: AISystem, code: str) -> Requirement | None:

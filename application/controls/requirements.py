@@ -1,5 +1,6 @@
 """Creating and editing Requirements."""
 
+from collections.abc import Iterable
 from uuid import UUID
 
 from application.controls.queries import (
@@ -7,17 +8,26 @@ from application.controls.queries import (
     existing_control,
     existing_requirement,
     find_requirement,
-    get_requirement,
     named_controls,
     requirement_series,
+    show_requirement,
 )
 from application.controls.schemas import NewRequirement, RequirementEdit, RequirementView
 from application.read_context import ReadContext
 from application.shared.access import authorize, require_version
 from application.unit_of_work import UnitOfWork
 from domain.ai_systems.ai_system import AISystem, Role
-from domain.controls.requirement import Requirement, RequirementCreated, RequirementStatus
+from domain.controls.control import Control
+from domain.controls.requirement import (
+    Requirement,
+    RequirementCreated,
+    RequirementEvent,
+    RequirementStatus,
+    fulfilled_over_words,
+    not_executed,
+)
 from domain.shared.errors import Conflict, at
+from domain.shared.event import Event
 
 
 def _link_controls(
@@ -37,6 +47,19 @@ def _require_owner(ctx: ReadContext, system: AISystem) -> None:
         system.require_role(ctx.me.id, Role.OWNER, "set a Requirement's status")
 
 
+def _fallen(ctx: ReadContext, system: AISystem, controls: tuple[str, ...]) -> tuple[str, ...]:
+    return not_executed(ctx.find_all(Control, (Control.id_of(system.id, code) for code in controls)))
+
+
+def _answer(ctx: ReadContext, requirement: Requirement, events: Iterable[Event]) -> RequirementView:
+    warnings = tuple(
+        fulfilled_over_words(event.requirement, event.fulfilled_over)
+        for event in events
+        if isinstance(event, RequirementEvent) and event.fulfilled_over
+    )
+    return show_requirement(ctx, requirement).model_copy(update={"warnings": warnings})
+
+
 def create_requirement(uow: UnitOfWork, ai_system: UUID, new: NewRequirement) -> RequirementView:
     system = authorize(uow, ai_system, Role.EDITOR)
     code = new.code or uow.next_code(requirement_series(system.id))
@@ -44,15 +67,16 @@ def create_requirement(uow: UnitOfWork, ai_system: UUID, new: NewRequirement) ->
         raise Conflict(f"There is already a Requirement {code}.", "code")
     if new.status is RequirementStatus.FULFILLED:
         _require_owner(uow, system)
+    controls = _link_controls(uow, system, code, (), new.controls or ())
     created = RequirementCreated(
         requirement=code,
         name=new.name,
-        controls=_link_controls(uow, system, code, (), new.controls or ()),
+        controls=controls,
         description=uow.store_text_if_any(new.description),
         status=new.status or RequirementStatus.NOT_FULFILLED,
+        fulfilled_over=_fallen(uow, system, controls) if new.status is RequirementStatus.FULFILLED else None,
     )
-    uow.start(Requirement, Requirement.id_of(system.id, code), created, system.id)
-    return get_requirement(uow, ai_system, code)
+    return _answer(uow, uow.start(Requirement, Requirement.id_of(system.id, code), created, system.id), [created])
 
 
 def edit_requirement(
@@ -69,11 +93,16 @@ def edit_requirement(
     description = (
         uow.store_text_if_any(edit.description) if "description" in edit.model_fields_set else found.description
     )
-    found = uow.record(found, found.edit(edit.name or found.name, description, controls))
     if edit.status and edit.status is not found.status:
         _require_owner(uow, system)
-        uow.record(found, found.set_status(edit.status))
-    return get_requirement(uow, ai_system, code)
+    if edit.status is RequirementStatus.NOT_FULFILLED:
+        # First, so that it is at no time Fulfilled over a Control that this edit links.
+        found = uow.record(found, found.set_status(edit.status))
+    fallen = _fallen(uow, system, controls)
+    events = found.edit(edit.name or found.name, description, controls, fallen)
+    if edit.status is RequirementStatus.FULFILLED:
+        events += found.set_status(edit.status, fallen)
+    return _answer(uow, uow.record(found, events), events)
 
 
 def current_requirements(uow: UnitOfWork, system: AISystem) -> list[Requirement]:

@@ -1,4 +1,4 @@
-"""The inputs and outputs of Controls, Reviews and Requirements."""
+"""The inputs and outputs of Controls and Requirements."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from uuid import UUID
 
 from pydantic import Field
 
-from domain.controls.control import ControlStatus, ReviewState
+from domain.controls.control import ControlStatus
 from domain.controls.requirement import RequirementStatus
 from domain.controls.status_history import Spell
 from domain.shared.event import Frozen, Input
@@ -18,6 +18,9 @@ class ControlEdit(Input):
     name: Name | None = None
     description: Remark | None = None
     assignee: Name | None = Field(None, description="A member's id or e-mail address. By default, the creator.")
+    review_interval_days: int | None = Field(
+        None, ge=1, le=3660, description="It is flagged after so many days with no approved Review. Null: never."
+    )
 
 
 class NewControl(ControlEdit):
@@ -32,6 +35,9 @@ class ControlSummary(Frozen):
     status: ControlStatus
     assignee: UUID
     stale: bool = Field(False, description="A scheduled test of it has given no verdict in time.")
+    review_interval_days: int | None = None
+    review_due_at: datetime | None = None
+    review_overdue: bool = Field(False, description="Its review interval has passed with no approved Review.")
 
 
 class ControlView(ControlSummary):
@@ -40,6 +46,7 @@ class ControlView(ControlSummary):
     open_review: UUID | None
     silent_tests: tuple[str, ...]
     version: int
+    warnings: tuple[str, ...] = Field((), description="Of the approval that this answers.")
 
 
 class LogEntry(Frozen):
@@ -55,26 +62,8 @@ class LogEntry(Frozen):
     comment: str | None
 
 
-class NewReview(Input):
-    status: ControlStatus = ControlStatus.EXECUTED
-    reason: Remark | None = Field(None, description="Required for any status but `executed`.")
-
-
 class ReviewDecision(Input):
     comment: Remark | None = None
-
-
-class ReviewView(Frozen):
-    id: UUID
-    control: str
-    status: ControlStatus = Field(description="The status that is asked for.")
-    reason: str | None
-    state: ReviewState
-    requested_by: str
-    requested_at: datetime
-    comment: str | None = None
-    closed_by: str | None = None
-    closed_at: datetime | None = None
 
 
 class RequirementEdit(Input):
@@ -99,6 +88,7 @@ class RequirementSummary(Frozen):
 class RequirementView(RequirementSummary):
     description: str | None
     version: int
+    warnings: tuple[str, ...] = Field((), description="Of the change that this answers.")
 
 
 class StatusHistory(Frozen):
@@ -116,3 +106,5 @@ class ControlFilter:
     codes: Collection[str] | None = None
     assignee: UUID | None = None
     only_stale: bool = False
+    only_overdue: bool = False
+    """Those that the scheduler has flagged for a Review."""

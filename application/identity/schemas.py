@@ -69,6 +69,9 @@ class SettingsEdit(Input):
         None, ge=2, le=MAX_TRIALS, description="Before the agent may guard a Control."
     )
     second_examiner: bool = Field(True, description="An agent's pass stands only if a second examiner agrees.")
+    forbid_executed_while_failing: bool = Field(
+        False, description="No Review for Executed is approved while a test of its Control is failing."
+    )
 
 
 class OrganizationView(OrganizationSettings):

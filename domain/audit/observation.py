@@ -13,8 +13,17 @@ from domain.controls.control import (
     ControlCreated,
     ControlStatus,
     ControlWentStale,
+    Failing,
+    ReviewClosed,
+    ReviewIntervalSet,
 )
-from domain.controls.requirement import RequirementCreated, RequirementStatus, RequirementStatusChanged
+from domain.controls.requirement import (
+    RequirementCreated,
+    RequirementEvent,
+    RequirementStatus,
+    RequirementStatusChanged,
+    fulfilled_over_words,
+)
 from domain.identity.organization import (
     AuditorTermChanged,
     PersonAdded,
@@ -37,6 +46,14 @@ from domain.sources.source import SourceConfigured, SourceSwitched
 
 _MANY_TRIES = 3
 _IN_A_ROW_WITHIN = timedelta(days=1)
+_SAFEGUARDS = (
+    "four_eyes",
+    "approve_test_changes",
+    "agent_tests",
+    "qualifying_trials",
+    "second_examiner",
+    "forbid_executed_while_failing",
+)
 
 
 class ObservationKind(StrEnum):
@@ -55,6 +72,8 @@ class ObservationKind(StrEnum):
     PASSED_WITHOUT_SECOND_EXAMINER = "passed_without_second_examiner"
     ITEM_SETTLED = "item_settled"
     SETTLEMENT_WITHDRAWN = "settlement_withdrawn"
+    EXECUTED_WHILE_FAILING = "executed_while_failing"
+    FULFILLED_WITHOUT_CONTROLS = "fulfilled_without_controls"
     WAIVER = "waiver"
 
 
@@ -105,6 +124,19 @@ def self_approval(closed: Recorded, control: str) -> Observation:
     return _at(closed, ObservationKind.SELF_APPROVAL, said)
 
 
+def despite_a_warning(recorded: Recorded) -> Observation | None:
+    """An event may have this observation beside another."""
+    match event := recorded.data:
+        case ReviewClosed() if event.failing or event.removed:
+            why = " ".join(Failing(event.failing, event.removed).sentences())
+            said = f"Control {event.control} was approved as Executed. {why}"
+            return _at(recorded, ObservationKind.EXECUTED_WHILE_FAILING, said, test=(event.failing + event.removed)[0])
+        case RequirementEvent() if event.fulfilled_over:
+            said = fulfilled_over_words(event.requirement, event.fulfilled_over)
+            return _at(recorded, ObservationKind.FULFILLED_WITHOUT_CONTROLS, said, control=event.fulfilled_over[0])
+    return None
+
+
 def _by_itself(recorded: Recorded) -> tuple[ObservationKind, str] | None:
     kind = ObservationKind
     match event := recorded.data:
@@ -127,9 +159,12 @@ def _by_itself(recorded: Recorded) -> tuple[ObservationKind, str] | None:
         case PersonDeactivated():
             return kind.ROLE_CHANGED, "Deactivated."
         case SettingsChanged():
-            switches = ("four_eyes", "approve_test_changes", "agent_tests", "qualifying_trials", "second_examiner")
-            lifted = [name for name in switches if getattr(event.before, name) and not getattr(event.settings, name)]
+            lifted = [name for name in _SAFEGUARDS if getattr(event.before, name) and not getattr(event.settings, name)]
             return (kind.SAFEGUARD_LIFTED, f"Switched off: {', '.join(lifted)}.") if lifted else None
+        case ReviewIntervalSet(before=int(before)) if event.days is None or event.days > before:
+            now = f"is now {count(event.days, 'day')}" if event.days else "has been removed"
+            said = f"The review interval of Control {event.control} was {count(before, 'day')}, and {now}."
+            return kind.SAFEGUARD_LIFTED, said
         case JobChanged() if "paused" in event.changed and event.plan.paused:
             return kind.SAFEGUARD_LIFTED, f"The Job {event.job} ({event.plan.name}) was paused."
         case RetentionSet():

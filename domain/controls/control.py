@@ -1,18 +1,22 @@
 """A Control, and the Reviews through which its status changes."""
 
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Literal, Self
 from uuid import UUID
 
 from pydantic import Field
 
+from domain.controls.attachment import Attachment
 from domain.shared.errors import Conflict, Forbidden, Invalid, NotFound
 from domain.shared.event import AwaitsDecision, Event, Owned, Recorded, Reference, derived_id
 
 PREFIX = "C"
 """The prefix of generated codes. Users may choose other codes."""
+
+EFFECT_RULES = 2
+"""Under rules 1, a Requirement fell only where a failed run took its Control out of Executed."""
 
 
 class ControlStatus(StrEnum):
@@ -24,6 +28,10 @@ class ControlStatus(StrEnum):
     @property
     def label(self) -> str:
         return self.replace("_", " ").capitalize()
+
+    @property
+    def is_in_scope(self) -> bool:
+        return self in (ControlStatus.EXECUTED, ControlStatus.NOT_EXECUTED)
 
 
 class ReviewState(StrEnum):
@@ -93,6 +101,9 @@ class ReviewRequested(AwaitsDecision, name="control.review_requested"):
     reason: Reference | None
     runs: tuple[UUID, ...] = ()
     """The runs that it rests on."""
+    attachments: tuple[Attachment, ...] = ()
+    failing: tuple[str, ...] = ()
+    """The Control's tests that were failing then."""
 
 
 class ReviewClosed(Event, name="control.review_closed"):
@@ -103,6 +114,29 @@ class ReviewClosed(Event, name="control.review_closed"):
     state: ReviewState
     comment: Reference | None = None
     run: UUID | None = None
+    failing: tuple[str, ...] = ()
+    """Where Executed was approved, the Control's tests that were failing."""
+    removed: tuple[str, ...] = ()
+    """Likewise, the failing tests that had been unmapped or archived since the request."""
+    rules: int = 1
+    """For an approval, the version of the rules by which Requirements fall."""
+
+
+class ReviewIntervalSet(Event, name="control.review_interval_set"):
+    """A Control is to be reviewed every so many days, or with no `days` not at all."""
+
+    control: str
+    before: int | None
+    days: int | None
+
+
+class ReviewFellDue(Event, name="control.review_fell_due"):
+    """A Control's review interval has passed with no approved Review. Its status is as it was."""
+
+    control: str
+    name: str
+    assignee: UUID
+    due: datetime
 
 
 class ControlStatusChanged(Event, name="control.status_changed"):
@@ -144,6 +178,29 @@ class Review:
     reason: Reference | None
     requested_by: str
     requested_seq: int
+    failing: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Failing:
+    """The codes of the tests whose latest run that passed or failed is a failure."""
+
+    mapped: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+    """Unmapped or archived while a Review was open."""
+
+    def sentences(self) -> tuple[str, ...]:
+        return (
+            *(f"The test {code} is failing." for code in self.mapped),
+            *(f"The failing test {code} was unmapped or archived after the request." for code in self.removed),
+        )
+
+
+NONE_FAILING = Failing()
+
+
+def review_due_at(status: ControlStatus, reviewed_at: datetime, interval_days: int | None) -> datetime | None:
+    return reviewed_at + timedelta(days=interval_days) if interval_days and status.is_in_scope else None
 
 
 @dataclass(frozen=True)
@@ -163,6 +220,10 @@ class Control(Owned, started_by=ControlCreated):
     description: Reference | None
     assignee: UUID
     status: ControlStatus
+    reviewed_at: datetime
+    """When its last Review was approved, or else when it was created."""
+    review_interval_days: int | None = None
+    told_of_due_review: bool = False
     requirements: tuple[str, ...] = ()
     review: Review | None = None
     approved: Review | None = None
@@ -182,6 +243,7 @@ class Control(Owned, started_by=ControlCreated):
             description=event.description,
             assignee=event.assignee,
             status=event.status,
+            reviewed_at=recorded.time,
         )
 
     def evolve(self, event: Event, recorded: Recorded) -> Self:
@@ -193,12 +255,17 @@ class Control(Owned, started_by=ControlCreated):
             case RequirementsChanged():
                 return replace(self, requirements=event.requirements)
             case ReviewRequested():
-                review = Review(event.review, event.status, event.reason, recorded.actor, recorded.seq)
+                review = Review(event.review, event.status, event.reason, recorded.actor, recorded.seq, event.failing)
                 return replace(self, review=review)
             case ReviewClosed(state=ReviewState.APPROVED):
-                return replace(self, review=None, approved=self.review)
+                reviewed = replace(self, reviewed_at=recorded.time, told_of_due_review=False)
+                return replace(reviewed, review=None, approved=self.review)
             case ReviewClosed():
                 return replace(self, review=None)
+            case ReviewIntervalSet():
+                return replace(self, review_interval_days=event.days, told_of_due_review=False)
+            case ReviewFellDue():
+                return replace(self, told_of_due_review=True)
             case ControlStatusChanged():
                 return replace(self, status=event.to)
             case ControlWentStale():
@@ -209,7 +276,7 @@ class Control(Owned, started_by=ControlCreated):
 
     @property
     def is_in_scope(self) -> bool:
-        return self.status in (ControlStatus.EXECUTED, ControlStatus.NOT_EXECUTED)
+        return self.status.is_in_scope
 
     def still_awaits(self, test: str, last_verdict: datetime | None) -> bool:
         """Whether an overdue test has given no verdict since the Control went stale. A new schedule does not count."""
@@ -245,24 +312,66 @@ class Control(Owned, started_by=ControlCreated):
         others = tuple(code for code in self.requirements if code != requirement)
         return [RequirementsChanged(control=self.code, requirements=(*others, requirement) if supports else others)]
 
-    def request_review(self, review: UUID, status: ControlStatus, reason: Reference | None) -> list[Event]:
+    def set_review_interval(self, days: int | None) -> list[Event]:
+        before = self.review_interval_days
+        return [] if days == before else [ReviewIntervalSet(control=self.code, before=before, days=days)]
+
+    def flag_overdue_review(self, now: datetime) -> list[Event]:
+        due = review_due_at(self.status, self.reviewed_at, self.review_interval_days)
+        if due is None or now < due or self.told_of_due_review:
+            return []
+        return [ReviewFellDue(control=self.code, name=self.name, assignee=self.assignee, due=due)]
+
+    def request_review(
+        self,
+        review: UUID,
+        status: ControlStatus,
+        reason: Reference | None,
+        runs: tuple[UUID, ...] = (),
+        attachments: tuple[Attachment, ...] = (),
+        failing: tuple[str, ...] = (),
+    ) -> list[Event]:
+        """With a review interval, a Review may confirm the status that the Control has."""
         if reason is None and status is not ControlStatus.EXECUTED:
             raise Invalid(f"Give a reason for setting a Control to {status.label}.", "reason")
-        if status is self.status:
+        if status is self.status and not self.review_interval_days:
             raise Conflict(f"Control {self.code} is already {status.label}.")
         if self.review:
             raise Conflict(f"Control {self.code} has an open Review. Decide or withdraw that one first.")
-        return [ReviewRequested(control=self.code, review=review, status=status, reason=reason)]
+        asked = {"control": self.code, "review": review, "status": status, "reason": reason}
+        return [ReviewRequested.model_validate(asked | {"runs": runs, "attachments": attachments, "failing": failing})]
 
     def decide_review(
-        self, review: UUID, approve: bool, comment: Reference | None, decider: str, four_eyes: bool
+        self,
+        review: UUID,
+        approve: bool,
+        comment: Reference | None,
+        decider: str,
+        four_eyes: bool,
+        failing: Failing = NONE_FAILING,
+        forbid_failing: bool = False,
     ) -> list[Event]:
         asked = self._open(review)
         if four_eyes and decider == asked.requested_by:
             raise Forbidden("You requested this Review, so someone else has to decide it.")
-        state = ReviewState.APPROVED if approve else ReviewState.REJECTED
-        closed = ReviewClosed(control=self.code, review=review, state=state, comment=comment)
         if not approve:
+            return [ReviewClosed(control=self.code, review=review, state=ReviewState.REJECTED, comment=comment)]
+        failing = failing if asked.status is ControlStatus.EXECUTED else NONE_FAILING
+        if forbid_failing and failing.mapped:
+            raise Conflict(
+                f"This organization forbids approving Executed while a test is failing: {', '.join(failing.mapped)}. "
+                "Approve the Review once each has passed."
+            )
+        closed = ReviewClosed(
+            control=self.code,
+            review=review,
+            state=ReviewState.APPROVED,
+            comment=comment,
+            failing=failing.mapped,
+            removed=failing.removed,
+            rules=EFFECT_RULES,
+        )
+        if asked.status is self.status:
             return [closed]
         return [closed, self._change(asked.status, "review", "Review approved", review=review, comment=asked.reason)]
 
@@ -279,12 +388,20 @@ class Control(Owned, started_by=ControlCreated):
             events.append(stale)
         if self.status is not ControlStatus.EXECUTED:
             return Effect.NOT_APPLICABLE, events
-        if self.approved and self.approved.requested_seq > failure.seq:
+        if self._supersedes(failure):
             return Effect.SUPERSEDED, events
         status_change = self._change(
             ControlStatus.NOT_EXECUTED, "failed_run", failure.test_name, test=failure.test, run=failure.run
         )
         return Effect.CHANGED, [*events, status_change]
+
+    def fells_requirements(self, failure: Failure, rules: int = EFFECT_RULES) -> bool:
+        """Ask before the failure is applied."""
+        reached = self.is_in_scope if rules > 1 else self.status is ControlStatus.EXECUTED
+        return reached and not self._supersedes(failure)
+
+    def _supersedes(self, failure: Failure) -> bool:
+        return self.approved is not None and self.approved.requested_seq > failure.seq
 
     def _open(self, review: UUID) -> Review:
         if self.review is None or self.review.id != review:

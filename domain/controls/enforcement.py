@@ -15,6 +15,8 @@ class EnforcementApplied(Event, name="enforcement.applied"):
     test: str
     controls: dict[str, Effect]
     requirements: tuple[str, ...]
+    rules: int = 1
+    """The version of the rules by which Requirements fall."""
 
 
 @dataclass(frozen=True, kw_only=True)

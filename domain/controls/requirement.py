@@ -1,5 +1,6 @@
 """A Requirement, which depends on Controls."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Self
@@ -7,7 +8,7 @@ from uuid import UUID
 
 from pydantic import Field
 
-from domain.controls.control import Failure
+from domain.controls.control import Control, ControlStatus, Failure
 from domain.shared.event import Event, Owned, Recorded, Reference, derived_id
 
 PREFIX = "R"
@@ -19,34 +20,46 @@ class RequirementStatus(StrEnum):
     FULFILLED = "fulfilled"
 
 
-class RequirementCreated(Event, name="requirement.created"):
+class RequirementEvent(Event):
+    requirement: str
+    fulfilled_over: tuple[str, ...] | None = None
+    """The Not executed Controls over which this event leaves it Fulfilled. None where that was not looked at."""
+
+
+class RequirementCreated(RequirementEvent, name="requirement.created"):
     """A Requirement exists."""
 
-    requirement: str
     name: str
     description: Reference | None
     controls: tuple[str, ...]
     status: RequirementStatus
 
 
-class RequirementEdited(Event, name="requirement.edited"):
+class RequirementEdited(RequirementEvent, name="requirement.edited"):
     """A Requirement has a new name, description or list of Controls."""
 
-    requirement: str
     name: str
     description: Reference | None
     controls: tuple[str, ...]
 
 
-class RequirementStatusChanged(Event, name="requirement.status_changed"):
-    """An Owner set a Requirement's status, or a failed `run` took its `control` out of Executed."""
+class RequirementStatusChanged(RequirementEvent, name="requirement.status_changed"):
+    """An Owner set a Requirement's status, or it fell with its `control`, by a failed `run` or a `review`."""
 
-    requirement: str
     before: RequirementStatus = Field(alias="from")
     to: RequirementStatus
     reason: str
     control: str | None = None
     run: UUID | None = None
+    review: UUID | None = None
+
+
+def not_executed(controls: Iterable[Control]) -> tuple[str, ...]:
+    return tuple(control.code for control in controls if control.status is ControlStatus.NOT_EXECUTED)
+
+
+def fulfilled_over_words(requirement: str, controls: Iterable[str]) -> str:
+    return f"Requirement {requirement} is Fulfilled, though these Controls are Not executed: {', '.join(controls)}."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,13 +93,27 @@ class Requirement(Owned, started_by=RequirementCreated):
                 return replace(self, status=event.to)
         return self
 
-    def edit(self, name: str, description: Reference | None, controls: tuple[str, ...]) -> list[Event]:
+    def edit(
+        self, name: str, description: Reference | None, controls: tuple[str, ...], fallen: tuple[str, ...] = ()
+    ) -> list[Event]:
+        """`fallen` are those of `controls` that are Not executed."""
         if (name, description, set(controls)) == (self.name, self.description, set(self.controls)):
             return []
-        return [RequirementEdited(requirement=self.code, name=name, description=description, controls=controls)]
+        linked = tuple(code for code in fallen if code not in self.controls)
+        over = linked if self.status is RequirementStatus.FULFILLED else None
+        return [
+            RequirementEdited(
+                requirement=self.code, name=name, description=description, controls=controls, fulfilled_over=over
+            )
+        ]
 
-    def set_status(self, status: RequirementStatus) -> list[Event]:
-        return self._change(status, reason="Set by an Owner")
+    def set_status(self, status: RequirementStatus, fallen: tuple[str, ...] = ()) -> list[Event]:
+        over = fallen if status is RequirementStatus.FULFILLED else None
+        return self._change(status, reason="Set by an Owner", fulfilled_over=over)
+
+    def apply_review(self, control: str, review: UUID) -> list[Event]:
+        """For an approved Review that leaves the Control Not executed."""
+        return self._change(RequirementStatus.NOT_FULFILLED, reason="Review approved", control=control, review=review)
 
     def apply_failed_control(self, control: str, failure: Failure) -> list[Event]:
         return self._change(RequirementStatus.NOT_FULFILLED, reason=failure.test_name, control=control, run=failure.run)

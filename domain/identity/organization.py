@@ -31,6 +31,7 @@ class OrganizationSettings(Frozen):
     assistant: bool = True
     qualifying_trials: int | None = None
     second_examiner: bool = True
+    forbid_executed_while_failing: bool = False
 
 
 class OrganizationCreated(Event, name="organization.created"):

@@ -2,24 +2,35 @@
 
 from collections import Counter
 from pathlib import Path
-from uuid import UUID
 
-from application.ai_systems import queries as system_queries
+from pydantic_core import to_json
+
 from application.ai_systems.commands import ensure_ai_system
 from application.controls import queries as control_queries
-from application.controls import reviews
 from application.controls.imports.commands import import_file
 from application.controls.imports.listing import Content
 from application.controls.imports.schemas import Imported, options_of
-from application.controls.schemas import NewReview, ReviewDecision, ReviewView
-from application.shared.inputs import validate
-from application.unit_of_work import UnitOfWork
 from domain.shared.errors import Invalid
 from domain.shared.text import shorten
 from domain.shared.window import EVERYTHING
 from tieout.cli.manifest_file import read_import
+from tieout.cli.review_clients import connected
 from tieout.cli.session import as_operator
 from tieout.cli.terminal import say, tell
+
+
+def print_controls(ai_system: str | None, server: str | None, as_json: bool) -> None:
+    with connected(server, ai_system) as (client, system):
+        found = client.controls(system)
+    if as_json:
+        print(to_json({"controls": found}, indent=2, ensure_ascii=True).decode())
+        return
+    for one in found:
+        when = "overdue since" if one.review_overdue else "due on"
+        due = f"  (Review {when} {one.review_due_at:%Y-%m-%d})" if one.review_due_at else ""
+        say(f"{one.code:<13} {one.status.label:<13} {shorten(one.name, 70)}{'  (stale)' * one.stale}{due}")
+    if not found:
+        say("This AI System has no Controls.")
 
 
 def print_control_log(ai_system: str, code: str) -> None:
@@ -28,25 +39,8 @@ def print_control_log(ai_system: str, code: str) -> None:
     for entry in log.items:
         change = f"{entry.before.label} -> {entry.to.label}: " if entry.before and entry.to else ""
         more = (f" ({entry.comment})" if entry.comment else "") + (f"  run {entry.run}" if entry.run else "")
+        more += f"  review {entry.review}" * (entry.kind == "review_requested")
         say(f"{entry.time:%Y-%m-%d %H:%M:%S}  {change}{entry.reason}{more}")
-
-
-def review_control(ai_system: str, code: str, status: str, reason: str | None) -> None:
-    new = validate(NewReview, {"status": status, "reason": reason})
-
-    def review(uow: UnitOfWork) -> tuple[UUID, ReviewView, bool]:
-        system = system_queries.id_by_name(uow, ai_system)
-        asked = reviews.request_review(uow, system, code, new)
-        return system, asked, uow.organization.settings.four_eyes
-
-    with as_operator() as operator:
-        # Two transactions, since an approval refers to the request's position in the log.
-        system, asked, four_eyes = operator.execute(review)
-        if four_eyes:
-            say(f"Review {asked.id} of Control {asked.control} is open. Someone else has to decide it.")
-            return
-        control = operator.execute(reviews.decide_review, system, code, asked.id, True, ReviewDecision())
-    say(f"Control {control.code} is {control.status.label}.")
 
 
 def import_list(

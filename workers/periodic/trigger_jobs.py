@@ -1,4 +1,4 @@
-"""The scheduler: fires the Jobs that are due, and flags stale Controls. Any number of them may run at once."""
+"""The scheduler: fires the Jobs that are due, and flags stale and overdue Controls. Any number may run at once."""
 
 import logging
 from collections.abc import Callable, Iterable
@@ -9,6 +9,7 @@ from sqlalchemy import RowMapping
 from application.actor import Actor
 from application.jobs.staleness import flag_stale_controls
 from application.jobs.trigger_job import trigger_job_if_due
+from application.reviews.intervals import flag_overdue_review, newly_overdue
 from application.services import Services
 from application.unit_of_work import UnitOfWork
 from domain.shared.errors import Unavailable
@@ -28,6 +29,11 @@ def flag_all_stale_controls(services: Services) -> None:
     with services.views.reading() as views:
         systems = jobs.systems_with_jobs(views)
     _each(services, systems, "ai_system", flag_stale_controls)
+    flag_overdue_reviews(services)
+
+
+def flag_overdue_reviews(services: Services) -> None:
+    _each(services, newly_overdue(services.app), "id", flag_overdue_review)
 
 
 def _each(

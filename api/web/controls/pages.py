@@ -1,16 +1,22 @@
 """Controls and their Reviews."""
 
+from api.web.controls.review import decide_review, request_review
 from api.web.controls.reviews import waiting
 from api.web.shared.forms import Form
 from api.web.shared.page import SYSTEM, Done, Values, page
 from api.web.shared.request import PageRequest
 from application.ai_systems import queries as system_queries
-from application.controls import commands, queries, reviews
-from application.controls.schemas import ControlEdit, ControlFilter, NewControl, NewReview, ReviewDecision
+from application.controls import commands, queries
+from application.controls.schemas import ControlEdit, ControlFilter, NewControl
 from application.inspections import commands as test_commands
 from application.inspections import queries as test_queries
+from application.reviews import queries as review_queries
+from application.reviews.schemas import MAX_ATTACHED_BYTES, MAX_ATTACHMENTS
 from domain.controls.control import ControlStatus
-from domain.shared.window import EVERYTHING
+from domain.shared.text import in_units
+from domain.shared.window import EVERYTHING, Window
+
+_REVIEWS_SHOWN = 20
 
 
 @page(SYSTEM + "/controls", "controls")
@@ -40,11 +46,19 @@ def control(request: PageRequest) -> Values:
     return {
         "control": found,
         "tests": associated,
+        "latest_runs": [
+            (test.latest_run, f"{test.code} {test.name}: {test.latest_verdict}")
+            for test in associated
+            if test.latest_run
+        ],
         "others": [test for test in every if test.code not in taken],
-        "reviews": request.query_here(queries.list_reviews, found.code, None, EVERYTHING).items,
+        "reviews": request.query_here(
+            review_queries.list_reviews, found.code, None, Window(limit=_REVIEWS_SHOWN)
+        ).items,
         "log": request.query_here(queries.read_log, found.code, request.window),
         "members": request.query_here(system_queries.list_members, EVERYTHING).items,
-        "statuses": [status for status in ControlStatus if status is not found.status],
+        "statuses": [status for status in ControlStatus if status is not found.status or found.review_interval_days],
+        "attachment_limits": f"At most {MAX_ATTACHMENTS} files, of {in_units(MAX_ATTACHED_BYTES)} in all.",
     }
 
 
@@ -67,23 +81,11 @@ def remove_test(request: PageRequest, form: Form) -> Done:
     return Done(f"{form['_on']} is removed.")
 
 
-@control.action
-def request_review(request: PageRequest, form: Form) -> Done:
-    request.execute_here(reviews.request_review, request["code"], form.read(NewReview))
-    return Done("The Review is requested.")
-
-
 @page(SYSTEM + "/reviews", "reviews")
 def queue(request: PageRequest) -> Values:
-    return waiting(request) | {"history": request.query_here(queries.list_reviews, None, None, request.window)}
+    return waiting(request) | {"history": request.query_here(review_queries.list_reviews, None, None, request.window)}
 
 
-@control.action
-@queue.action
-def decide_review(request: PageRequest, form: Form) -> Done:
-    if form["_then"] == "withdraw":
-        request.execute_here(reviews.withdraw_review, form["_control"], form.on)
-        return Done("The Review is withdrawn.")
-    approves = form["_then"] == "approve"
-    request.execute_here(reviews.decide_review, form["_control"], form.on, approves, form.read(ReviewDecision))
-    return Done(f"The Review is {'approved' if approves else 'rejected'}.")
+control.action(request_review)
+control.action(decide_review)
+queue.action(decide_review)

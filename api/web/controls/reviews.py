@@ -3,9 +3,9 @@
 from api.web.shared.page import Values
 from api.web.shared.request import PageRequest
 from application.assistant import queries as assistant_queries
-from application.controls import queries as control_queries
 from application.inspections import queries as test_queries
 from application.judgements import queries as judgement_queries
+from application.reviews import queries as review_queries
 from application.runs import queries as run_queries
 from domain.controls.control import ReviewState
 from domain.runs.dispute import DisputeState
@@ -15,7 +15,7 @@ from domain.shared.window import EVERYTHING
 def waiting(request: PageRequest) -> Values:
     """The open Reviews, disputes, test changes, proposals and answers about items."""
     return {
-        "reviews": request.query_here(control_queries.list_reviews, None, ReviewState.OPEN, EVERYTHING).items,
+        "reviews": request.query_here(review_queries.list_reviews, None, ReviewState.OPEN, EVERYTHING).items,
         "disputes": request.query_here(run_queries.list_disputes, DisputeState.OPEN, EVERYTHING).items,
         "changes": request.query_here(test_queries.list_pending_changes, EVERYTHING).items,
         "proposals": request.query_here(assistant_queries.list_proposals, ReviewState.OPEN, EVERYTHING).items,

@@ -11,6 +11,8 @@ from application.examiner.tables import path_and_part
 from application.ports.stores import Contents
 from application.shared.deadline import Deadline
 from application.sources.files import Files
+from domain.controls.attachment import Attachment, AttachmentLabel
+from domain.controls.control import ReviewRequested
 from domain.judgements.judgement import JudgedItem
 from domain.runs.finding import EachResult, SqlResult, State, Tested, path_of
 from domain.runs.report import Examination
@@ -75,6 +77,9 @@ class EventContents:
         event = recorded.data
         if isinstance(event, RunEvent) and self._is_erased(recorded.subject):
             return
+        if isinstance(event, ReviewRequested):
+            for number, attachment in enumerate(event.attachments, 1):
+                yield from self._of_attachment(attachment, f"attachment {number} of event {recorded.seq}")
         for field, reference in disclosed(event):
             yield EventContent(reference, f"the {field} of event {recorded.seq}")
         if isinstance(event, SnapshotPinned):
@@ -85,6 +90,12 @@ class EventContents:
                 yield EventContent(trial.report, f"the report of the run {recorded.subject}")
                 if examination := self.examination(trial.report):
                     yield from self._of_report(recorded.subject, examination, snapshot)
+
+    def _of_attachment(self, attachment: Attachment, where: str) -> Iterator[EventContent]:
+        yield EventContent(attachment.label, f"the name of {where}")
+        label = next(self._contents.get([attachment.label]))
+        name = f"{where}, {AttachmentLabel.model_validate_json(label).name}" if label else where
+        yield EventContent(attachment.content, name, is_a_file=True)
 
     def _of_report(self, run: UUID, examination: Examination, snapshot: Reference | None) -> Iterator[EventContent]:
         if examination.transcript:

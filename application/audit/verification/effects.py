@@ -2,8 +2,9 @@
 
 from uuid import UUID
 
+from application.audit.verification.requirement_rules import RequirementRules
 from application.audit.verification.result import Verification
-from domain.controls.control import Control, ControlStatus, ControlStatusChanged, Effect, ReviewClosed, ReviewState
+from domain.controls.control import Control, ControlStatus, ControlStatusChanged, ReviewClosed, ReviewState
 from domain.controls.enforcement import EnforcementApplied
 from domain.controls.requirement import Requirement, RequirementStatus, RequirementStatusChanged
 from domain.runs.run import Run
@@ -16,6 +17,13 @@ def _is_allowed_effect(claimed: Recorded, mapped: set[UUID]) -> bool:
     return claimed.subject in mapped
 
 
+def _fell_without_cause(claimed: Recorded, felling: list[Control], since_changed: list[Control]) -> bool:
+    if not isinstance(fall := claimed.data, RequirementStatusChanged):
+        return False
+    causes = [*(control for control in felling if fall.requirement in control.requirements), *since_changed]
+    return all(control.code != fall.control for control in causes)
+
+
 class Effects:
     """Replays Controls and Requirements to check their changes. Pass the events to `see` in log order."""
 
@@ -24,6 +32,7 @@ class Effects:
         self._result = result
         self._states: dict[UUID, Aggregate] = {}
         self._last: dict[UUID, Recorded] = {}
+        self._requirement_rules = RequirementRules(self._states, result)
         self._claimed: dict[UUID, list[Recorded]] = {}
         """Per failed run, the events that name it as their cause. Its Enforcement follows them in the same save."""
 
@@ -41,7 +50,11 @@ class Effects:
                 self._require_valid_cause(recorded, event)
             self._fold(recorded)
 
+    def finish(self) -> None:
+        self._requirement_rules.finish()
+
     def _fold(self, recorded: Recorded) -> None:
+        self._requirement_rules.see(recorded)
         self._states[recorded.subject] = fold_event(self._states.get(recorded.subject), recorded)
         self._last[recorded.subject] = recorded
 
@@ -67,6 +80,9 @@ class Effects:
         mapped = (self._states.get(Control.id_of(run.ai_system, code)) for code in run.request.definition.controls)
         controls = [control for control in mapped if isinstance(control, Control)]
         due = {control.code: control.apply_failed_run(run.failure) for control in controls}
+        felling = [control for control in controls if control.fells_requirements(run.failure, applied.rules)]
+        # A Control that the Enforcement left as it was may have changed between its reading and its save.
+        since_changed = [control for control in controls if self._last[control.id].seq > run.ended_seq]
         for one in claimed:
             self._fold(one)
         wrong = [
@@ -77,8 +93,9 @@ class Effects:
         wrong += [
             f"event {one.seq}" for one in claimed if not _is_allowed_effect(one, {control.id for control in controls})
         ]
-        changed = [control for control in controls if due[control.code][0] is Effect.CHANGED]
-        for code in {code: None for control in changed for code in control.requirements}:
+        if applied.rules > 1:
+            wrong += [f"event {one.seq}" for one in claimed if _fell_without_cause(one, felling, since_changed)]
+        for code in {code: None for control in felling for code in control.requirements}:
             requirement = self._states[Requirement.id_of(run.ai_system, code)]
             # An Owner's change may be stored after the Enforcement read the Requirement, and before it was saved.
             untouched = self._last[requirement.id].seq < run.ended_seq

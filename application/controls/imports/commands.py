@@ -27,6 +27,7 @@ from domain.shared.errors import Invalid, Refusal, Unavailable
 from domain.shared.text import fold, one_line, shorten
 
 _NAME_CHARACTERS = 200
+_FULFILLED_OVER = "Warning: a Requirement is Fulfilled, though one of its Controls is Not executed"
 _NEW: dict[str, Any] = {"controls": NewControl, "requirements": NewRequirement}
 
 
@@ -90,6 +91,8 @@ class _Importer:
         if found and "status" in fields and new.status is not found.status:
             remark("A status counts only at creation, and stays as it is")
         shown = self._save(found, new)
+        if shown.warnings:
+            remark(_FULFILLED_OVER)
         if self._content == "controls":
             self._link(shown.code, listed.fields.get("requirements", ""), remark)
             if not found and shown.status is not new.status:
@@ -150,7 +153,8 @@ class _Importer:
                 remark("A Requirement that does not exist is not linked. Import the Requirements too")
             elif control not in requirement.controls:
                 edit = RequirementEdit(controls=(*requirement.controls, control))
-                requirements.edit_requirement(self._uow, self._system.id, requirement.code, edit)
+                if requirements.edit_requirement(self._uow, self._system.id, requirement.code, edit).warnings:
+                    remark(_FULFILLED_OVER)
 
 
 def _name(listed: Listed) -> str:

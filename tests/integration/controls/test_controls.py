@@ -48,7 +48,7 @@ def test_a_requirement_follows_the_controls_that_it_has_now(org):
     assert org.run()["effects"] == {"controls": {"C-1": "changed"}, "requirements": ["R-2"]}
 
 
-@pytest.mark.parametrize("status", ["not_executed", "out_of_scope", "archived"])
+@pytest.mark.parametrize("status", ["out_of_scope", "archived"])
 def test_a_control_in_another_status_stays(org, status):
     org.add_test()
     org.restore(status=status)

@@ -1,3 +1,4 @@
+from datetime import timedelta
 from uuid import UUID
 
 import pytest
@@ -12,9 +13,12 @@ from domain.controls.control import (
     ControlStatusChanged,
     ControlWentStale,
     Effect,
+    Failing,
     Failure,
     RequirementsChanged,
     ReviewClosed,
+    ReviewFellDue,
+    ReviewIntervalSet,
     ReviewRequested,
     ReviewState,
 )
@@ -40,7 +44,16 @@ def requested(status=EXECUTED):
 
 
 def closed(state, **more):
-    return ReviewClosed(control="C-1", review=REVIEW, state=state, **more)
+    rules = 2 if state is ReviewState.APPROVED else 1
+    return ReviewClosed(control="C-1", review=REVIEW, state=state, rules=rules, **more)
+
+
+def interval(days, before=None):
+    return ReviewIntervalSet(control="C-1", before=before, days=days)
+
+
+def fell_due(due):
+    return ReviewFellDue(control="C-1", name=NAME, assignee=ALICE, due=due)
 
 
 def went_stale(*tests):
@@ -236,3 +249,76 @@ def test_no_test_can_be_mapped_to_any_other_control(status):
 def test_a_controls_tests_are_changed_only_while_it_is_not_executed():
     given(created()).when(Control.require_not_executed).then_allowed()
     given(created(EXECUTED)).when(Control.require_not_executed).then_refused(Conflict, "is Executed")
+
+
+def approving(history, failing, forbid):
+    return history.when(Control.decide_review, REVIEW, True, None, str(BOB), False, failing, forbid)
+
+
+def test_approving_executed_records_the_failing_tests():
+    approving(given(created(), requested()), Failing(("AT-1",), ("AT-2",)), forbid=False).then(
+        closed(ReviewState.APPROVED, failing=("AT-1",), removed=("AT-2",)), REVIEWED
+    )
+
+
+def test_an_organization_can_forbid_executed_while_a_mapped_test_is_failing():
+    history = given(created(), requested())
+    approving(history, Failing(("AT-1",)), forbid=True).then_refused(Conflict, "is failing: AT-1")
+    approving(history, Failing(removed=("AT-1",)), forbid=True).then(
+        closed(ReviewState.APPROVED, removed=("AT-1",)), REVIEWED
+    )
+
+
+def test_a_failing_test_does_not_bear_on_a_review_for_another_status():
+    history = given(created(), requested(ARCHIVED))
+    assert history.state.decide_review(REVIEW, True, None, str(BOB), False, Failing(("AT-1",)), True)[0] == closed(
+        ReviewState.APPROVED
+    )
+
+
+def test_a_review_interval_is_recorded_once():
+    given(created()).when(Control.set_review_interval, None).then_nothing()
+    given(created()).when(Control.set_review_interval, 90).then(interval(90))
+    given(created(), interval(90)).when(Control.set_review_interval, 90).then_nothing()
+    given(created(), interval(90)).when(Control.set_review_interval, None).then(interval(None, before=90))
+
+
+def test_a_control_is_flagged_once_when_its_review_interval_has_passed():
+    history, due = (created(EXECUTED), interval(90)), minute(1) + timedelta(days=90)
+    given(*history).when(Control.flag_overdue_review, due - timedelta(seconds=1)).then_nothing()
+    given(*history).when(Control.flag_overdue_review, due).then(fell_due(due))
+    given(*history, fell_due(due)).when(Control.flag_overdue_review, due + timedelta(days=900)).then_nothing()
+
+
+@pytest.mark.parametrize("history", [[created()], *([created(one), interval(1)] for one in (OUT_OF_SCOPE, ARCHIVED))])
+def test_a_control_with_no_interval_or_out_of_scope_is_never_flagged(history):
+    given(*history).when(Control.flag_overdue_review, minute(10**6)).then_nothing()
+
+
+def test_only_an_approval_starts_the_interval_again():
+    history, late = (created(EXECUTED), interval(1), fell_due(minute(2)), requested()), minute(10**6)
+    given(*history, closed(ReviewState.REJECTED)).when(Control.flag_overdue_review, late).then_nothing()
+    given(*history, closed(ReviewState.APPROVED)).when(Control.flag_overdue_review, late).then(
+        fell_due(minute(5) + timedelta(days=1))
+    )
+
+
+def test_with_an_interval_a_review_may_confirm_the_status_and_changes_none():
+    history = (created(EXECUTED), interval(90))
+    given(*history).when(Control.request_review, REVIEW, EXECUTED, REASON).then(requested())
+    approving(given(*history, requested()), Failing(), forbid=True).then(closed(ReviewState.APPROVED))
+
+
+@pytest.mark.parametrize(
+    ("status", "earlier", "now"),
+    [(EXECUTED, True, True), (NOT_EXECUTED, False, True), (OUT_OF_SCOPE, False, False), (ARCHIVED, False, False)],
+)
+def test_a_failure_fells_the_requirements_of_a_control_in_scope(status, earlier, now):
+    given(created(status)).when(Control.fells_requirements, failure(5), rules=1).then_returns(earlier)
+    given(created(status)).when(Control.fells_requirements, failure(5)).then_returns(now)
+
+
+def test_a_failure_that_a_later_review_has_superseded_fells_nothing():
+    history = given(created(), requested(), closed(ReviewState.APPROVED), REVIEWED, FAILED)
+    history.when(Control.fells_requirements, failure(1)).then_returns(False)
+    history.when(Control.fells_requirements, failure(3)).then_returns(True)

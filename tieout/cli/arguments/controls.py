@@ -1,17 +1,27 @@
-"""Commands for Controls and Requirements."""
+"""Commands for Controls, Reviews and Requirements."""
 
 from pathlib import Path
 from typing import Annotated, Literal
+from uuid import UUID
 
 import typer
 
 from tieout.cli.arguments import (
+    AnySystem,
     AsJson,
     DryRun,
+    Server,
     SystemName,
     controls,
     requirements,
+    reviews,
 )
+
+Status = Annotated[str, typer.Option(help="executed, not_executed, out_of_scope or archived.")]
+Reason = Annotated[str | None, typer.Option(help="Required for any status but executed.")]
+Files = Annotated[list[Path] | None, typer.Option("--attach", help="A file, as evidence. May be repeated.")]
+Runs = Annotated[list[str] | None, typer.Option("--run", help="An ended run's id, as evidence. May be repeated.")]
+ControlCode = Annotated[str, typer.Argument(help="The Control's code.")]
 
 
 @controls.command("import")
@@ -41,14 +51,109 @@ def control_log(code: str, ai_system: SystemName) -> None:
     print_control_log(ai_system, code)
 
 
+@controls.command("list")
+def list_controls(ai_system: AnySystem = None, server: Server = None, as_json: AsJson = False) -> None:
+    """Print the Controls, with those that are stale or overdue for a Review flagged."""
+    from tieout.cli.controls import print_controls
+
+    print_controls(ai_system, server, as_json)
+
+
 @controls.command("review")
 def control_review(
     code: str,
     ai_system: SystemName,
-    status: Annotated[str, typer.Option(help="executed, not_executed, out_of_scope or archived.")] = "executed",
-    reason: Annotated[str | None, typer.Option(help="Required for any status but executed.")] = None,
+    status: Status = "executed",
+    reason: Reason = None,
+    files: Files = None,
+    runs: Runs = None,
 ) -> None:
     """Request a Review of a Control, and approve it unless four-eyes is on."""
-    from tieout.cli.controls import review_control
+    from tieout.cli.reviews import new_review, review_control
 
-    review_control(ai_system, code, status, reason)
+    review_control(ai_system, code, new_review(status, reason, files or [], runs or []))
+
+
+@reviews.command("request")
+def request_review(
+    code: ControlCode,
+    ai_system: AnySystem = None,
+    status: Status = "executed",
+    reason: Reason = None,
+    files: Files = None,
+    runs: Runs = None,
+    server: Server = None,
+    as_json: AsJson = False,
+) -> None:
+    """Request a Review of a Control, and leave it open."""
+    from tieout.cli.reviews import new_review, request
+
+    request(ai_system, code, new_review(status, reason, files or [], runs or []), server, as_json)
+
+
+@reviews.command("list")
+def list_reviews(
+    ai_system: AnySystem = None,
+    waiting: Annotated[bool, typer.Option("--waiting", help="Only those that are open.")] = False,
+    server: Server = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print the Reviews, newest first."""
+    from tieout.cli.reviews import print_reviews
+
+    print_reviews(ai_system, waiting, server, as_json)
+
+
+@reviews.command("show")
+def show_review(
+    code: ControlCode,
+    review: Annotated[UUID | None, typer.Argument(help="By default the Control's latest.")] = None,
+    ai_system: AnySystem = None,
+    server: Server = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print a Review with its Control's text, its tests and its evidence."""
+    from tieout.cli.reviews import print_review
+
+    print_review(ai_system, code, review, server, as_json)
+
+
+@reviews.command("download")
+def download_attachment(
+    code: ControlCode,
+    review: UUID,
+    number: Annotated[int, typer.Argument(help="The attachment's, from 1.")],
+    file: Annotated[Path, typer.Argument(help="A new file to write.")],
+    ai_system: AnySystem = None,
+    server: Server = None,
+) -> None:
+    """Save an attachment of a Review."""
+    from tieout.cli.reviews import download
+
+    download(ai_system, code, review, number, file, server)
+
+
+@reviews.command("approve", help="Approve a Review.")
+@reviews.command("reject", help="Reject a Review.")
+def decide_review(
+    context: typer.Context,
+    code: ControlCode,
+    review: UUID,
+    ai_system: AnySystem = None,
+    comment: Annotated[str | None, typer.Option(help="Shown in the Control's log.")] = None,
+    server: Server = None,
+    as_json: AsJson = False,
+) -> None:
+    from tieout.cli.reviews import close
+
+    close(ai_system, code, review, context.info_name or "", comment, server, as_json)
+
+
+@reviews.command("withdraw")
+def withdraw_review(
+    code: ControlCode, review: UUID, ai_system: AnySystem = None, server: Server = None, as_json: AsJson = False
+) -> None:
+    """Withdraw a Review that you requested."""
+    from tieout.cli.reviews import close
+
+    close(ai_system, code, review, "withdraw", None, server, as_json)

@@ -1,0 +1,1 @@
+"""Reviews of Controls, and the evidence that they rest on."""

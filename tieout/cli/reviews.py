@@ -1,0 +1,182 @@
+"""`tieout reviews`, and `tieout controls review`."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from uuid import UUID
+
+from pydantic_core import to_json
+
+from application.ai_systems import queries as system_queries
+from application.controls.schemas import ControlView, ReviewDecision
+from application.reviews import commands
+from application.reviews.schemas import (
+    MAX_ATTACHED_BYTES,
+    TOO_MUCH_ATTACHED,
+    NewReview,
+    ReviewDetail,
+    ReviewedRun,
+    ReviewedTest,
+    ReviewView,
+)
+from application.shared.inputs import validate
+from application.unit_of_work import UnitOfWork
+from domain.controls.control import ReviewState
+from domain.runs.accounting import with_cautions
+from domain.shared.errors import Conflict, Invalid, NotFound
+from domain.shared.text import count
+from tieout.cli.review_clients import connected
+from tieout.cli.session import as_operator
+from tieout.cli.terminal import say, tell
+
+
+def new_review(status: str, reason: str | None, files: list[Path], runs: list[str]) -> NewReview:
+    return validate(NewReview, {"status": status, "reason": reason, "attachments": list(_read(files)), "runs": runs})
+
+
+def _read(files: list[Path]) -> Iterator[dict[str, object]]:
+    room = MAX_ATTACHED_BYTES
+    for path in files:
+        try:
+            with path.open("rb") as file:
+                data = file.read(room + 1)
+        except OSError as error:
+            raise Invalid(f"{path} cannot be read: {error.strerror}.", "--attach") from None
+        if (room := room - len(data)) < 0:
+            raise Invalid(TOO_MUCH_ATTACHED, "--attach")
+        yield {"name": path.name, "data": data}
+
+
+def review_control(ai_system: str, code: str, new: NewReview) -> None:
+    def review(uow: UnitOfWork) -> tuple[UUID, ReviewView, bool]:
+        system, settings = system_queries.id_by_name(uow, ai_system), uow.organization.settings
+        asked = commands.request_review(uow, system, code, new)
+        if asked.warnings and settings.forbid_executed_while_failing and not settings.four_eyes:
+            # Before the request is saved, since an open Review would stand in the way of the next attempt.
+            raise Conflict(
+                " ".join(["This organization forbids approving Executed while a test is failing.", *asked.warnings])
+            )
+        return system, asked, settings.four_eyes
+
+    with as_operator() as operator:
+        # Two transactions, since an approval refers to the request's position in the log.
+        system, asked, four_eyes = operator.execute(review)
+        if four_eyes:
+            say(f"Review {asked.id} of Control {asked.control} is open. Someone else has to decide it.")
+            _warn(asked.warnings)
+            return
+        control = operator.execute(commands.decide_review, system, code, asked.id, True, ReviewDecision())
+    _print_control(control)
+
+
+def request(ai_system: str | None, code: str, new: NewReview, server: str | None, as_json: bool) -> None:
+    with connected(server, ai_system) as (client, system):
+        asked = client.request_review(system, code, new)
+    if as_json:
+        _print_json(asked)
+    else:
+        say(f"Review {asked.id} of Control {asked.control} is open.")
+    _warn(asked.warnings)
+
+
+def close(
+    ai_system: str | None, code: str, review: UUID, action: str, comment: str | None, server: str | None, as_json: bool
+) -> None:
+    decision = validate(ReviewDecision, {"comment": comment})
+    with connected(server, ai_system) as (client, system):
+        control = client.close_review(system, code, review, action, decision)
+    if as_json:
+        _print_json(control)
+        _warn(control.warnings)
+    else:
+        _print_control(control)
+
+
+def print_reviews(ai_system: str | None, waiting: bool, server: str | None, as_json: bool) -> None:
+    with connected(server, ai_system) as (client, system):
+        found = client.reviews(system, None, ReviewState.OPEN if waiting else None)
+    if as_json:
+        _print_json({"reviews": found})
+        return
+    for one in found:
+        say(f"{one.requested_at:%Y-%m-%d %H:%M}  {one.state:<9}  {one.control} {one.id}  for {one.status.label}")
+        for warning in one.warnings:
+            say(f"  Warning: {warning}", "yellow")
+    if not found:
+        say("No Review waits for a decision." if waiting else "Nobody has requested a Review.")
+
+
+def print_review(ai_system: str | None, code: str, review: UUID | None, server: str | None, as_json: bool) -> None:
+    with connected(server, ai_system) as (client, system):
+        if not (review := review or next((one.id for one in client.reviews(system, code, None)), None)):
+            raise NotFound(f"Control {code} has had no Review.")
+        found = client.review(system, code, review)
+    if as_json:
+        _print_json(found)
+        return
+    say(f"Review {found.id}, for {found.status.label}: {found.state}", "cyan")
+    say("\n".join(_lines(found)))
+    for warning in found.warnings:
+        say(f"Warning: {warning}", "yellow")
+    if found.approval_forbidden:
+        say("This organization forbids approving Executed while a test is failing.", "red")
+
+
+def download(ai_system: str | None, code: str, review: UUID, number: int, path: Path, server: str | None) -> None:
+    with connected(server, ai_system) as (client, system):
+        content = client.attachment(system, code, review, number)
+    try:
+        with path.open("xb") as file:
+            file.write(content)
+    except OSError as error:
+        raise Invalid(f"{path} cannot be written: {error.strerror}.") from None
+    say(f"Wrote {path}.")
+
+
+def _lines(review: ReviewDetail) -> Iterator[str]:
+    yield f"Control {review.control} ({review.control_name}) is {review.control_status.label}."
+    yield from _quoted(review.control_description)
+    yield f"Requested on {review.requested_at:%Y-%m-%d %H:%M} UTC."
+    yield from _quoted(review.reason)
+    if review.closed_at:
+        yield f"{review.state.capitalize()} on {review.closed_at:%Y-%m-%d %H:%M} UTC."
+        yield from _quoted(review.comment)
+    yield "Tests, as they stand now:" if review.tests else "No test guards this Control."
+    for test in review.tests:
+        yield from _test_lines(test)
+    yield "Evidence:" if review.attachments or review.linked_runs else "It has no attachment and links no run."
+    for file in review.attachments:
+        yield f"  Attachment {file.number}: {file.name}, {count(file.size, 'byte')}"
+    for run in review.linked_runs:
+        yield f"  {run.test or 'Draft'}  {run.name}: {_verdict(run)}"
+
+
+def _quoted(text: str | None) -> Iterator[str]:
+    """Marked, so that a requester's words cannot pass for Tieout's own lines."""
+    return (f"  | {line}" for line in (text or "").splitlines())
+
+
+def _test_lines(test: ReviewedTest) -> Iterator[str]:
+    name = test.name + " (unmapped or archived)" * (not test.mapped)
+    yield f"  {test.code}  {name}: {_verdict(test.latest_run) if test.latest_run else 'not run'}"
+    if test.failed_run and test.latest_run and test.failed_run != test.latest_run.id:
+        yield f"    Still failing, since run {test.failed_run}"
+    yield f"    Exceptions: {test.open_exceptions:,} open, {test.accepted_exceptions:,} accepted"
+
+
+def _verdict(run: ReviewedRun) -> str:
+    remarks = " as a draft" * run.draft + (f" (dispute {run.dispute})" if run.dispute else "")
+    return f"{with_cautions(run.verdict, run.caution_count)}{remarks} on {run.ended_at:%Y-%m-%d}, run {run.id}"
+
+
+def _print_control(control: ControlView) -> None:
+    say(f"Control {control.code} is {control.status.label}.")
+    _warn(control.warnings)
+
+
+def _warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        tell(f"Warning: {warning}")
+
+
+def _print_json(value: object) -> None:
+    print(to_json(value, indent=2, ensure_ascii=True).decode())
