@@ -3,6 +3,7 @@
 import base64
 import re
 from datetime import datetime
+from operator import not_
 from typing import Annotated
 from uuid import UUID
 
@@ -59,10 +60,13 @@ class NewAttachment(Input):
 class NewReview(Input):
     status: ControlStatus = ControlStatus.EXECUTED
     reason: Remark | None = Field(None, description="Required for any status but `executed`.")
+    # Left out where empty, so that the route's default body stays the released one.
     attachments: tuple[NewAttachment, ...] = Field(
-        (), max_length=MAX_ATTACHMENTS, description=f"At most {in_units(MAX_ATTACHED_BYTES)} in all."
+        (), max_length=MAX_ATTACHMENTS, exclude_if=not_, description=f"At most {in_units(MAX_ATTACHED_BYTES)} in all."
     )
-    runs: tuple[UUID, ...] = Field((), max_length=MAX_RUNS, description="Ended runs of this AI System.")
+    runs: tuple[UUID, ...] = Field(
+        (), max_length=MAX_RUNS, exclude_if=not_, description="Ended runs of this AI System."
+    )
 
     @field_validator("attachments")
     @classmethod

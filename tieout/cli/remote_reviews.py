@@ -29,7 +29,7 @@ class RemoteReviews(RemoteClient):
         return self._read(bytes, "GET", f"{_route(system, code)}/{review}/attachments/{number}")
 
     def request_review(self, system: UUID, code: str, new: NewReview) -> ReviewView:
-        return self._call(ReviewView, "POST", _route(system, code), new.model_dump(mode="json", exclude_defaults=True))
+        return self._call(ReviewView, "POST", _route(system, code), new.model_dump(mode="json"))
 
     def close_review(self, system: UUID, code: str, review: UUID, action: str, decision: ReviewDecision) -> ControlView:
         return self._call(ControlView, "POST", f"{_route(system, code)}/{review}/{action}", decision.model_dump())
