@@ -11,6 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from api.problems import refused
 from api.rest.metrics import REQUEST_SECONDS
 from application.correlation import CORRELATION_ID
+from application.reviews.schemas import MAX_REQUEST_BYTES
 from application.shared import table_files
 from domain.shared.errors import TooLarge
 from domain.sources.snapshot import MAX_WHOLE_BYTES
@@ -24,6 +25,8 @@ _LARGER = {
     re.compile(r"POST /api/v1/ai-systems/.+/(imports|chats)$"): table_files.MAX_BYTES,
     re.compile(r"POST /systems/[^/]+/(sources/[^/]+|audit/export)$"): MAX_WHOLE_BYTES,
     re.compile(r"POST /systems/[^/]+/(import|agents/[^/]+/chats|sets/[^/]+/tests)$"): table_files.MAX_BYTES,
+    re.compile(r"POST /api/v1/ai-systems/[^/]+/controls/[^/]+/reviews$"): MAX_REQUEST_BYTES,
+    re.compile(r"POST /systems/[^/]+/controls/[^/]+$"): MAX_REQUEST_BYTES,
 }
 _PROBES = ("/healthz", "/readyz", "/metrics")
 _USABLE_ID = re.compile(r"[\w.-]{8,64}", re.ASCII)

@@ -68,7 +68,7 @@ def apply(uow: UnitOfWork, manifest: Manifest, *, ports: ManifestPorts) -> Appli
     notes = list(_apply_imports(uow, system, manifest.imports, "controls", ports=ports))
     _apply_controls(uow, system, manifest.controls)
     notes += _apply_imports(uow, system, manifest.imports, "requirements", ports=ports)
-    _apply_requirements(uow, system, manifest.requirements)
+    notes += _apply_requirements(uow, system, manifest.requirements)
     sets = tuple(_apply_conversations(uow, system, manifest, ports=ports))
     tests = _apply_all_tests(uow, system, manifest, ports=ports)
     scheduled = tuple(_apply_jobs(uow, system, manifest.jobs))
@@ -125,13 +125,15 @@ def _apply_controls(uow: UnitOfWork, system: AISystem, entries: Sequence[NewCont
                 control_commands.create_control(uow, system.id, entry)
 
 
-def _apply_requirements(uow: UnitOfWork, system: AISystem, entries: Sequence[NewRequirement]) -> None:
+def _apply_requirements(uow: UnitOfWork, system: AISystem, entries: Sequence[NewRequirement]) -> Iterator[str]:
     for index, entry, found in _matched("requirements", entries, lambda: current_requirements(uow, system)):
         with at("requirements", index):
             if found:
-                requirements.edit_requirement(uow, system.id, found.code, entry.model_copy(update={"status": None}))
+                edit = entry.model_copy(update={"status": None})
+                saved = requirements.edit_requirement(uow, system.id, found.code, edit)
             else:
-                requirements.create_requirement(uow, system.id, entry)
+                saved = requirements.create_requirement(uow, system.id, entry)
+        yield from (f"Warning: {warning}" for warning in saved.warnings)
 
 
 def _apply_tests(

@@ -15,6 +15,7 @@ from application.retention.schemas import Erasure, ErasureOrder, FileOrder, Pers
 from application.shared.access import authorize, require_admin, visible, visible_run
 from application.sources.files import normalize_path
 from application.unit_of_work import UnitOfWork
+from domain.controls.control import ReviewRequested
 from domain.conversations.set_run import SetRun, TrialProgress
 from domain.conversations.sets import SetTestSaved
 from domain.conversations.target_agent import ChatImported
@@ -222,6 +223,7 @@ def _with_all_copies(ctx: ReadContext, plan: _Plan, *, log: Log) -> _Plan:
     ordered, found = frozenset(plan.ids), False
     named = ordered | _archives_holding(ctx, ordered, log=log)
     spared: set[str] = set()
+    labels: set[str] = set()
     answers = PeoplesAnswers(ctx)
 
     for user in inventory(ctx, log=log):
@@ -233,6 +235,8 @@ def _with_all_copies(ctx: ReadContext, plan: _Plan, *, log: Log) -> _Plan:
         found = True
         if isinstance(user, Other):
             _require_erasable(ctx, user, named)
+            if isinstance(request := user.recorded.data, ReviewRequested):
+                labels |= {one.label.id for one in request.attachments if one.content.id in named}
             continue
         _require_no_hold(ctx, user.ai_system, user.id if isinstance(user, RunContent) else None)
         if isinstance(user, RunContent):
@@ -260,6 +264,7 @@ def _with_all_copies(ctx: ReadContext, plan: _Plan, *, log: Log) -> _Plan:
             _refuse_under(answers.hold_on(answer))
         (plan.ids if goes else spared).update(answer.ids)
     plan.ids -= spared - named
+    plan.ids |= labels
     return plan
 
 
@@ -282,7 +287,7 @@ def _require_erasable(ctx: ReadContext, user: Other, named: frozenset[str]) -> N
     event = user.recorded.data
     if isinstance(event, PersonAdded):
         raise Invalid("These are a person's details. Erase the person.", "id")
-    is_data = isinstance(event, ValuesPushed | ChatImported | SetTestSaved)
+    is_data = isinstance(event, ValuesPushed | ChatImported | SetTestSaved | ReviewRequested)
     if not is_data and named.isdisjoint(found.id for _, found in disclosed(event)):
         raise Invalid("This is a setting or a credential, which is no evidence. Change or revoke it instead.", "id")
     _require_no_hold(ctx, user.recorded.ai_system, user.person, user.recorded.subject, getattr(event, "run", None))

@@ -69,4 +69,5 @@ def _open_reviews(uow: UnitOfWork, run: Run) -> None:
     mapped = (Control.id_of(run.ai_system, code) for code in run.request.definition.controls)
     for control in uow.find_all(Control, mapped):
         if control.status is ControlStatus.EXECUTED and control.review is None:
-            uow.record(control, control.request_review(uuid4(), ControlStatus.NOT_EXECUTED, uow.store_text(reason)))
+            asked = control.request_review(uuid4(), ControlStatus.NOT_EXECUTED, uow.store_text(reason), (run.id,))
+            uow.record(control, asked)

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Self
 from uuid import UUID
 
-from domain.controls.control import ControlStatusChanged, ControlWentStale, ReviewRequested
+from domain.controls.control import ControlStatusChanged, ControlWentStale, ReviewFellDue, ReviewRequested
 from domain.inspections.base import ChangeProposed
 from domain.judgements.settlement import SettlementProposed, WithdrawalProposed
 from domain.runs.dispute import DisputeRaised
@@ -18,6 +18,7 @@ from domain.usage.usage import UsageReached
 class NoticeKind(StrEnum):
     CONTROL_NOT_EXECUTED = "control_not_executed"
     CONTROL_STALE = "control_stale"
+    REVIEW_OVERDUE = "review_overdue"
     RUN_ERROR = "run_error"
     REVIEW_REQUESTED = "review_requested"
     USAGE = "usage"
@@ -48,6 +49,9 @@ def notice_of(recorded: Recorded) -> Notice | None:
                 f"Control {event.control} ({event.name}) is stale: no verdict of {', '.join(event.tests)} on schedule."
             )
             return Notice(NoticeKind.CONTROL_STALE, (event.assignee,), said, event.control)
+        case ReviewFellDue():
+            said = f"A Review of Control {event.control} ({event.name}) has been due since {event.due:%Y-%m-%d}."
+            return Notice(NoticeKind.REVIEW_OVERDUE, (event.assignee,), said, event.control)
         case RunEnded(draft=False) if event.error_code and event.owner:
             said = f"The test {event.test} ({event.name}) gave no verdict. {event.error_code.sentence}"
             return Notice(NoticeKind.RUN_ERROR, (event.owner,), said, run=recorded.subject)

@@ -203,6 +203,26 @@ def items_are_judged_and_two_people_settle_an_unsure_one(org):
 
 
 @step
+def a_review_with_evidence_is_overdue_and_approved_over_a_failing_test(org):
+    owner = org.owner
+    owner.post("/controls", {"code": "RV-1", "name": "Access is recertified", "review_interval_days": 1})
+    owner.post("/requirements", {"code": "RV-R", "name": "Access", "controls": ["RV-1"], "status": "fulfilled"})
+    metric = {"name": "Recertified", "source": "evaluation", "metric": "recertified", "op": "gte", "threshold": 1}
+    org.clock.ahead += timedelta(days=1)
+    flag_all_stale_controls(org.services)
+    owner.post("/sources/evaluation/values", {"values": [{"metric": "recertified", "value": 0.5}]})
+    run = org.run(owner.post("/metric-tests", metric | {"controls": ["RV-1"]})["code"])["id"]
+    evidence = {"attachments": [{"name": "sign-off.txt", "data": "U2lnbmVkLg=="}], "runs": [run]}
+    review = f"/controls/RV-1/reviews/{owner.post('/controls/RV-1/reviews', evidence)['id']}"
+    assert org.editor.post(f"{review}/approve")["warnings"]
+    owner.patch("/requirements/RV-R", {"status": "fulfilled"})
+    org.restore("RV-1", "not_executed")
+    # Or the answers would depend on the day on which this store is opened.
+    owner.patch("/controls/RV-1", {"review_interval_days": None})
+    return ["/controls/RV-1", review, "/requirements/RV-R"]
+
+
+@step
 def a_webhook_is_called(org):
     org.agent.play(Raw(200, {}))
     kept, removed = (org.admin.post("/webhooks", {"url": org.agent.url})["id"] for _ in range(2))

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 from urllib.parse import quote, urlencode
@@ -35,6 +35,7 @@ from domain.shared.text import count
 from tieout.cli.set_output import SetReport
 from tieout.cli.terminal import tell
 
+T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
 
 _SERVER_RESTART_SECONDS = 30
@@ -145,6 +146,9 @@ class RemoteClient:
         return [item for page in pages for item in page.items]
 
     def _call(self, kind: type[M], method: str, route: str, body: Any = None) -> M:
+        return self._read(kind.model_validate_json, method, route, body)
+
+    def _read(self, parse: Callable[[bytes], T], method: str, route: str, body: Any = None) -> T:
         """Retry while a server that has answered before restarts. The idempotency key makes that safe."""
         headers = {"Authorization": f"Bearer {self._token}", "Idempotency-Key": str(uuid4())}
         retrying = Retrying(
@@ -159,7 +163,7 @@ class RemoteClient:
             raise Unavailable(f"The server at {self.url} cannot be reached: {error}.") from None
         try:
             if response.is_success:
-                return kind.model_validate_json(response.content)
+                return parse(response.content)
             problem = response.json()
             first = problem["errors"][0] if problem["errors"] else {"message": problem["detail"], "field": ()}
         except (ValidationError, ValueError, KeyError, TypeError):

@@ -52,6 +52,7 @@ def overview(request: PageRequest) -> Values:
     return waiting(request) | {
         "by_status": request.query_here(control_queries.count_controls),
         "stale": controls(ControlFilter(only_stale=True)),
+        "overdue": controls(ControlFilter(only_overdue=True)),
         "assigned": controls(ControlFilter(status=ControlStatus.NOT_EXECUTED, assignee=request.me.id)),
         "not_passing": tests(Verdict.FAILED) + tests(Verdict.ERROR),
         "unsure": request.query_here(judgement_queries.unsure_runs),

@@ -65,8 +65,11 @@ class Form:
     def expected(self) -> frozenset[int] | None:
         return frozenset([int(self["_version"])]) if re.fullmatch("[0-9]{1,18}", self["_version"]) else None
 
+    def files_if_any(self, name: str = "_file") -> list[UploadFile]:
+        return [one for one in self._data.getlist(name) if isinstance(one, UploadFile) and one.filename]
+
     def files(self, name: str = "_file") -> list[UploadFile]:
-        if not (chosen := [one for one in self._data.getlist(name) if isinstance(one, UploadFile) and one.filename]):
+        if not (chosen := self.files_if_any(name)):
             raise Invalid("Choose a file.", name)
         return chosen
 

@@ -12,6 +12,7 @@ from application.controls.status_history import status_histories
 from application.identity.queries import name_of
 from application.ports.groups import BundlePorts
 from application.read_context import ReadContext
+from application.reviews.queries import list_reviews
 from application.runs.printable_report import report_page
 from application.shared.as_of import all_as_of
 from domain.ai_systems.ai_system import AISystem
@@ -19,6 +20,7 @@ from domain.audit.signed_note import Checkpoint, to_base64
 from domain.runs.run import Run
 from domain.shared.errors import Tampered
 from domain.shared.period import Period
+from domain.shared.window import EVERYTHING
 from projections import ai_systems
 
 RUNS_SHOWN = 200
@@ -53,6 +55,7 @@ def pages_of_bundle(
         controls = all_as_of(ctx, all_controls(ctx, system), period.until or ctx.now)
         try:
             observations = observations_of(ctx, system, period)[-OBSERVATIONS_SHOWN:]
+            reviews = list_reviews(ctx, system.id, None, None, EVERYTHING).items
             for run in shown:
                 yield f"reports/{run.id}.html", report_page(ctx, run, files, export_renderer=ports.export_renderer)
         except Tampered:
@@ -60,6 +63,8 @@ def pages_of_bundle(
             continue
         histories = list(zip(controls, status_histories(ctx, (one.id for one in controls), period), strict=True))
         sections.append({"name": system.name, "controls": histories, "runs": shown, "observations": observations})
+        with_evidence = (one for one in reviews if one.attachments or one.runs)
+        sections[-1]["reviews"] = [one for one in with_evidence if not period.is_over_by(one.requested_at)]
     yield (
         layout.INDEX,
         ports.export_renderer.page(
@@ -73,6 +78,7 @@ def pages_of_bundle(
             key=ports.signer.keys(ctx.organization.id)[0],
             statement=statement,
             sections=sections,
+            files=files,
             unreadable=unreadable,
             limits=(RUNS_SHOWN, OBSERVATIONS_SHOWN),
             name_of=name,

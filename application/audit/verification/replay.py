@@ -58,6 +58,7 @@ class Replay:
                     self._require(content_item)
             except (ValidationError, ValueError, KeyError, TypeError, AttributeError) as error:
                 raise Broken(f"event {seq}", "It or its content is not as Tieout writes it.") from error
+        self._effects.finish()
         for run in self._effects.awaited.values():
             said = f"The failed run {run.id} has not had its effect on Controls"
             if is_due(run):

@@ -91,6 +91,7 @@ def other_parts(org, name):
     if "{change}" in path:
         org.restore()
         org.admin.patch("/organization", {"approve_test_changes": True})
+    attached = {"attachments": [{"name": "a.txt", "data": "YQ=="}]}
     ids = {
         "change": "{change}" in path and org.owner.post("/agent-tests/AT-1/archive")["pending_change"]["id"],
         "dispute": "{dispute}" in path and colleague.post(f"~/runs/{run}/disputes", {"reason": "Wrong."})["id"],
@@ -103,7 +104,7 @@ def other_parts(org, name):
         "run": run,
         "person": colleague.id,
         "token": colleague.post("~/tokens")["id"],
-        "review": "{review}" in path and org.owner.post("/controls/C-1/reviews")["id"],
+        "review": "{review}" in path and org.owner.post("/controls/C-1/reviews", attached)["id"],
         "webhook": org.admin.post("/webhooks", {"url": "http://127.0.0.1:1/"})["id"],
     }
     bodies = {

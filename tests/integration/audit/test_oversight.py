@@ -175,6 +175,7 @@ def test_self_approvals_statuses_without_a_review_and_changes_of_role_are_report
     org.owner.post(f"/controls/C-1/reviews/{review['id']}/approve")
     assert observed(org, f"since={since}") == [
         ("role_changed", "Role changed from none to editor."),
+        ("executed_while_failing", "Control C-1 was approved as Executed. The test AT-1 is failing."),
         ("self_approval", "A Review of Control C-1 was approved by the person who requested it."),
     ]
     assert observed(org, f"until={since}") == start

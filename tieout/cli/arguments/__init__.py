@@ -20,6 +20,7 @@ app = _group(
 app.add_typer(audit := _group("Keys, checkpoints and bundles, and their verification."), name="audit")
 app.add_typer(keys := _group("The keys file."), name="keys")
 app.add_typer(controls := _group("Import Controls, see them, and bring one back."), name="controls")
+app.add_typer(reviews := _group("Request a Review of a Control, read its evidence, and decide it."), name="reviews")
 app.add_typer(requirements := _group("Import Requirements."), name="requirements")
 app.add_typer(chats := _group("An agent's past chats."), name="chats")
 app.add_typer(sets := _group("Conversation tests across an agent's versions."), name="sets")
