@@ -1,6 +1,6 @@
 """Where each test's exceptions are, and what people have set and said. The exceptions themselves are in the vault."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import date
 from itertools import product
 from uuid import UUID
@@ -65,6 +65,7 @@ EDITS = Table(
     Column("due", Date),
     Column("link", Referred),
     Index("view_exception_edits_by_page", "test_id", "page"),
+    Index("view_exception_edits_by_field", "test_id", "field", "page"),
 )
 COMMENTS = Table(
     "view_exception_comments",
@@ -125,13 +126,21 @@ def maybe_overdue(connection: Connection, today: date) -> list[RowMapping]:
     return list(connection.execute(query.where((FOLLOWED.c.earliest_due < today) | brought_forward)).mappings())
 
 
-def edits_on(connection: Connection, test: UUID, place: int) -> list[RowMapping]:
-    return list(connection.execute(select(EDITS).where(EDITS.c.test_id == test, EDITS.c.page == place)).mappings())
+def edits_on(connection: Connection, pages: Collection[tuple[UUID, int]]) -> list[RowMapping]:
+    """Those on these pages of these tests, and perhaps on others."""
+    tests, places = ({one[index] for one in pages} for index in (0, 1))
+    query = select(EDITS).where(EDITS.c.test_id.in_(tests), EDITS.c.page.in_(places))
+    return list(connection.execute(query).mappings())
 
 
-def edited_pages(connection: Connection, test: UUID, field: EditedField, owner: UUID | None = None) -> set[int]:
-    query = select(EDITS.c.page).where(EDITS.c.test_id == test, EDITS.c.field == field).distinct()
-    return set(connection.scalars(query.where(EDITS.c.owner == owner) if owner else query))
+def edited_pages(
+    connection: Connection, ai_system: UUID, field: EditedField, owner: UUID | None = None
+) -> set[tuple[UUID, int]]:
+    tests = select(FOLLOWED.c.test_id).where(FOLLOWED.c.ai_system == ai_system)
+    query = select(EDITS.c.test_id, EDITS.c.page).where(EDITS.c.test_id.in_(tests), EDITS.c.field == field).distinct()
+    return {
+        (test, place) for test, place in connection.execute(query.where(EDITS.c.owner == owner) if owner else query)
+    }
 
 
 def comments_on(connection: Connection, test: UUID, number: int, window: Window) -> Rows:

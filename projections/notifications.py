@@ -33,7 +33,7 @@ def project(recorded: Recorded) -> Iterator[Change]:
         yield from (Insert(NOTIFICATIONS, {"person": person, **where, **what}) for person in notice.people)
 
 
-PROJECTION = Projection("notifications", 2, (NOTIFICATIONS,), project)
+PROJECTION = Projection("notifications", 3, (NOTIFICATIONS,), project)
 
 
 def of_person(connection: Connection, person: UUID, kinds: Sequence[NoticeKind], window: Window) -> Rows:

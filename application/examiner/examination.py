@@ -7,6 +7,7 @@ from application.examiner.agent import Agent
 from application.examiner.budget import Budget
 from application.examiner.each.run_judge import RunJudge
 from application.examiner.evidence_checker import EvidenceChecker
+from application.examiner.key_proposals import proposed_keys
 from application.examiner.metric_snapshot import metric_check
 from application.examiner.search_cache import SearchCache
 from application.examiner.sql_checks import Rules
@@ -60,6 +61,7 @@ class Examiner:
         self._findings: tuple[Finding, ...] = ()
         self._failed: tuple[Finding, ...] = ()
         self._notes: list[str] = []
+        self._keys: dict[str, tuple[str, ...]] = {}
 
     def require_model(self) -> None:
         if self._method is Method.AGENT and self._ports.model is None:
@@ -88,6 +90,7 @@ class Examiner:
                 checker.rules = rules_for(self._run, Method.AGENT)
                 self._agent = Agent(self._ctx, self._run, checker, self._ports.model, self._budget, self._progress)
                 self._findings = self._agent.examine(self._failed)
+                self._keys = dict(proposed_keys(checker, self._findings))
         self._budget.deadline.remaining()
 
     def _by_procedure(self, checker: EvidenceChecker) -> None:
@@ -143,6 +146,7 @@ class Examiner:
             findings=findings,
             usage=self._budget.usage,
             judge=self._judge.use,
+            proposed_keys=self._keys,
             versions=versions_of(self._ports.sql, self._ports.readers),
         )
         if self._agent:

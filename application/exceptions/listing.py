@@ -1,134 +1,207 @@
-"""One test's exceptions as they stand now: the last run's list, with people's edits and the waivers laid over it."""
+"""Exceptions as they stand now: each test's last list, with people's edits and the waivers laid over it."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any
 from uuid import UUID
+
+from sqlalchemy import RowMapping
 
 from application.exceptions.schemas import ExceptionFilter, ExceptionState, ExceptionTotals
 from application.exceptions.stored import entries_on, index_at
 from application.read_context import ReadContext
 from domain.ai_systems.ai_system import AISystem
 from domain.exceptions.exception_list import Entry, ExceptionIndex, PageSummary, Seen, page_of
-from domain.exceptions.handling import EditedField
+from domain.exceptions.keys import MAX_NUMBER, exception_id, number_in
 from domain.exceptions.waiver import Waiver, Waivers
 from domain.inspections.base import Test
+from domain.shared.errors import NotFound
 from domain.shared.event import Reference
 from projections import exceptions
+
+_CODE = re.compile(r"(.+)-E([0-9]{1,9})", re.IGNORECASE)
+_READ_AT_ONCE = 5000
+
+
+@dataclass(frozen=True, eq=False)
+class OfTest:
+    test: Test
+    index: ExceptionIndex
+    waivers: Waivers
+    waiver_of: Mapping[int, Waiver]
+    """By number: the one in force that ends last, or else one that awaits a decision."""
+    place: int
+    """Of the test in the list."""
+
+    @cached_property
+    def waived_pages(self) -> set[int]:
+        return set(map(page_of, self.waiver_of))
 
 
 @dataclass(frozen=True, slots=True)
 class Standing:
+    of: OfTest
     entry: Entry
     state: ExceptionState
     owner: UUID
     due: date
-    is_overdue: bool
     link: Reference | None
-    waiver: Waiver | None
-    """The one in force that ends last, or else one that awaits a decision."""
 
-    def fits(self, wanted: ExceptionFilter, owner: UUID | None) -> bool:
-        return wanted.state in (None, self.state) and owner in (None, self.owner) and self.is_overdue >= wanted.overdue
+    @property
+    def cursor(self) -> int:
+        return self.of.place * (MAX_NUMBER + 1) + self.entry.number
+
+    @property
+    def last_seen_by(self) -> UUID:
+        return self.entry.seen_in.run if self.entry.seen_in else self.of.index.run
+
+    def is_overdue(self, today: date) -> bool:
+        return self.state is ExceptionState.OPEN and self.due < today
+
+    def edited(self, values: Mapping[str, Any]) -> "Standing":
+        defaults: dict[str, Any] = {"owner": self.of.test.owner, "due": self.entry.due, "link": None}
+        return replace(self, **{name: value or defaults[name] for name, value in values.items()})
 
 
-class TestExceptions:
-    """Only the pages that can hold a wanted exception are read."""
+class SystemExceptions:
+    """Reads only the pages that can hold a wanted exception, and those of many tests in one round trip."""
 
-    def __init__(self, ctx: ReadContext, test: Test, index: Reference | None) -> None:
-        self.test = test
-        self.index = index_at(ctx, index) or ExceptionIndex(run=test.id)
-        self.waivers = ctx.find(Waivers, Waivers.id_of(test.id)) or Waivers.none_of(test)
+    def __init__(self, ctx: ReadContext, system: AISystem) -> None:
         self._ctx = ctx
+        self._system = system
         self._today = ctx.now.date()
-        self._entries = lru_cache(maxsize=16)(lambda page: {one.number: one for one in entries_on(ctx, page)})
+        self._opened: dict[UUID, OfTest] = {}
+        self._entries = lru_cache(maxsize=32)(partial(_by_number, ctx))
+        with ctx.views() as views:
+            self._rows = {row["test_id"]: row for row in exceptions.followed_in(views, system.id)}
 
-    def matching(self, wanted: ExceptionFilter, owner: UUID | None = None, after: int = 0) -> Iterator[Standing]:
-        assigned = self._edited("owner", owner) if owner not in (None, self.test.owner) else None
-        for page in (one for one in self.index.pages if one.place >= page_of(after)):
-            if self._may_hold(page, wanted) and (assigned is None or page.place in assigned):
-                yield from (one for one in self._on(page) if one.entry.number > after and one.fits(wanted, owner))
+    def tests(self, code: str | None = None) -> list[OfTest]:
+        """Those that have had exceptions. An archived one is left out, unless `code` names it."""
+        if code is None:
+            return self.open([test for test, row in self._rows.items() if not row["archived"]])
+        if not self._ctx.find(Test, named := Test.id_of(self._system.id, code)):
+            raise NotFound(f"The AI System {self._system.name} has no test {code}.", "test")
+        return self.open([named])
 
-    def one(self, number: int) -> Standing | None:
-        pages = (page for page in self.index.pages if page.place == page_of(number))
-        return next((one for page in pages for one in self._on(page, number)), None)
+    def open(self, tests: Iterable[UUID]) -> list[OfTest]:
+        ctx, tests = self._ctx, [test for test in tests if test in self._rows]
+        new = [test for test in tests if test not in self._opened]
+        ctx.load([*new, *map(Waivers.id_of, new)])
+        ctx.prefetch(self._rows[test]["contents"] for test in new)
+        for test in ctx.find_all(Test, new):
+            row, waivers = self._rows[test.id], ctx.find(Waivers, Waivers.id_of(test.id)) or Waivers.none_of(test)
+            standing = sorted(waivers.standing(ctx.now), key=lambda one: (bool(one.approved_at), one.request.until))
+            index = index_at(ctx, row["contents"]) or ExceptionIndex(run=test.id)
+            waiver_of = {one.request.exception: one for one in standing}
+            self._opened[test.id] = OfTest(test, index, waivers, waiver_of, row["seq"])
+        return [self._opened[test] for test in tests]
 
-    def has(self, number: int) -> bool:
-        return any(number in self._entries(page.content) for page in self.index.pages if page.place == page_of(number))
+    def locate(self, given: str) -> tuple[OfTest, PageSummary, int]:
+        """By its id or its code."""
+        tests, number = [], 0
+        if code := _CODE.fullmatch(given.strip()):
+            tests, number = [Test.id_of(self._system.id, code[1])], int(code[2])
+        with suppress(ValueError):
+            number = number_in(id_ := UUID(given))
+            tests = [test for test in self._rows if exception_id(test, number) == id_]
+        for of in self.open(tests):
+            for page in of.index.pages:
+                if page.place == page_of(number) and number in self._entries(page.content):
+                    return of, page, number
+        raise NotFound(f"The AI System {self._system.name} has no exception {given}.")
+
+    def find(self, given: str) -> Standing:
+        of, page, number = self.locate(given)
+        return next(one for one in self._on([(of, page)]) if one.entry.number == number)
 
     def seen(self, entry: Entry) -> Seen | None:
         """None where the run that saw it last has been erased."""
         last = self._entries(entry.seen_in.page).get(entry.number) if entry.seen_in else entry
         return last.seen if last else None
 
-    def last_seen_by(self, entry: Entry) -> UUID:
-        return entry.seen_in.run if entry.seen_in else self.index.run
+    def matching(
+        self, wanted: ExceptionFilter, owner: UUID | None = None, after: int = 0, enough: int | None = None
+    ) -> Iterator[Standing]:
+        """Those past the cursor `after`. `enough` says how many the caller is likely to take."""
+        batch: list[tuple[OfTest, PageSummary]] = []
+        size, pages = 0, list(self._pages(wanted, owner, after))
+        for position, (of, page) in enumerate(pages, 1):
+            batch.append((of, page))
+            size += sum(page.open_by_due.values()) + page.closed
+            if size < (enough or _READ_AT_ONCE) and position < len(pages):
+                continue
+            for one in self._on(batch):
+                fits = wanted.state in (None, one.state) and owner in (None, one.owner) and one.cursor > after
+                if fits and (one.is_overdue(self._today) or not wanted.overdue):
+                    yield one
+            batch, size = [], 0
 
-    def edited(self, one: Standing, values: Mapping[str, Any]) -> Standing:
-        """As it will stand once an edit has been saved."""
-        defaults: dict[str, Any] = {"owner": self.test.owner, "due": one.entry.due, "link": None}
-        after = replace(one, **{name: value or defaults[name] for name, value in values.items()})
-        return replace(after, is_overdue=after.state is ExceptionState.OPEN and after.due < self._today)
-
-    def totals(self) -> ExceptionTotals:
-        counts: Counter[str] = Counter()
-        for page in self.index.pages:
-            if page.place in self._waived_pages or page.place in self._pages_with_other_due:
-                standing = list(self._on(page))
-                counts.update(one.state for one in standing)
-                counts["overdue"] += sum(one.is_overdue for one in standing)
+    def totals(self, tests: Sequence[OfTest]) -> list[ExceptionTotals]:
+        counts = {of: Counter[str]() for of in tests}
+        touched = []
+        for of, page in ((of, page) for of in tests for page in of.index.pages):
+            if page.place in of.waived_pages or (of.test.id, page.place) in self._pages_with_other_due:
+                touched.append((of, page))
             else:
                 overdue = sum(number for due, number in page.open_by_due.items() if due < self._today)
-                counts.update(open=sum(page.open_by_due.values()), fixed=page.closed, overdue=overdue)
-        return ExceptionTotals(test=self.test.code, name=self.test.name, **counts)
+                counts[of].update(open=sum(page.open_by_due.values()), fixed=page.closed, overdue=overdue)
+        for one in self._on(touched):
+            counts[one.of].update({one.state: 1, "overdue": one.is_overdue(self._today)})
+        return [ExceptionTotals(test=of.test.code, name=of.test.name, **counts[of]) for of in tests]
 
-    def _may_hold(self, page: PageSummary, wanted: ExceptionFilter) -> bool:
+    def _pages(self, wanted: ExceptionFilter, owner: UUID | None, after: int) -> Iterator[tuple[OfTest, PageSummary]]:
+        with self._ctx.views() as views:
+            assigned = exceptions.edited_pages(views, self._system.id, "owner", owner) if owner else set()
+        first, number = divmod(after, MAX_NUMBER + 1)
+        for of, page in ((of, page) for of in self.tests(wanted.test) for page in of.index.pages):
+            may_be_theirs = owner in (None, of.test.owner) or (of.test.id, page.place) in assigned
+            if (
+                (of.place, page.place) >= (first, page_of(number))
+                and may_be_theirs
+                and self._may_hold(of, page, wanted)
+            ):
+                yield of, page
+
+    def _may_hold(self, of: OfTest, page: PageSummary, wanted: ExceptionFilter) -> bool:
         if wanted.overdue:
-            return any(due < self._today for due in page.open_by_due) or page.place in self._pages_with_other_due
+            is_moved = (of.test.id, page.place) in self._pages_with_other_due
+            return is_moved or any(due < self._today for due in page.open_by_due)
         if wanted.state is ExceptionState.ACCEPTED:
-            return page.place in self._waived_pages
-        return bool(
-            {ExceptionState.OPEN: page.open_by_due, ExceptionState.FIXED: page.closed, None: True}[wanted.state]
-        )
+            return page.place in of.waived_pages
+        return wanted.state is None or bool(page.closed if wanted.state is ExceptionState.FIXED else page.open_by_due)
 
-    def _on(self, page: PageSummary, only: int | None = None) -> Iterator[Standing]:
+    @cached_property
+    def _pages_with_other_due(self) -> set[tuple[UUID, int]]:
         with self._ctx.views() as views:
-            edits = {(row["number"], row["field"]): row for row in exceptions.edits_on(views, self.test.id, page.place)}
-        members = self._ctx.get(AISystem, self.test.ai_system).members
-        for number, entry in self._entries(page.content).items():
-            if only not in (None, number):
-                continue
-            assigned, moved, linked = (edits.get((number, name)) for name in ("owner", "due", "link"))
-            owner = assigned["owner"] if assigned and assigned["owner"] in members else self.test.owner
-            due = moved["due"] if moved and moved["time"] >= entry.open_since else entry.due
-            state = self._state(entry, waiver := self._waiver_of.get(number))
-            is_overdue = state is ExceptionState.OPEN and due < self._today
-            yield Standing(entry, state, owner, due, is_overdue, linked["link"] if linked else None, waiver)
+            return exceptions.edited_pages(views, self._system.id, "due")
 
-    def _state(self, entry: Entry, waiver: Waiver | None) -> ExceptionState:
+    def _on(self, pages: Sequence[tuple[OfTest, PageSummary]]) -> Iterator[Standing]:
+        self._ctx.prefetch(page.content for _, page in pages)
+        with self._ctx.views() as views:
+            rows = exceptions.edits_on(views, [(of.test.id, page.place) for of, page in pages])
+        edits: dict[tuple[UUID, int], dict[str, RowMapping]] = {}
+        for row in rows:
+            edits.setdefault((row["test_id"], row["number"]), {})[row["field"]] = row
+        for of, page in pages:
+            for number, entry in self._entries(page.content).items():
+                yield self._standing(of, entry, edits.get((of.test.id, number), {}))
+
+    def _standing(self, of: OfTest, entry: Entry, edits: Mapping[str, RowMapping]) -> Standing:
+        assigned, moved, linked = map(edits.get, ("owner", "due", "link"))
+        owner = assigned["owner"] if assigned and assigned["owner"] in self._system.members else of.test.owner
+        due = moved["due"] if moved and moved["time"] >= entry.open_since else entry.due
+        waiver, state = of.waiver_of.get(entry.number), ExceptionState.OPEN
         if not entry.change.is_open:
-            return ExceptionState.FIXED
-        if not (waiver and waiver.is_in_force(self._ctx.now)):
-            return ExceptionState.OPEN
-        return ExceptionState.OPEN if waiver.id in entry.outgrew else ExceptionState.ACCEPTED
+            state = ExceptionState.FIXED
+        elif waiver and waiver.approved_at and waiver.id not in entry.outgrew:
+            state = ExceptionState.ACCEPTED
+        return Standing(of, entry, state, owner, due, linked["link"] if linked else None)
 
-    @cached_property
-    def _waiver_of(self) -> dict[int, Waiver]:
-        standing = self.waivers.standing(self._ctx.now)
-        in_order = sorted(standing, key=lambda one: (bool(one.approved_at), one.request.until, one.requested_at))
-        return {one.request.exception: one for one in in_order}
 
-    @cached_property
-    def _waived_pages(self) -> set[int]:
-        return set(map(page_of, self._waiver_of))
-
-    @cached_property
-    def _pages_with_other_due(self) -> set[int]:
-        return self._edited("due")
-
-    def _edited(self, field: EditedField, owner: UUID | None = None) -> set[int]:
-        with self._ctx.views() as views:
-            return exceptions.edited_pages(views, self.test.id, field, owner)
+def _by_number(ctx: ReadContext, page: Reference) -> dict[int, Entry]:
+    return {entry.number: entry for entry in entries_on(ctx, page)}

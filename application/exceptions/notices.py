@@ -5,7 +5,7 @@ from datetime import date
 from uuid import UUID
 
 from application.exceptions.following import before
-from application.exceptions.queries import SystemExceptions
+from application.exceptions.listing import SystemExceptions
 from application.exceptions.schemas import ExceptionFilter
 from application.read_context import ReadContext
 from application.unit_of_work import UnitOfWork
@@ -45,8 +45,8 @@ def tell_of_overdue(uow: UnitOfWork, test_id: UUID) -> None:
     told = (Told.model_validate_json(content) if content else Told()).by_due
     known = {(due, number) for due, numbers in told.items() for number in numbers}
     overdue, news = defaultdict[date, list[int]](list), Counter[UUID]()
-    of_test = SystemExceptions(uow, uow.get(AISystem, test.ai_system)).of_test(test.id)
-    for one in of_test.matching(ExceptionFilter(overdue=True)):
+    found = SystemExceptions(uow, uow.get(AISystem, test.ai_system))
+    for one in found.matching(ExceptionFilter(test=test.code, overdue=True)):
         overdue[one.due].append(one.entry.number)
         news[one.owner] += (one.due, one.entry.number) not in known
     if news := +news:

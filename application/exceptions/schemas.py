@@ -7,7 +7,7 @@ from uuid import UUID
 
 from pydantic import Field, JsonValue, StringConstraints, model_validator
 
-from domain.exceptions.exception_list import Change
+from domain.exceptions.exception_list import ExceptionChange
 from domain.exceptions.handling import MAX_AT_ONCE
 from domain.exceptions.keys import key_in_words
 from domain.exceptions.waiver import Lapse, WaiverState
@@ -65,7 +65,7 @@ class ExceptionView(Frozen):
     criterion: str
     key: KeyOrErased
     state: ExceptionState = Field(description="`fixed` stands for every closed one; `change` says how it was closed.")
-    change: Change = Field(description="What the last run that passed or failed made of it.")
+    change: ExceptionChange = Field(description="What the last run that passed or failed made of it.")
     first_seen: datetime
     open_since: datetime = Field(description="Later than `first_seen` if it came back after a fix.")
     closed_at: datetime | None
@@ -91,12 +91,12 @@ class ExceptionView(Frozen):
         if self.state is ExceptionState.ACCEPTED:
             return f"Accepted until {self.waived_until:%Y-%m-%d}"
         return {
-            Change.NEW: "New",
-            Change.BACK_AGAIN: "Back again",
-            Change.STILL_OPEN: f"Still open since {self.open_since:%Y-%m-%d}",
-            Change.FIXED: "Fixed",
-            Change.LEFT_POPULATION: "Left the population",
-            Change.CHECK_CHANGED: "Closed by a change of its check",
+            ExceptionChange.NEW: "New",
+            ExceptionChange.BACK_AGAIN: "Back again",
+            ExceptionChange.STILL_OPEN: f"Still open since {self.open_since:%Y-%m-%d}",
+            ExceptionChange.FIXED: "Fixed",
+            ExceptionChange.LEFT_POPULATION: "Left the population",
+            ExceptionChange.CHECK_CHANGED: "Closed by a change of its check",
         }[self.change]
 
 

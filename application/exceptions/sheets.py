@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 
-from application.exceptions.queries import SystemExceptions, show_exception
+from application.exceptions.listing import SystemExceptions
+from application.exceptions.queries import show_exceptions
 from application.exceptions.schemas import ExceptionFilter
 from application.exceptions.waiver_queries import in_force_during
 from application.identity.queries import name_of
@@ -21,8 +22,8 @@ def exception_rows(ctx: ReadContext, system: AISystem, period: Period) -> Rows:
         "exception test criterion key state change first_seen closed_at owner due overdue link waived_until file row"
     ).split()
     name = cache(partial(name_of, ctx))
-    for _, of_test, standing in SystemExceptions(ctx, system).matching(ExceptionFilter()):
-        one = show_exception(ctx, of_test, standing)
+    found = SystemExceptions(ctx, system)
+    for one in show_exceptions(ctx, found, list(found.matching(ExceptionFilter()))):
         if not period.is_over_by(one.first_seen) and period.has_begun_by(one.closed_at or ctx.now):
             what = (one.code, one.test, one.criterion, one.name, one.state, one.change, one.first_seen, one.closed_at)
             work = (name(str(one.owner)), one.due.isoformat(), "yes" if one.overdue else "no", one.link)

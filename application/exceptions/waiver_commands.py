@@ -2,7 +2,8 @@
 
 from uuid import UUID, uuid4
 
-from application.exceptions.queries import SystemExceptions, why_not_waivable
+from application.exceptions.listing import SystemExceptions
+from application.exceptions.queries import why_not_waivable
 from application.exceptions.schemas import NewWaiver, WaiverDecision, WaiverView
 from application.exceptions.waiver_queries import show_waivers, waivers_with
 from application.shared.access import authorize, require_a_person
@@ -17,24 +18,24 @@ from domain.shared.errors import Conflict
 def request_waiver(uow: UnitOfWork, ai_system: UUID, exception: str, new: NewWaiver) -> WaiverView:
     system = authorize(uow, ai_system, Role.EDITOR)
     require_a_person(uow, "ask for a waiver")
-    of_test, one = SystemExceptions(uow, system).find(exception)
-    if why := why_not_waivable(uow, of_test, one):
+    one = (found := SystemExceptions(uow, system)).find(exception)
+    if why := why_not_waivable(uow, one, seen := found.seen(one.entry)):
         raise Conflict(f"This exception cannot be waived. {why}")
-    check, seen = of_test.index.checks[one.entry.check], of_test.seen(one.entry)
+    check, waivers = one.of.index.checks[one.entry.check], one.of.waivers
     assert seen
     covered = Covered(criterion=check.criterion, check=check.digest, key=seen.key, matches=seen.matches)
     asked = WaiverRequested(
-        test=of_test.test.code,
+        test=one.of.test.code,
         waiver=uuid4(),
         exception=one.entry.number,
         until=new.until,
-        run=of_test.last_seen_by(one.entry),
+        run=one.last_seen_by,
         check=check.digest,
         covers=uow.store_text(covered.model_dump_json()),
         reason=uow.store_text(new.reason),
         four_eyes=uow.organization.settings.four_eyes,
     )
-    return _shown(uow, uow.record(of_test.waivers, of_test.waivers.request(asked, uow.me.id, uow.now)), asked.waiver)
+    return _shown(uow, uow.record(waivers, waivers.request(asked, uow.me.id, uow.now)), asked.waiver)
 
 
 def decide_waiver(

@@ -6,6 +6,7 @@ from uuid import UUID
 from sqlalchemy import RowMapping
 
 from application.controls.queries import existing_control
+from application.exceptions.listing import SystemExceptions
 from application.ports.blob import Blob
 from application.read_context import ERASED, ReadContext
 from application.reviews.schemas import AttachmentView, ReviewDetail, ReviewedRun, ReviewedTest, ReviewView
@@ -54,7 +55,7 @@ def get_review(ctx: ReadContext, ai_system: UUID, code: str, review: UUID) -> Re
         control_name=control.name,
         control_description=ctx.text(control.description),
         control_status=control.status,
-        tests=_reviewed_tests(ctx, control, of_tests, disputes),
+        tests=_reviewed_tests(ctx, system, control, of_tests, disputes),
         linked_runs=tuple(_show_run(run, disputes) for run in ctx.find_all(Run, shown.runs)),
         approval_forbidden=bool(failing.mapped) and ctx.organization.settings.forbid_executed_while_failing,
     )
@@ -118,8 +119,10 @@ def _show(ctx: ReadContext, row: RowMapping, failing: Failing | None) -> ReviewV
 
 
 def _reviewed_tests(
-    ctx: ReadContext, control: Control, of_tests: Iterable[Standing], disputes: Disputes
+    ctx: ReadContext, system: AISystem, control: Control, of_tests: Sequence[Standing], disputes: Disputes
 ) -> tuple[ReviewedTest, ...]:
+    found = SystemExceptions(ctx, system)
+    totals = {one.test: one for one in found.totals(found.open(one.test.id for one in of_tests))}
     return tuple(
         ReviewedTest(
             code=one.test.code,
@@ -129,6 +132,8 @@ def _reviewed_tests(
             latest_run=_show_run(one.latest, disputes) if one.latest else None,
             failing=one.failed is not None,
             failed_run=one.failed.id if one.failed else None,
+            open_exceptions=getattr(totals.get(one.test.code), "open", 0),
+            accepted_exceptions=getattr(totals.get(one.test.code), "accepted", 0),
         )
         for one in of_tests
         if one.failed or guards(one.test, control)
@@ -138,7 +143,7 @@ def _reviewed_tests(
 def _show_run(run: Run, disputes: Disputes) -> ReviewedRun:
     assert run.end and run.ended_at
     return ReviewedRun(
-        **run.end.model_dump(include={"test", "name", "draft", "verdict", "caution_count"}),
+        **run.end.model_dump(include={"test", "name", "draft", "verdict", "caution_count", "accepted_exceptions"}),
         id=run.id,
         ended_at=run.ended_at,
         dispute=disputes[run.id].state if run.id in disputes else None,

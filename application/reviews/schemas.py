@@ -111,6 +111,7 @@ class ReviewedRun(Frozen):
     draft: bool
     verdict: Verdict
     caution_count: int
+    accepted_exceptions: int
     ended_at: datetime
     dispute: DisputeState | None = Field(description="Of a dispute that is open or upheld.")
 

@@ -1,6 +1,6 @@
 """Adopting a run's checks as the test's procedure, so that later runs need no agent. Findings must be checks only."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from uuid import UUID
 
@@ -17,6 +17,7 @@ from application.shared.access import authorize, visible_run
 from application.shared.inputs import validate
 from application.unit_of_work import UnitOfWork
 from domain.ai_systems.ai_system import Role
+from domain.exceptions.keys import check_digest
 from domain.inspections.evidence_checks import Condition, Each, Every, EvidenceCheck, Op, Procedure, Value
 from domain.inspections.metric import MetricCheck
 from domain.runs.finding import Finding, Outcome, ReadingResult, SearchResult, check_of
@@ -37,7 +38,7 @@ def propose_procedure(ctx: ReadContext, run: UUID, *, sql: Sql) -> Proposal:
     if (review := examination.review) and review.objected and not review.agreed:
         first = review.rounds[0].objections[0]
         raise Conflict(f"The second examiner objected, and never agreed. {first.criterion}: {first.objection}")
-    conditions = tuple(map(_condition, examination.findings))
+    conditions = tuple(_condition(finding, examination.proposed_keys) for finding in examination.findings)
     checks = [check for condition in conditions if not condition.guard for check in condition.evidence]
     proposed = {guard.criterion: guard for guard in _guards(ctx, examination, checks, found.as_of, sql=sql)}
     held = {condition.criterion for condition in conditions}
@@ -67,7 +68,7 @@ def confirm_procedure(uow: UnitOfWork, ai_system: UUID, code: str, *, sql: Sql) 
     return show_test(redefine(uow, test, confirmed(uow, system, test.definition, sql=sql)))
 
 
-def _condition(finding: Finding) -> Condition:
+def _condition(finding: Finding, keys: Mapping[str, tuple[str, ...]]) -> Condition:
     checks: list[EvidenceCheck] = []
     for result in finding.evidence:
         if isinstance(result, ReadingResult):
@@ -75,7 +76,8 @@ def _condition(finding: Finding) -> Condition:
         if isinstance(check := check_of(result), MetricCheck):
             raise Conflict("A Metric Test uses no model, so it has no procedure.")
         kinds = {} if isinstance(result, SearchResult) else {"columns": result.columns_found}
-        checks.append(check.model_copy(update=kinds))
+        key = {"key": keys.get(check_digest(check), check.key)} if isinstance(check, Every) else {}
+        checks.append(check.model_copy(update={**kinds, **key}))
     if finding.outcome is Outcome.UNDETERMINED:
         raise Conflict(f'The finding "{finding.criterion}" is undetermined, so no check carries it out.')
     return Condition(criterion=finding.criterion, evidence=tuple(checks), guard=finding.guard)

@@ -38,7 +38,7 @@ from domain.judgements.settlement import ItemSettled, SettlementDropped
 from domain.retention.retention import ErasureOrdered, HoldReleased, RetentionSet
 from domain.runs.accounting import with_cautions
 from domain.runs.dispute import DisputeClosed, DisputeState
-from domain.runs.run import RunEvent
+from domain.runs.run import RunErrored, RunEvent
 from domain.runs.verdict import Verdict
 from domain.shared.event import Frozen, Recorded
 from domain.shared.text import count
@@ -75,6 +75,7 @@ class ObservationKind(StrEnum):
     EXECUTED_WHILE_FAILING = "executed_while_failing"
     FULFILLED_WITHOUT_CONTROLS = "fulfilled_without_controls"
     WAIVER = "waiver"
+    RUN_CANCELLED = "run_cancelled"
 
 
 class Observation(Frozen):
@@ -100,6 +101,7 @@ class RunFact(Frozen):
 
 def _at(recorded: Recorded, kind: ObservationKind, message: str, **more: Any) -> Observation:
     links = {name: getattr(recorded.data, name, None) for name in ("person", "control", "test", "run")}
+    links |= {"run": recorded.subject} if isinstance(recorded.data, RunEvent) else {}
     return Observation(
         kind=kind, message=message, time=recorded.time, actor=recorded.actor, seq=recorded.seq, **links | more
     )
@@ -140,7 +142,9 @@ def despite_a_warning(recorded: Recorded) -> Observation | None:
 def _by_itself(recorded: Recorded) -> tuple[ObservationKind, str] | None:
     kind = ObservationKind
     match event := recorded.data:
-        case RunEvent():  # Most events are of runs, so rule them out first.
+        case RunErrored(cancelled_by=UUID(), draft=False):
+            return kind.RUN_CANCELLED, f"A run of {event.test} was cancelled before its verdict."
+        case RunEvent():  # Most events are of runs, so rule them out early.
             return None
         case ControlCreated() if event.status is not ControlStatus.NOT_EXECUTED:
             return kind.STATUS_WITHOUT_REVIEW, f"Control {event.control}: {event.reason}."

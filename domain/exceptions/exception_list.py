@@ -15,7 +15,7 @@ from domain.shared.event import Frozen, Reference
 PAGE_SIZE = 500
 
 
-class Change(StrEnum):
+class ExceptionChange(StrEnum):
     NEW = "new"
     BACK_AGAIN = "back_again"
     STILL_OPEN = "still_open"
@@ -25,7 +25,7 @@ class Change(StrEnum):
 
     @property
     def is_open(self) -> bool:
-        return self in (Change.NEW, Change.BACK_AGAIN, Change.STILL_OPEN)
+        return self in (ExceptionChange.NEW, ExceptionChange.BACK_AGAIN, ExceptionChange.STILL_OPEN)
 
 
 class FollowedCheck(Frozen):
@@ -58,7 +58,7 @@ class Entry(Frozen):
     number: int
     check: int
     key_digest: str
-    change: Change
+    change: ExceptionChange
     first_seen: datetime
     open_since: datetime
     due: date

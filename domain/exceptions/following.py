@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from enum import Enum, auto
 from itertools import zip_longest
 
-from domain.exceptions.exception_list import Change, Entry, FollowedCheck, Seen
+from domain.exceptions.exception_list import Entry, ExceptionChange, FollowedCheck, Seen
 from domain.exceptions.keys import key_digest
 from domain.runs.audit_period import AuditPeriod
 from domain.shared.text import fold
@@ -63,7 +63,9 @@ class Following:
             if are_all_checks and place not in seen:
                 self.checks[place] = check.model_copy(update={"is_removed": True})
         for entry in (entry for entries in of_check.values() for entry in entries):
-            after.append(self._unseen(entry, Change.CHECK_CHANGED if are_all_checks else Change.STILL_OPEN))
+            after.append(
+                self._unseen(entry, ExceptionChange.CHECK_CHANGED if are_all_checks else ExceptionChange.STILL_OPEN)
+            )
         return sorted(after, key=lambda entry: entry.number)
 
     def _places(self, sightings: Sequence[Sighting]) -> dict[int, Sighting]:
@@ -86,7 +88,7 @@ class Following:
 
     def _of_check(self, place: int, sighting: Sighting, entries: Sequence[Entry]) -> Iterator[Entry]:
         if sighting.failing is None:
-            yield from (self._unseen(entry, Change.STILL_OPEN) for entry in entries)
+            yield from (self._unseen(entry, ExceptionChange.STILL_OPEN) for entry in entries)
             return
         was_edited = self.by_procedure and self.checks[place].digest != sighting.check.digest
         self.checks[place] = sighting.check
@@ -116,33 +118,39 @@ class Following:
             self.waived_numbers = {key: one for key, one in self.waived_numbers.items() if one != number}
         due = self.now.date() + timedelta(days=self.allowed_days)
         times = {"first_seen": self.now, "open_since": self.now, "due": due}
-        return Entry(number=number, check=place, key_digest=digest, change=Change.NEW, **times)
+        return Entry(number=number, check=place, key_digest=digest, change=ExceptionChange.NEW, **times)
 
     def _seen(self, entry: Entry, seen: Seen, sighting: Sighting, *, is_new: bool, shared: bool) -> Entry:
-        change = Change.NEW if is_new else Change.STILL_OPEN if entry.change.is_open else Change.BACK_AGAIN
+        change = (
+            ExceptionChange.NEW
+            if is_new
+            else ExceptionChange.STILL_OPEN
+            if entry.change.is_open
+            else ExceptionChange.BACK_AGAIN
+        )
         self.counts[change] += 1
         update: dict[str, object] = {"change": change, "closed_at": None, "period": sighting.period}
         update |= {"seen": seen, "seen_in": None, "shares_its_key": shared}
         # Only a fix starts the allowed days again. A row that was missing from one export keeps its due date.
-        if entry.change is Change.FIXED:
+        if entry.change is ExceptionChange.FIXED:
             update |= {"open_since": self.now, "due": self.now.date() + timedelta(days=self.allowed_days)}
         return entry.model_copy(update=update)
 
-    def _unseen(self, entry: Entry, change: Change) -> Entry:
+    def _unseen(self, entry: Entry, change: ExceptionChange) -> Entry:
         if not entry.change.is_open:
             return entry
         self.counts[change] += 1
         return entry.model_copy(update={"change": change, "closed_at": None if change.is_open else self.now})
 
 
-def _change_of(entry: Entry, fate: Fate, period: AuditPeriod | None, was_edited: bool) -> Change:
+def _change_of(entry: Entry, fate: Fate, period: AuditPeriod | None, was_edited: bool) -> ExceptionChange:
     """August's run says nothing of an exception of July that it does not have."""
     is_of_another_period = period is not None and not (entry.period and period.covers(entry.period))
     if fate is Fate.UNKNOWN or (fate is Fate.ABSENT and is_of_another_period):
-        return Change.STILL_OPEN
+        return ExceptionChange.STILL_OPEN
     if was_edited:
-        return Change.CHECK_CHANGED
-    return Change.FIXED if fate is Fate.HOLDS else Change.LEFT_POPULATION
+        return ExceptionChange.CHECK_CHANGED
+    return ExceptionChange.FIXED if fate is Fate.HOLDS else ExceptionChange.LEFT_POPULATION
 
 
 def _as_written(check: FollowedCheck) -> object:

@@ -96,3 +96,5 @@ class Examination(ExaminationBody):
     method: Method
     tables: dict[str, RetainedTable] = {}
     transcript: Reference | None = None
+    proposed_keys: dict[str, tuple[str, ...]] = {}
+    """For adoption, by the digest of each check that the agent gave no key."""

@@ -22,6 +22,7 @@ _DISCLOSED = (
     "conclusion",
     "item",
     "covers",
+    "link",
 )
 
 

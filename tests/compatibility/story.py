@@ -76,7 +76,7 @@ def a_procedure_fails_its_control_and_a_review_restores_it(org):
 
 @step
 def the_agent_judges_in_two_trials_and_then_gives_up(org):
-    org.admin.patch("/organization", {"monthly_token_limit": 360})
+    org.admin.patch("/organization", {"monthly_token_limit": 600})
     org.owner.post("/agent-tests", WORDS | {"name": "People oversee it", "controls": ["C-2"], "trials": 2})
     quotes = [
         {"kind": "quote", "path": "docs/card.md", "text": "may overturn each décision"},

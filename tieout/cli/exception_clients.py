@@ -78,33 +78,33 @@ class Remote:
     base: str
 
     def members(self) -> list[Member]:
-        return self.client._all(Page[Member], f"{self.base}/members")
+        return self.client.all(Page[Member], f"{self.base}/members")
 
     def exceptions(self, wanted: ExceptionFilter) -> list[ExceptionView]:
         query = urlencode(wanted.model_dump(mode="json", exclude_none=True))
-        return self.client._all(Page[ExceptionView], f"{self.base}/exceptions", f"&{query}")
+        return self.client.all(Page[ExceptionView], f"{self.base}/exceptions", f"&{query}")
 
     def exception(self, code: str) -> WholeException:
-        return self.client._call(WholeException, "GET", self._of(code))
+        return self.client.call(WholeException, "GET", self._of(code))
 
     def comments(self, code: str) -> list[CommentView]:
-        return self.client._all(Page[CommentView], f"{self._of(code)}/comments")
+        return self.client.all(Page[CommentView], f"{self._of(code)}/comments")
 
     def edit(self, edit: ExceptionsEdit) -> Edited:
         body = edit.model_dump(mode="json", exclude_unset=True)
-        return self.client._call(Edited, "PATCH", f"{self.base}/exceptions", body)
+        return self.client.call(Edited, "PATCH", f"{self.base}/exceptions", body)
 
     def comment(self, code: str, new: NewComment) -> CommentView:
-        return self.client._call(CommentView, "POST", f"{self._of(code)}/comments", new.model_dump())
+        return self.client.call(CommentView, "POST", f"{self._of(code)}/comments", new.model_dump())
 
     def request_waiver(self, code: str, new: NewWaiver) -> WaiverView:
-        return self.client._call(WaiverView, "POST", f"{self._of(code)}/waivers", new.model_dump(mode="json"))
+        return self.client.call(WaiverView, "POST", f"{self._of(code)}/waivers", new.model_dump(mode="json"))
 
     def waivers(self, state: WaiverState | None) -> list[WaiverView]:
-        return self.client._all(Page[WaiverView], f"{self.base}/waivers", f"&state={state}" if state else "")
+        return self.client.all(Page[WaiverView], f"{self.base}/waivers", f"&state={state}" if state else "")
 
     def act_on(self, waiver: UUID, action: str, decision: WaiverDecision) -> WaiverView:
-        return self.client._call(WaiverView, "POST", f"{self.base}/waivers/{waiver}/{action}", decision.model_dump())
+        return self.client.call(WaiverView, "POST", f"{self.base}/waivers/{waiver}/{action}", decision.model_dump())
 
     def _of(self, code: str) -> str:
         return f"{self.base}/exceptions/{quote(code, safe='')}"

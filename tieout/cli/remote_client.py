@@ -62,24 +62,24 @@ class RemoteClient:
         self._reached = False
 
     def apply(self, content: Manifest) -> Applied:
-        return self._call(Applied, "POST", "/apply", content.model_dump(mode="json", exclude_unset=True))
+        return self.call(Applied, "POST", "/apply", content.model_dump(mode="json", exclude_unset=True))
 
     def dry_run(self, content: Manifest, credentials: bool) -> DryRun:
         route = f"/apply/dry-run?{_query(credentials=credentials)}"
-        return self._call(DryRun, "POST", route, content.model_dump(mode="json", exclude_unset=True))
+        return self.call(DryRun, "POST", route, content.model_dump(mode="json", exclude_unset=True))
 
     def plan_drafts(self, content: Manifest) -> DraftPlan:
-        return self._call(DraftPlan, "POST", "/drafts/plan", content.model_dump(mode="json", exclude_unset=True))
+        return self.call(DraftPlan, "POST", "/drafts/plan", content.model_dump(mode="json", exclude_unset=True))
 
     def run_drafts(self, system: UUID, archive: bytes) -> list[Report]:
         self._http.timeout = httpx2.Timeout(60, read=_STORING_SECONDS)
-        return self._reports_of(self._call(Drafts, "POST", f"/ai-systems/{system}/drafts", archive).runs)
+        return self._reports_of(self.call(Drafts, "POST", f"/ai-systems/{system}/drafts", archive).runs)
 
     def run(self, system: UUID, codes: Sequence[str], options: RunOptions) -> list[Report]:
         routes = (f"/ai-systems/{system}/tests/{quote(code, safe='')}/runs" for code in codes)
         # A server of an earlier release refuses an option that it does not know, even as null.
         body = options.model_dump(mode="json", exclude_none=True)
-        return self._reports_of([self._call(RunView, "POST", route, body) for route in routes])
+        return self._reports_of([self.call(RunView, "POST", route, body) for route in routes])
 
     def _reports_of(self, requested: Sequence[RunView]) -> list[Report]:
         for run in requested:
@@ -92,13 +92,13 @@ class RemoteClient:
                         told.add(line)
                         tell(f"{run.test or run.name}: {line}")
                 time.sleep(pause := min(pause * 1.5, 2))
-                run = self._call(RunView, "GET", f"/runs/{run.id}")
-        return [self._call(Report, "GET", f"/runs/{run.id}/report") for run in requested]
+                run = self.call(RunView, "GET", f"/runs/{run.id}")
+        return [self.call(Report, "GET", f"/runs/{run.id}/report") for run in requested]
 
     def _judging(self, run: UUID) -> list[str]:
         # A server of an earlier release has no such route.
         with suppress(Invalid):
-            if now := self._call(RunProgress, "GET", f"/runs/{run}/progress").judging:
+            if now := self.call(RunProgress, "GET", f"/runs/{run}/progress").judging:
                 items, expected = count(now.items, "item"), now.expected
                 cost = "" if now.expected_cost is None else f", {now.expected_cost:.2f} {now.currency}"
                 start = f"judging {items} with {now.model}: expect about {count(expected.calls, 'call')}"
@@ -107,62 +107,62 @@ class RemoteClient:
 
     def preview_set(self, system: UUID, code: str, asked: RunOfSet) -> Estimate:
         route = f"/ai-systems/{system}/test-sets/{code}/runs/preview"
-        return self._call(Estimate, "POST", route, asked.model_dump(mode="json"))
+        return self.call(Estimate, "POST", route, asked.model_dump(mode="json"))
 
     def run_sets(self, system: UUID, asked: Sequence[tuple[str, RunOfSet]]) -> list[SetReport]:
         routes = ((f"/ai-systems/{system}/test-sets/{code}/runs", one.model_dump(mode="json")) for code, one in asked)
-        waiting, done = [self._call(SetRunView, "POST", *route).id for route in routes], []
+        waiting, done = [self.call(SetRunView, "POST", *route).id for route in routes], []
         while waiting:
             route, pause = f"/set-runs/{waiting.pop(0)}", 0.05
-            while (run := self._call(SetRunView, "GET", route)).ended_at is None:
+            while (run := self.call(SetRunView, "GET", route)).ended_at is None:
                 time.sleep(pause := min(pause * 1.5, 2))
-            done.append(SetReport(**dict(run), tests=self._all(Page[ResultView], f"{route}/results")))
+            done.append(SetReport(**dict(run), tests=self.all(Page[ResultView], f"{route}/results")))
             waiting[:0] = filter(None, [run.followed_by])
         return done
 
     def statuses(self, system: UUID) -> tuple[list[ControlSummary], list[RequirementSummary]]:
         return (
-            self._all(Page[ControlSummary], f"/ai-systems/{system}/controls"),
-            self._all(Page[RequirementSummary], f"/ai-systems/{system}/requirements"),
+            self.all(Page[ControlSummary], f"/ai-systems/{system}/controls"),
+            self.all(Page[RequirementSummary], f"/ai-systems/{system}/requirements"),
         )
 
     def ai_systems(self) -> list[AISystemView]:
-        return self._all(Page[AISystemView], "/ai-systems")
+        return self.all(Page[AISystemView], "/ai-systems")
 
     def ask(self, system: UUID, question: Question) -> ExchangeView:
         self._http.timeout = httpx2.Timeout(60, read=None)  # The server enforces its own time limit.
-        return self._call(ExchangeView, "POST", f"/ai-systems/{system}/questions", question.model_dump(mode="json"))
+        return self.call(ExchangeView, "POST", f"/ai-systems/{system}/questions", question.model_dump(mode="json"))
 
     def open_proposals(self, system: UUID) -> list[ProposalView]:
-        return self._all(Page[ProposalView], f"/ai-systems/{system}/proposals", "&state=open")
+        return self.all(Page[ProposalView], f"/ai-systems/{system}/proposals", "&state=open")
 
     def decide(self, system: UUID, proposal: UUID, approved: bool) -> ProposalView:
         route = f"/ai-systems/{system}/proposals/{proposal}/{'approve' if approved else 'reject'}"
-        return self._call(ProposalView, "POST", route)
+        return self.call(ProposalView, "POST", route)
 
     def items(self, run: UUID, answer: Answer | None, trial: int | None) -> list[ItemView]:
-        return self._all(Page[ItemView], f"/runs/{run}/items", f"&{_query(answer=answer, trial=trial)}")
+        return self.all(Page[ItemView], f"/runs/{run}/items", f"&{_query(answer=answer, trial=trial)}")
 
     def item(self, run: UUID, number: int, trial: int | None) -> WholeItem:
-        return self._call(WholeItem, "GET", f"/runs/{run}/items/{number}?{_query(trial=trial)}")
+        return self.call(WholeItem, "GET", f"/runs/{run}/items/{number}?{_query(trial=trial)}")
 
     def settle(self, run: UUID, number: int, trial: int | None, new: NewSettlement) -> SettlementView:
         route = f"/runs/{run}/items/{number}/settlement?{_query(trial=trial)}"
-        return self._call(SettlementView, "POST", route, new.model_dump())
+        return self.call(SettlementView, "POST", route, new.model_dump())
 
     def settlements(self, system: UUID, waiting: bool) -> list[SettlementView]:
-        return self._all(Page[SettlementView], f"/ai-systems/{system}/settlements", f"&{_query(waiting=waiting)}")
+        return self.all(Page[SettlementView], f"/ai-systems/{system}/settlements", f"&{_query(waiting=waiting)}")
 
     def act_on(self, settlement: UUID, action: str, decision: SettlementDecision) -> SettlementView:
-        return self._call(SettlementView, "POST", f"/settlements/{settlement}/{action}", decision.model_dump())
+        return self.call(SettlementView, "POST", f"/settlements/{settlement}/{action}", decision.model_dump())
 
-    def _all(self, kind: type[Page[M]], route: str, query: str = "") -> list[M]:
-        pages = [self._call(kind, "GET", f"{route}?limit=1000{query}")]
+    def all(self, kind: type[Page[M]], route: str, query: str = "") -> list[M]:
+        pages = [self.call(kind, "GET", f"{route}?limit=1000{query}")]
         while pages[-1].next:
-            pages.append(self._call(kind, "GET", f"{route}?limit=1000{query}&cursor={pages[-1].next}"))
+            pages.append(self.call(kind, "GET", f"{route}?limit=1000{query}&cursor={pages[-1].next}"))
         return [item for page in pages for item in page.items]
 
-    def _call(self, kind: type[M], method: str, route: str, body: Any = None) -> M:
+    def call(self, kind: type[M], method: str, route: str, body: Any = None) -> M:
         return self._read(kind.model_validate_json, method, route, body)
 
     def _read(self, parse: Callable[[bytes], T], method: str, route: str, body: Any = None) -> T:

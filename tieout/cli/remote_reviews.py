@@ -17,19 +17,19 @@ def _route(system: UUID, code: str | None) -> str:
 
 class RemoteReviews(RemoteClient):
     def controls(self, system: UUID) -> list[ControlSummary]:
-        return self._all(Page[ControlSummary], f"/ai-systems/{system}/controls")
+        return self.all(Page[ControlSummary], f"/ai-systems/{system}/controls")
 
     def reviews(self, system: UUID, code: str | None, state: ReviewState | None) -> list[ReviewView]:
-        return self._all(Page[ReviewView], _route(system, code), f"&state={state}" if state else "")
+        return self.all(Page[ReviewView], _route(system, code), f"&state={state}" if state else "")
 
     def review(self, system: UUID, code: str, review: UUID) -> ReviewDetail:
-        return self._call(ReviewDetail, "GET", f"{_route(system, code)}/{review}")
+        return self.call(ReviewDetail, "GET", f"{_route(system, code)}/{review}")
 
     def attachment(self, system: UUID, code: str, review: UUID, number: int) -> bytes:
         return self._read(bytes, "GET", f"{_route(system, code)}/{review}/attachments/{number}")
 
     def request_review(self, system: UUID, code: str, new: NewReview) -> ReviewView:
-        return self._call(ReviewView, "POST", _route(system, code), new.model_dump(mode="json"))
+        return self.call(ReviewView, "POST", _route(system, code), new.model_dump(mode="json"))
 
     def close_review(self, system: UUID, code: str, review: UUID, action: str, decision: ReviewDecision) -> ControlView:
-        return self._call(ControlView, "POST", f"{_route(system, code)}/{review}/{action}", decision.model_dump())
+        return self.call(ControlView, "POST", f"{_route(system, code)}/{review}/{action}", decision.model_dump())

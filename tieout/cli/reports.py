@@ -1,13 +1,13 @@
-"""`tieout report` and `tieout adopt`."""
+"""`tieout report`, `tieout cancel` and `tieout adopt`."""
 
 from uuid import UUID
 
 import yaml
 
 from application.ports.sql import Sql
-from application.runs import adoption
+from application.runs import adoption, commands
 from application.runs import queries as run_queries
-from application.runs.schemas import Adoption, Proposal
+from application.runs.schemas import Adoption, Proposal, RunView
 from application.shared.inputs import validate
 from application.unit_of_work import UnitOfWork
 from domain.shared.errors import Conflict, at
@@ -28,6 +28,17 @@ def print_report(run: str, as_json: bool) -> None:
         print(report.model_dump_json(indent=2, ensure_ascii=True))
     else:
         run_output.print_report(report)
+
+
+def cancel_run(run: UUID, server: str | None) -> None:
+    if server:
+        from tieout.cli.remote_client import RemoteClient
+
+        ended = RemoteClient(server).call(RunView, "POST", f"/runs/{run}/cancel")
+    else:
+        with acting() as (services, actor):
+            ended = services.app.execute(actor, commands.cancel_run, run)
+    say(f"{ended.test or 'Draft'}: {ended.cause}")
 
 
 def adopt_run(run: str, guards: bool, dry_run: bool) -> None:

@@ -165,7 +165,7 @@ def _test_lines(test: ReviewedTest) -> Iterator[str]:
 
 def _verdict(run: ReviewedRun) -> str:
     remarks = " as a draft" * run.draft + (f" (dispute {run.dispute})" if run.dispute else "")
-    return f"{with_cautions(run.verdict, run.caution_count)}{remarks} on {run.ended_at:%Y-%m-%d}, run {run.id}"
+    return f"{with_cautions(run.verdict, run.caution_count, run.accepted_exceptions)}{remarks} on {run.ended_at:%Y-%m-%d}, run {run.id}"
 
 
 def _print_control(control: ControlView) -> None:

@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 
 from tests.support.leavers import email, leavers, procedure
-from tests.support.org import WORDS, write_files
+from tests.support.org import WORDS, Person, connect, write_files
 
 
 @pytest.mark.parametrize("where", ["locally", "on a server"])
@@ -30,3 +30,13 @@ def test_an_exception_is_listed_assigned_and_waived(shell, where):
         assert "PASSED, with 1 accepted exception" in shell("run", shell.project).stdout
         assert "was revoked" in tieout("waivers", "revoke", asked.split()[1].rstrip(":")).stdout
         assert "1 revoked waiver" in tieout("waivers", "list", "--state", "revoked").stdout
+
+
+def test_a_run_that_waits_on_a_server_is_cancelled(shell):
+    shell("apply", shell.project)
+    token = shell("token", "create").stdout.strip()
+    with shell.serving("--no-workers") as server, connect(server.url) as http:
+        admin = Person(http, token)
+        for where in ((), ("--server", server.url)):
+            run = admin.post(f"/ai-systems/{admin.items('/ai-systems')[0]['id']}/tests/AT-1/runs")["id"]
+            assert shell("cancel", run, *where, TIEOUT_TOKEN=token).stdout.startswith("AT-1: Cancelled by ")

@@ -1,4 +1,4 @@
-"""A list or a page makes as many reads of the stores with 300 items as with 10."""
+"""A list or a page makes as many reads of the stores with 120 items, which is more than a page, as with 10."""
 
 import re
 from contextlib import ExitStack, contextmanager
@@ -25,7 +25,7 @@ CODES = {
     "agents": "support",
     "sources": "tickets",
 }
-MOST_SOURCES, MOST_JOBS, MOST_WEBHOOKS = 90, 190, 18
+MOST_SOURCES, MOST_WEBHOOKS = 90, 18
 
 
 def add_items(org, agent, numbers):
@@ -38,6 +38,9 @@ def add_items(org, agent, numbers):
         test = org.add_test(controls=["C-1", control], procedure=PROCEDURE)
         org.perform_only(run := org.request(test))
         org.enforce(run)
+        owner.patch(f"/exceptions/{test}-E1", {"due": "2020-01-01", "link": f"OPS-{number}"})
+        if number % 2:
+            owner.post(f"/exceptions/{test}-E1/waivers", {"reason": f"Case {number}.", "until": "2900-01-01"})
         colleague.post(f"~/runs/{run}/disputes", {"reason": f"Row {number} is a duplicate."})
         colleague.post(f"/controls/{control}/reviews", {"reason": f"Row {number} is mended."})
         org.admin.patch("/organization", {"approve_test_changes": True})
@@ -56,8 +59,7 @@ def add_items(org, agent, numbers):
         if number < MOST_SOURCES:
             owner.post("/sources", {"name": f"folder-{number}", "kind": "folder", "path": str(org.tickets)})
             owner.post("/agents", {"name": f"agent-{number}", "versions": [agent.version("v1")]})
-        if number < MOST_JOBS:
-            owner.post("/jobs", {"name": f"Job {number}", "tests": [test], "schedule": "daily at 02:30"})
+        owner.post("/jobs", {"name": f"Job {number}", "tests": [test], "schedule": "daily at 02:30"})
         if number < MOST_WEBHOOKS:
             org.admin.post("/webhooks", {"url": f"https://receiver.invalid/{number}"})
 
@@ -110,7 +112,7 @@ def test_the_reads_behind_each_list_and_page_do_not_grow_with_its_items(populate
     requests += [(lambda url: reader.http.get(url).raise_for_status(), url) for url in pages]
     add_items(org, agent, range(10))
     with_few = read_counts(org, requests)
-    add_items(org, agent, range(10, 300))
+    add_items(org, agent, range(10, 120))
     with_many = read_counts(org, requests)
 
     assert len(lists) > 25

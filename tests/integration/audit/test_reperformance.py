@@ -34,7 +34,9 @@ def lying(**more):
     return patch.object(
         EvidenceChecker,
         "check",
-        lambda *given: honest(*given).model_copy(update={"state": State.HOLDS, "exceptions": 0, **more}),
+        lambda *given, **named: honest(*given, **named).model_copy(
+            update={"state": State.HOLDS, "exceptions": 0, **more}
+        ),
     )
 
 
@@ -126,7 +128,9 @@ def test_a_verdict_that_does_not_follow_from_the_checks_of_the_recorded_procedur
             lambda *given: perform(*given).model_copy(update={"outcome": Outcome.MET}),
         ),
         "procedure": patch.object(
-            EvidenceChecker, "check", lambda self, check, *rest: honest(self, check.model_copy(update=weaker), *rest)
+            EvidenceChecker,
+            "check",
+            lambda self, check, *rest, **more: honest(self, check.model_copy(update=weaker), *rest, **more),
         ),
     }
     with lies[lie]:

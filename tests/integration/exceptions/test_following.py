@@ -8,6 +8,7 @@ from tests.support.folder_runs import search
 from tests.support.judged import JudgedTest
 from tests.support.judges import incidents
 from tests.support.leavers import ACCOUNTS, NO_ACCOUNT, Leavers, email, leavers, procedure
+from tests.support.org import EVERY_OWNED
 from tests.support.scripted_model import finding, submit
 
 
@@ -195,3 +196,20 @@ def test_a_failure_with_no_key_is_told_once_where_no_control_falls(org):
     for content in (leavers([]), leavers([1]), leavers([1]), leavers([1, 2])):
         test.run(content)
     assert test.told() == [f"The test AT-1 (Leavers) failed. Its exceptions: {n} not followed." for n in (1, 2)]
+
+
+@pytest.mark.parametrize(
+    ("table", "key"),
+    [
+        ("note,Ticket ID,owner\na,1,Ops\nb,2,\n", ["Ticket ID"]),
+        ("id,email,owner\n1,a@x,Ops\n1,b@x,\n", ["email"]),
+        ("name,owner\nAnn,Ops\nBob,\n", ["name"]),
+        ("team,note,owner\nA,x,Ops\nA,y,\n", None),
+        ("api_key,owner\naaaaaaaaaaaa,Ops\nbbbbbbbbbbbb,\n", None),
+    ],
+)
+def test_adoption_proposes_a_key_where_a_column_names_each_row(org, model, table, key):
+    test = Leavers(org, procedure=[])
+    model.play(submit(finding("not_met", EVERY_OWNED)))
+    run = test.run({"incidents.csv": table})["id"]
+    assert org.owner.get(f"~/runs/{run}/procedure")["conditions"][0]["evidence"][0].get("key") == key

@@ -15,6 +15,8 @@ def test_a_cancelled_run_ends_as_an_error_that_names_who_did_it_and_frees_its_te
     assert org.owner.get(f"~/runs/{run}/report")["why"] == "Cancelled by Second Person."
     editor.post(f"~/runs/{run}/cancel", expect=409)
     assert (org.status(), org.run()["verdict"]) == ("executed", "failed")
+    [observed] = org.owner.items("/observations?kind=run_cancelled")
+    assert (observed["actor"], observed["run"]) == (editor.id, run)
     assert Audit(org).verify().verified
 
 

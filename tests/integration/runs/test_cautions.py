@@ -77,7 +77,9 @@ def test_a_report_that_hides_a_caution_or_its_reconciliation_does_not_verify(org
     org.write(STAND_IN)
     org.add_test()
     honest = EvidenceChecker.check
-    with patch.object(EvidenceChecker, "check", lambda *given: honest(*given).model_copy(update=hidden)):
+    with patch.object(
+        EvidenceChecker, "check", lambda *given, **more: honest(*given, **more).model_copy(update=hidden)
+    ):
         org.perform_only(org.request())
     assert [failure.kind for failure in Audit(org).verify().failures] == ["tampered"]
 

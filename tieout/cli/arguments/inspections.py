@@ -107,6 +107,14 @@ def report(run_id: Annotated[str, typer.Argument(metavar="RUN")], as_json: AsJso
 
 
 @app.command()
+def cancel(run_id: RunId, server: Server = None) -> None:
+    """Cancel a run that has not ended. It ends as an error, with your name."""
+    from tieout.cli.reports import cancel_run
+
+    cancel_run(run_id, server)
+
+
+@app.command()
 def items(
     run_id: RunId,
     answer: Annotated[str | None, typer.Option(help="Only those with yes, no or unsure.")] = None,
