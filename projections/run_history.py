@@ -5,8 +5,10 @@ from datetime import datetime
 from uuid import UUID
 
 from sqlalchemy import (
+    JSON,
     Boolean,
     Column,
+    ColumnElement,
     Connection,
     Double,
     Index,
@@ -14,19 +16,22 @@ from sqlalchemy import (
     String,
     Table,
     Uuid,
+    and_,
     func,
     or_,
     select,
+    true,
     union_all,
 )
 
 from domain.controls.enforcement import EnforcementApplied
 from domain.inspections.base import Test
+from domain.runs.audit_period import AuditPeriod
 from domain.runs.run import RunClaimed, RunEnded, RunRequested, RunRequeued, RunStatus, changes_controls, status_after
 from domain.runs.verdict import Method, Verdict
 from domain.shared.event import Recorded
 from domain.shared.period import Period
-from domain.shared.window import Window
+from domain.shared.window import EVERYTHING, Window
 from projections.base import (
     METADATA,
     Change,
@@ -63,7 +68,12 @@ RUNS = Table(
     Column("requested_at", Instant, nullable=False),
     Column("ended_at", Instant),
     Column("duration_seconds", Double),
+    Column("period", JSON(none_as_null=True)),
+    # The same again, to select by.
+    Column("period_start", Instant),
+    Column("period_end", Instant),
     seq_column(),
+    Index("view_runs_of_system", "ai_system", "draft", "seq"),
     Index("view_runs_in_order", "test_id", "draft", "seq"),
     Index("view_runs_in_time", "ai_system", "requested_at"),
 )
@@ -92,7 +102,7 @@ def project(recorded: Recorded) -> Iterator[Change]:
                 "triggered_by": event.trigger.person,
             }
             how |= {"trigger_label": event.trigger.label, "job": event.trigger.job}
-            when = {"requested_at": recorded.time, "seq": recorded.seq}
+            when = {"requested_at": recorded.time, "seq": recorded.seq, **_period_columns(event.period)}
             yield Insert(RUNS, {**this, **what, **how, **when, "ai_system": recorded.ai_system})
             where = {"organization": recorded.organization, "ai_system": recorded.ai_system}
             yield Insert(OPEN, {**this, **where, "since": recorded.time})
@@ -108,14 +118,35 @@ def project(recorded: Recorded) -> Iterator[Change]:
             yield Delete(OPEN, {"id": event.run})
 
 
+def _period_columns(period: AuditPeriod | None) -> dict[str, object]:
+    if period is None:
+        return dict.fromkeys(("period", "period_start", "period_end"))
+    return {"period": period.model_dump(mode="json"), "period_start": period.start, "period_end": period.end}
+
+
 PROJECTION = Projection(
-    "runs", 2, (RUNS, OPEN), project, events=(RunRequested, RunClaimed, RunRequeued, RunEnded, EnforcementApplied)
+    "runs", 3, (RUNS, OPEN), project, events=(RunRequested, RunClaimed, RunRequeued, RunEnded, EnforcementApplied)
 )
 
 
-def of_test(connection: Connection, test: UUID, draft: bool, window: Window) -> Rows:
-    query = select(RUNS, _CAUTIONS).where(RUNS.c.test_id == test, RUNS.c.draft == draft)
+def _testing(tested: AuditPeriod | None) -> list[ColumnElement[bool]]:
+    """The runs that tested any part of the period."""
+    return [RUNS.c.period_start < tested.end, RUNS.c.period_end > tested.start] if tested else []
+
+
+def of_test(connection: Connection, test: UUID, draft: bool, window: Window, tested: AuditPeriod | None = None) -> Rows:
+    query = select(RUNS, _CAUTIONS).where(RUNS.c.test_id == test, RUNS.c.draft == draft, *_testing(tested))
     return page(connection, query, window, newest_first=True)
+
+
+def of_system(connection: Connection, ai_system: UUID, draft: bool, window: Window, tested: AuditPeriod | None) -> Rows:
+    query = select(RUNS, _CAUTIONS).where(RUNS.c.ai_system == ai_system, RUNS.c.draft == draft, *_testing(tested))
+    return page(connection, query, window, newest_first=True)
+
+
+def that_tested(connection: Connection, ai_system: UUID, tested: AuditPeriod) -> list[RowMapping]:
+    """Oldest first, without drafts."""
+    return of_system(connection, ai_system, False, EVERYTHING, tested).items[::-1]
 
 
 def failures_and_recoveries(connection: Connection, ai_system: UUID) -> list[RowMapping]:
@@ -177,6 +208,15 @@ def in_period(connection: Connection, ai_system: UUID, period: Period) -> list[R
         RUNS.c.ai_system == ai_system, ~RUNS.c.draft, *within(RUNS.c.requested_at, period)
     )
     return list(connection.execute(query.order_by(RUNS.c.seq)).mappings())
+
+
+def has_any(connection: Connection, ai_systems: Sequence[UUID], span: Period, tested: AuditPeriod | None) -> bool:
+    """Whether a run was requested in the span. Given `tested`, a run with a period has to have tested that instead."""
+    wanted = and_(true(), *within(RUNS.c.requested_at, span))
+    if tested:
+        wanted = or_(and_(*_testing(tested)), and_(wanted, RUNS.c.period_start.is_(None)))
+    query = select(RUNS.c.id).where(RUNS.c.ai_system.in_(ai_systems), ~RUNS.c.draft, wanted)
+    return connection.scalar(query.limit(1)) is not None
 
 
 def still_open(connection: Connection) -> list[RowMapping]:

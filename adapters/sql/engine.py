@@ -24,6 +24,7 @@ from adapters.sql.rules import HOLDS
 from adapters.sql.syntax_tree import Node, without_ctes
 from application.ports.blob import Blob
 from application.ports.sql import (
+    NO_PERIOD,
     Accounting,
     CanFail,
     ColumnProfile,
@@ -122,7 +123,11 @@ class DuckSession:
     def _ask(self, action: str, statement: Statement, timeout: float, **more: object) -> Any:
         if len({name.lower() for name in statement.tables}) < len(statement.tables):
             raise QueryFailed("Two of the query's tables differ only in case, which SQL cannot tell apart. Use a glob.")
-        request = {"action": action, "sql": statement.sql, "as_of": self.as_of.isoformat(), **more}
+        if statement.uses_period and self.period is None:
+            raise QueryFailed(NO_PERIOD)
+        moments = {"as_of": self.as_of} | {f"period_{name}": moment for name, moment in self.period or ()}
+        times = {name: moment.isoformat() for name, moment in moments.items()}
+        request = {"action": action, "sql": statement.sql, "times": times, **more}
         failures: list[QueryFailed] = []
         # A column that is empty throughout has no type. Where the query needs one, any that fits gives the same NULLs.
         for nothing in ("NULL", "NULL::TIMESTAMPTZ", "NULL::DOUBLE", "NULL::VARCHAR"):

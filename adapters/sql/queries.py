@@ -15,7 +15,7 @@ from adapters.sql.accounting.spellings import TABLE as SPELLINGS
 from adapters.sql.accounting.subject import Subject
 from adapters.sql.errors import Unfit
 from adapters.sql.quoting import quoted
-from adapters.sql.rules import HOLDS
+from adapters.sql.rules import HOLDS, PERIOD_FUNCTIONS
 from adapters.sql.syntax_tree import Node
 
 _CELL_CHARACTERS = 4000
@@ -50,30 +50,33 @@ class Queries:
     def __init__(self, connection: "duckdb.DuckDBPyConnection") -> None:
         self._connection = connection
         self._probe = Probe(connection)
-        self._set_up_for: tuple[str, dict[str, str]] | None = None
+        self._set_up_for: tuple[dict[str, str], dict[str, str]] | None = None
         self._views: list[str] = []
 
     def answer(self, request: Request) -> Any:
         """Not in a transaction, since an error in one of the accounting's queries would end it."""
         actions = {"page": self._page, "tally": self._tally, "number": self._number}
         actions |= {"account": self._account, "list": self._list}
-        if self._set_up_for != (request["as_of"], request["views"]):
-            self._set_up(request["as_of"], request["views"])
+        if self._set_up_for != (request["times"], request["views"]):
+            self._set_up(request["times"], request["views"])
         try:
             return actions[request["action"]](request)
         finally:
             for table in _TABLES_OF.get(request["action"], ()):
                 self._all(f"drop table if exists {table}")
 
-    def _set_up(self, as_of: str, views: dict[str, str]) -> None:
+    def _set_up(self, times: dict[str, str], views: dict[str, str]) -> None:
         """A check's requests follow one another, so its views stay until a request has others."""
         self._set_up_for = None
         dropped = "".join(f"drop view if exists {quoted(name)}; " for name in self._views)
-        self._all(f"{dropped}create or replace macro as_of() as timestamptz '{as_of}'")
+        # The process serves many runs, so one without a period must not find that of another.
+        dropped += "".join(f"drop macro if exists {name}; " for name in PERIOD_FUNCTIONS if name not in times)
+        made = (f"create or replace macro {name}() as timestamptz '{time}'" for name, time in times.items())
+        self._all(dropped + "; ".join(made))
         self._views = list(views)
         for name, select in views.items():
             self._all(f"create view {quoted(name)} as {select}")
-        self._set_up_for = as_of, views
+        self._set_up_for = times, views
 
     def _all(self, sql: str) -> list[Any]:
         return list(self._connection.execute(sql).fetchall())

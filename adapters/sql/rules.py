@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from adapters.sql.comparisons import filtered_names, hazards_in, lookups_in, matches_in
-from adapters.sql.syntax_tree import Node
+from adapters.sql.syntax_tree import Node, function_name, walk
 from domain.shared.errors import Invalid
 from domain.sources.table import Statement, Use
 
 HOLDS = "_holds_"
+PERIOD_FUNCTIONS = ("period_start", "period_end")
 
 TABLE_FUNCTIONS = {"unnest", "range", "generate_series", "json_each", "json_tree"}
 SPREADING = ("unnest", "unlist", "generate_subscripts", "regexp_split_to_table")
@@ -59,7 +60,12 @@ def examine(sql: str, root: Node, *, check: bool, may_read_nothing: bool = False
     filtered = filtered_names(root)
     picking = frozenset(name for name in aliases if aliases[name] & filtered)
     inner, lookups = tuple(walk.inner_columns), tuple(lookups_in(root))
-    return Statement(sql, tuple(reach.tables), uses, inner, frozenset(hazards), picking, lookups)
+    tables = tuple(reach.tables)
+    return Statement(sql, tables, uses, inner, frozenset(hazards), picking, lookups, uses_period=uses_period(root))
+
+
+def uses_period(node: Node) -> bool:
+    return any(function_name(one) in PERIOD_FUNCTIONS for one in walk(node))
 
 
 class _Walk:

@@ -11,12 +11,13 @@ from fastapi.responses import StreamingResponse
 from pydantic import JsonValue
 from sse_starlette import EventSourceResponse, ServerSentEvent
 
-from api.downloads import ZIP, bundle_download, export_download
+from api.downloads import NOTICE, ZIP, bundle_download, export_download
 from api.rest.dependencies import Caller, During, Paging
-from application.audit import observations, queries, timeline
+from application.audit import period_report, queries, timeline
 from application.audit.bundle import writer
 from application.audit.queries import read_events
 from application.audit.schemas import CheckpointView, KeysView, Moment, Proof, TimelineFilter
+from application.audit.scope import Scope
 from application.controls import status_history
 from application.controls.schemas import StatusHistory
 from application.exports.schemas import MEDIA_TYPES, ExportOrder
@@ -27,6 +28,7 @@ from application.shared.inputs import validate
 from application.shared.paging import Page
 from domain.audit.observation import Observation, ObservationKind
 from domain.identity.organization import Grant
+from domain.runs.audit_period import PeriodAsText
 from domain.shared.errors import Refusal
 
 events_router = APIRouter(prefix="/events", tags=["Events"])
@@ -43,6 +45,11 @@ router = APIRouter(tags=["Audit"])
 Number = Annotated[int, Query(ge=1, lt=10**18)]
 Size = Annotated[int | None, Query(ge=1, lt=10**18, description="Of a checkpoint. By default, the log's head.")]
 _BINARY: dict[str, object] = {"schema": {"type": "string", "format": "binary"}}
+_HEADERS = {NOTICE: {"description": "Says so where the file holds no run.", "schema": {"type": "string"}}}
+Tested = Annotated[
+    PeriodAsText | None,
+    Query(description="In the place of `since` and `until`: this period, and what bears on the runs that tested it."),
+]
 
 
 @events_router.get("", response_model=Page[dict[str, JsonValue]])
@@ -114,7 +121,11 @@ def prove_consistency(call: Caller, earlier: Number, size: Size = None) -> Proof
     return call.query(queries.prove_consistency, earlier, size, signer=call.services.signer)
 
 
-@router.post("/audit/bundles", response_class=StreamingResponse, responses={200: {"content": {ZIP: _BINARY}}})
+@router.post(
+    "/audit/bundles",
+    response_class=StreamingResponse,
+    responses={200: {"content": {ZIP: _BINARY}, "headers": _HEADERS}},
+)
 def export_bundle(call: Caller, order: writer.BundleOrder = writer.BundleOrder()) -> Response:
     """The answer is the zip. It starts only once the whole is written, so a failure is never a cut-off file."""
     return bundle_download(call.services, call.actor, order)
@@ -122,10 +133,16 @@ def export_bundle(call: Caller, order: writer.BundleOrder = writer.BundleOrder()
 
 @router.get("/ai-systems/{system}/observations")
 def list_observations(
-    call: Caller, system: UUID, period: During, window: Paging, kind: ObservationKind | None = None
+    call: Caller,
+    system: UUID,
+    during: During,
+    window: Paging,
+    kind: ObservationKind | None = None,
+    period: Tested = None,
 ) -> Page[Observation]:
     """The auditor's report: what is worth a question, oldest first."""
-    return call.query(observations.list_observations, system, period, kind, window)
+    scope = validate(Scope, {**dict(during), "period": period})
+    return call.query(period_report.list_observations_in, system, scope, kind, window)
 
 
 @router.get("/ai-systems/{system}/control-history")
@@ -134,7 +151,9 @@ def list_status_histories(call: Caller, system: UUID, period: During, window: Pa
     return call.query(status_history.list_status_histories, system, period, window)
 
 
-@router.post("/ai-systems/{system}/exports", response_class=Response, responses={200: {"content": _FILES}})
+@router.post(
+    "/ai-systems/{system}/exports", response_class=Response, responses={200: {"content": _FILES, "headers": _HEADERS}}
+)
 def export_file(call: Caller, system: UUID, order: ExportOrder) -> Response:
     """The answer is the file."""
     return export_download(call.services, call.actor, system, order)

@@ -4,7 +4,7 @@ from fastapi import APIRouter
 
 from api.rest.dependencies import Caller, IdempotentCaller, IfMatch, Paging
 from application.jobs import commands, queries, trigger_job
-from application.jobs.schemas import FiringView, JobEdit, JobView, NewJob
+from application.jobs.schemas import FiringOptions, FiringView, JobEdit, JobView, NewJob
 from application.shared.paging import Page
 
 router = APIRouter(prefix="/ai-systems/{system}/jobs", tags=["Jobs"])
@@ -37,9 +37,11 @@ def remove_job(call: Caller, system: UUID, code: str) -> None:
 
 
 @router.post("/{code}/runs", status_code=202)
-def run_job_now(call: IdempotentCaller, system: UUID, code: str) -> FiringView:
+def run_job_now(
+    call: IdempotentCaller, system: UUID, code: str, options: FiringOptions = FiringOptions()
+) -> FiringView:
     """Also while it is paused. It takes no slot."""
-    return call.execute(trigger_job.run_job_now, system, code)
+    return call.execute(trigger_job.run_job_now, system, code, options)
 
 
 @router.get("/{code}/runs")

@@ -10,7 +10,7 @@ from api.rest.dependencies import Caller, IdempotentCaller, Paging, Session
 from application.controls.schemas import ReviewDecision
 from application.inspections.schemas import DefinitionEdit, NewDefinition
 from application.ports.groups import TablePorts
-from application.runs import adoption, commands, disputes, excerpts, queries, rows
+from application.runs import adoption, commands, disputes, excerpts, history, queries, rows
 from application.runs.schemas import (
     DisputeView,
     Excerpt,
@@ -26,6 +26,7 @@ from application.runs.schemas import (
     VerdictDay,
 )
 from application.shared.paging import Page, page_of_list
+from domain.runs.audit_period import PeriodAsText
 from domain.runs.dispute import DisputeState
 
 disputes_router = APIRouter(tags=["Disputes"])
@@ -34,6 +35,8 @@ router = APIRouter(tags=["Runs"])
 
 Counted = Annotated[int | None, Query(ge=1, lt=10**15)]
 TrialNumber = Annotated[int | None, Query(ge=1, description="By default, the first trial that ended as the run did.")]
+Tested = Annotated[PeriodAsText | None, Query(description="Only the runs that tested any part of this period.")]
+ToTest = Annotated[PeriodAsText | None, Query(description="The period to test.")]
 
 
 def _close(call: Session, run: UUID, dispute: UUID, state: DisputeState, decision: ReviewDecision) -> DisputeView:
@@ -77,24 +80,48 @@ def run_now(call: IdempotentCaller, system: UUID, code: str, options: RunOptions
 
 
 @router.get("/ai-systems/{system}/tests/{code}/runs")
-def list_runs(call: Caller, system: UUID, code: str, window: Paging, draft: bool = False) -> Page[RunSummary]:
+def list_runs(
+    call: Caller, system: UUID, code: str, window: Paging, draft: bool = False, period: Tested = None
+) -> Page[RunSummary]:
     """Newest first."""
-    return call.query(queries.list_runs, system, code, draft, window)
+    return call.query(history.find_runs, system, code, draft, period, window)
+
+
+@router.get("/ai-systems/{system}/runs")
+def list_all_runs(
+    call: Caller, system: UUID, window: Paging, draft: bool = False, period: Tested = None
+) -> Page[RunSummary]:
+    """Of all its tests, newest first."""
+    return call.query(history.find_runs, system, None, draft, period, window)
 
 
 @router.post("/ai-systems/{system}/draft-runs", status_code=202)
-def run_draft(call: IdempotentCaller, system: UUID, new: NewDefinition, agent: bool = False) -> RunView:
+def run_draft(
+    call: IdempotentCaller, system: UUID, new: NewDefinition, agent: bool = False, period: ToTest = None
+) -> RunView:
     """Try a definition without saving it. A draft run touches no Control and no latest verdict."""
-    return call.execute(commands.request_draft, system, new, RunOptions(agent=agent), sql=call.services.sql)
+    return call.execute(
+        commands.request_draft, system, new, RunOptions(agent=agent, period=period), sql=call.services.sql
+    )
 
 
 @router.post("/ai-systems/{system}/agent-tests/{code}/draft-runs", status_code=202)
 def run_draft_of_test(
-    call: IdempotentCaller, system: UUID, code: str, edit: DefinitionEdit = DefinitionEdit(), agent: bool = False
+    call: IdempotentCaller,
+    system: UUID,
+    code: str,
+    edit: DefinitionEdit = DefinitionEdit(),
+    agent: bool = False,
+    period: ToTest = None,
 ) -> RunView:
     """Try a test as it would be after an edit."""
     return call.execute(
-        commands.request_draft_of_test, system, code, edit, RunOptions(agent=agent), sql=call.services.sql
+        commands.request_draft_of_test,
+        system,
+        code,
+        edit,
+        RunOptions(agent=agent, period=period),
+        sql=call.services.sql,
     )
 
 

@@ -1,6 +1,7 @@
 """The snapshot of a Metric Test's run: the files that its query reads, or its Source's samples as one file."""
 
 import hashlib
+import re
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from uuid import UUID
@@ -26,6 +27,13 @@ def metric_scope(ctx: ReadContext, system: AISystem, name: str) -> tuple[ScopedS
     settings = settings_of(ctx, source.settings)
     read = [existing_source(ctx, system, settings.source)] if isinstance(settings, QuerySettings) else []
     return tuple(ScopedSource.of(one, selected=True) for one in (source, *read))
+
+
+def tests_a_period(ctx: ReadContext, scope: Sequence[ScopedSource], condition: MetricCondition) -> bool:
+    """Any other metric is its latest value, which says nothing of a period."""
+    settings = settings_of(ctx, scope[0].settings)
+    query = settings.queries.get(condition.metric, "") if isinstance(settings, QuerySettings) else ""
+    return bool(re.search(r"\bperiod_(start|end)\W*\(", query, re.IGNORECASE))
 
 
 def _unreadable(source: ScopedSource, why: object) -> RunStopped:

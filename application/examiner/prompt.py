@@ -37,6 +37,7 @@ def the_test(ctx: ReadContext, run: Run, snapshot: Snapshot) -> str:
     definition = run.request.definition
     parts = [
         f"It is now {run.as_of:%Y-%m-%d %H:%M} UTC, which as_of() returns.",
+        *_the_period(run),
         f"<test_objective>\n{unescaped(definition.objective)}\n</test_objective>",
         f"<pass_criteria>\n{unescaped(definition.pass_criteria)}\n</pass_criteria>",
     ]
@@ -48,6 +49,16 @@ def the_test(ctx: ReadContext, run: Run, snapshot: Snapshot) -> str:
         ]
         parts.append("<mentions>\n" + "\n".join(lines) + "\n</mentions>")
     return "\n\n".join([*parts, f"<sources>\n{_overview(snapshot)}\n</sources>"])
+
+
+def _the_period(run: Run) -> Iterator[str]:
+    if (period := run.request.period) is None:
+        return
+    so_far = " It has not ended, so test it up to now." if run.as_of < period.end else ""
+    yield (
+        f"The period under test is {period.words}: from {period.start:%Y-%m-%d %H:%M} UTC, which period_start() "
+        f"returns, to just before {period.end:%Y-%m-%d %H:%M} UTC, which period_end() returns.{so_far}"
+    )
 
 
 def _overview(snapshot: Snapshot) -> str:

@@ -19,5 +19,7 @@ def order_export(uow: UnitOfWork, ai_system: UUID, order: ExportOrder) -> None:
             raise Invalid(
                 "Name a run of this AI System for a report, exceptions or a population, and for nothing else."
             )
+    if order.period and order.content in OF_A_RUN:
+        raise Invalid(f"The export {order.content} is of one run, which has its own period.", "period")
     exported = Exported(**order.model_dump(exclude={"format"}), format=order.suffix)
     uow.start(AuditRecord, uuid4(), exported, system.id)

@@ -3,10 +3,13 @@
 import json
 import re
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Any
 from uuid import UUID, uuid4
 
+from application.audit.scope import Scope
 from application.controls.queries import all_controls
+from application.exports.period_runs import standing_runs
 from application.inspections import as_of as test_as_of
 from application.inspections.queries import all_tests
 from application.read_context import ReadContext
@@ -15,10 +18,10 @@ from application.runs.schemas import Report
 from application.shared import as_of as shared_as_of
 from domain.ai_systems.ai_system import AISystem
 from domain.controls.control import Control
+from domain.inspections.base import Test
 from domain.runs.dispute import DisputeState
 from domain.runs.finding import EachResult, Tested
 from domain.runs.verdict import Verdict
-from domain.shared.period import Period
 from domain.shared.text import one_line
 
 OSCAL_VERSION = "1.2.1"
@@ -27,13 +30,33 @@ NAMESPACE = "urn:tieout:oscal"
 Node = dict[str, Any]
 
 
-def assessment_results(ctx: ReadContext, system: AISystem, period: Period) -> bytes:
-    end, plan = min(period.until or ctx.now, ctx.now), uuid4()
-    tests = [test for test in shared_as_of.all_as_of(ctx, all_tests(ctx, system), end) if not test.archived]
-    reports: dict[str, Report] = {}
-    for latest in test_as_of.summaries_of(ctx, tests, end):
-        if latest.latest_run and latest.latest_run_at and period.holds(latest.latest_run_at):
-            reports[latest.code] = get_report(ctx, latest.latest_run)
+def _moment(ctx: ReadContext, scope: Scope) -> datetime:
+    """At which tests and Controls are taken. A period has no `until`: its tests may be written after its end."""
+    return min(scope.until or ctx.now, ctx.now)
+
+
+def _tests(ctx: ReadContext, system: AISystem, scope: Scope) -> list[Test]:
+    return [one for one in shared_as_of.all_as_of(ctx, all_tests(ctx, system), _moment(ctx, scope)) if not one.archived]
+
+
+def runs_assessed(ctx: ReadContext, system: AISystem, scope: Scope) -> dict[str, list[UUID | None]]:
+    """By test. None stands for a part of the period that was not tested."""
+    if scope.period:
+        return standing_runs(ctx, system, scope.period)
+    return {
+        latest.code: [latest.latest_run]
+        for latest in test_as_of.summaries_of(ctx, _tests(ctx, system, scope), _moment(ctx, scope))
+        if latest.latest_run and latest.latest_run_at and scope.holds(latest.latest_run_at)
+    }
+
+
+def assessment_results(ctx: ReadContext, system: AISystem, scope: Scope) -> bytes:
+    end, plan, tests = _moment(ctx, scope), uuid4(), _tests(ctx, system, scope)
+    reports = {
+        code: [get_report(ctx, run) if run else None for run in runs]
+        for code, runs in runs_assessed(ctx, system, scope).items()
+    }
+    which = f"The runs that tested {scope.period.words}" if scope.period else "The last run of each test in the period"
     controls = shared_as_of.all_as_of(ctx, all_controls(ctx, system), end)
     tokens = _tokens(control.code for control in controls)
     guards = {one.code: [test.code for test in tests if one.code in test.definition.controls] for one in controls}
@@ -42,13 +65,17 @@ def assessment_results(ctx: ReadContext, system: AISystem, period: Period) -> by
     result = {
         "uuid": uuid4(),
         "title": f"Tests of {_markup(system.name)}",
-        "description": "The last run of each test in the period. Controls that no test guards have no finding.",
-        "start": min(period.since or ctx.history(system.id)[0].time, end),
+        "description": f"{which}. Controls that no test guards have no finding."
+        + " There is no such run." * (not reports),
+        "start": min(scope.span.since or ctx.history(system.id)[0].time, end),
         "end": end,
         "reviewed-controls": {"control-selections": [reviewed if tested else {"include-all": {}}]},
-        "observations": list(map(_observation, reports.values())),
+        "observations": [_observation(report) for of_test in reports.values() for report in of_test if report],
         "findings": [
-            _finding(one, tokens[one.code], [reports.get(code) for code in guards[one.code]]) for one in tested
+            _finding(
+                one, tokens[one.code], [report for code in guards[one.code] for report in reports.get(code, [None])]
+            )
+            for one in tested
         ],
     }
     results = {
@@ -120,6 +147,7 @@ def _observation(report: Report) -> Node:
         "description": _markup(" ".join([report.why, *cautions, *report.coverage.encoding_notes()])),
         "props": _props(
             test=report.test,
+            period=report.period and report.period.words,
             verdict=report.verdict,
             method=report.method,
             upheld_dispute=_upheld(report),
@@ -142,7 +170,11 @@ def _finding(control: Control, token: str, reports: list[Report | None]) -> Node
     elif Verdict.FAILED in verdicts:
         state, reason, said = "not-satisfied", "fail", "A test failed, or should have by an upheld dispute."
     else:
-        state, reason, said = "not-satisfied", "other", "A test gave no verdict in the period."
+        state, reason, said = (
+            "not-satisfied",
+            "other",
+            "A test gave no verdict in the period, or none for a part of it.",
+        )
     related = [{"observation-uuid": report.id} for report in reports if report]
     return {
         "uuid": uuid4(),

@@ -1,9 +1,10 @@
 """Making the file of an export."""
 
+from itertools import islice
 from uuid import UUID
 
-from application.exports.oscal import assessment_results
-from application.exports.schemas import MEDIA_TYPES, Export, ExportOrder
+from application.exports.oscal import assessment_results, runs_assessed
+from application.exports.schemas import MEDIA_TYPES, OF_RUNS, Export, ExportOrder
 from application.exports.sheets import SHEETS
 from application.ports.groups import ExportPorts
 from application.read_context import ReadContext
@@ -25,4 +26,17 @@ def make_export(ctx: ReadContext, ai_system: UUID, order: ExportOrder, *, ports:
         content = assessment_results(ctx, system, order)
     else:
         content = export_renderer.sheet(order.suffix, order.content, SHEETS[order.content](ctx, system, order))
-    return Export(f"{order.content}-{ctx.now:%Y-%m-%d}.{order.suffix}", MEDIA_TYPES[order.suffix], content)
+    name = f"{order.content}-{ctx.now:%Y-%m-%d}.{order.suffix}"
+    return Export(name, MEDIA_TYPES[order.suffix], content, notice_of(ctx, ai_system, order))
+
+
+def notice_of(ctx: ReadContext, ai_system: UUID, order: ExportOrder) -> str | None:
+    """Where an export that lists runs would have none, since an empty list can be taken for a clean one."""
+    if order.content not in OF_RUNS:
+        return None
+    system = authorize(ctx, ai_system)
+    if order.content == "oscal":
+        has_one = any(map(any, runs_assessed(ctx, system, order).values()))
+    else:
+        has_one = any(islice(SHEETS[order.content](ctx, system, order), 1, 2))
+    return None if has_one else order.no_run_notice

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from pydantic import Field
 
-from domain.shared.period import Period
+from application.audit.scope import Scope
 
 MEDIA_TYPES = {
     "csv": "text/csv; charset=utf-8",
@@ -16,9 +16,10 @@ MEDIA_TYPES = {
 }
 ONLY_AS = {"report": "html", "oscal": "json"}
 OF_A_RUN = ("report", "exceptions", "population")
+OF_RUNS = ("runs", "set_results", "oscal")
 
 
-class ExportOrder(Period):
+class ExportOrder(Scope):
     """Controls, Requirements and tests are given as they stood at the period's end."""
 
     content: Literal[
@@ -43,9 +44,16 @@ class ExportOrder(Period):
     def suffix(self) -> str:
         return self.format or ONLY_AS.get(self.content, "csv")
 
+    @property
+    def no_run_notice(self) -> str:
+        # A set's run has no period, and counts for the one in which it ended.
+        why = "No test set was run in that time." if self.content == "set_results" else self.why_no_run
+        return f"This export holds no run. {why}"
+
 
 @dataclass(frozen=True)
 class Export:
     name: str
     media_type: str
     content: bytes
+    notice: str | None = None

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 
-from application.audit.observations import observations_of
+from application.audit.period_report import observations_in
+from application.audit.scope import Scope, runs_in
 from application.controls import status_history
 from application.controls.queries import all_controls, all_requirements
 from application.conversations.set_runs.queries import results_of, show_results
@@ -16,8 +17,8 @@ from application.read_context import ReadContext
 from application.shared import as_of as shared_as_of
 from domain.ai_systems.ai_system import AISystem
 from domain.conversations.set_run import SetRun
-from domain.shared.period import Period
-from projections import run_disputes, run_history, set_run_history
+from domain.runs.audit_period import AuditPeriod
+from projections import run_disputes, set_run_history
 
 Rows = Iterator[Sequence[Cell]]
 
@@ -29,10 +30,10 @@ def _text(value: object) -> str | None:
     return None if value is None else str(value)
 
 
-def _controls(ctx: ReadContext, system: AISystem, period: Period) -> Rows:
+def _controls(ctx: ReadContext, system: AISystem, scope: Scope) -> Rows:
     yield "code", "name", "description", "status", "assignee", "requirements"
     person = cache(partial(get_person, ctx))
-    controls = shared_as_of.all_as_of(ctx, all_controls(ctx, system), period.until or ctx.now)
+    controls = shared_as_of.all_as_of(ctx, all_controls(ctx, system), scope.span.until or ctx.now)
     ctx.prefetch(control.description for control in controls)
     for control in controls:
         assignee = person(control.assignee).email or str(control.assignee)
@@ -40,20 +41,20 @@ def _controls(ctx: ReadContext, system: AISystem, period: Period) -> Rows:
         yield control.code, control.name, description, control.status, assignee, rested_on
 
 
-def _requirements(ctx: ReadContext, system: AISystem, period: Period) -> Rows:
+def _requirements(ctx: ReadContext, system: AISystem, scope: Scope) -> Rows:
     yield "code", "name", "description", "status", "controls"
-    requirements = shared_as_of.all_as_of(ctx, all_requirements(ctx, system), period.until or ctx.now)
+    requirements = shared_as_of.all_as_of(ctx, all_requirements(ctx, system), scope.span.until or ctx.now)
     ctx.prefetch(one.description for one in requirements)
     for one in requirements:
         yield one.code, one.name, ctx.text(one.description), one.status, LIST_SEPARATOR.join(one.controls)
 
 
-def _tests(ctx: ReadContext, system: AISystem, period: Period) -> Rows:
+def _tests(ctx: ReadContext, system: AISystem, scope: Scope) -> Rows:
     yield (
         "code type name objective pass_criteria controls owner archived latest_verdict latest_run_at cautions"
     ).split()
     tests, name = (
-        shared_as_of.all_as_of(ctx, all_tests(ctx, system), moment := period.until or ctx.now),
+        shared_as_of.all_as_of(ctx, all_tests(ctx, system), moment := scope.span.until or ctx.now),
         cache(partial(name_of, ctx)),
     )
     for test, summary in zip(tests, test_as_of.summaries_of(ctx, tests, moment), strict=True):
@@ -64,54 +65,55 @@ def _tests(ctx: ReadContext, system: AISystem, period: Period) -> Rows:
         yield test.code, summary.type, test.name, *words, *standing, *latest
 
 
-def _runs(ctx: ReadContext, system: AISystem, period: Period) -> Rows:
+def _runs(ctx: ReadContext, system: AISystem, scope: Scope) -> Rows:
     yield (
-        "run test name requested_at triggered_by trigger status verdict error_code method seconds dispute cautions"
+        "run test name requested_at triggered_by trigger status verdict error_code method seconds dispute cautions "
+        "period period_start period_end"
     ).split()
     name = cache(partial(name_of, ctx))
     with ctx.views() as views:
-        rows = run_history.in_period(views, system.id, period)
         disputed = {row["run"]: row["state"] for row in run_disputes.latest(views, system.id)}
-    for row in rows:
+    for row in runs_in(ctx, system, scope):
         what = (str(row["id"]), row["test"], row["name"], row["requested_at"], name(str(row["triggered_by"])))
         outcome = (
             row[column] for column in ("trigger_label", "status", "verdict", "error_code", "method", "duration_seconds")
         )
-        yield *what, *outcome, disputed.get(row["id"]), row["caution_count"]
+        period = (row["period"] and AuditPeriod(**row["period"]).words, row["period_start"], row["period_end"])
+        yield *what, *outcome, disputed.get(row["id"]), row["caution_count"], *period
 
 
-def _control_history(ctx: ReadContext, system: AISystem, period: Period) -> Rows:
+def _control_history(ctx: ReadContext, system: AISystem, scope: Scope) -> Rows:
     yield "control name status since until days cause reason by seq run review".split()
     name = cache(partial(name_of, ctx))
-    for control in status_history.status_histories(ctx, (one.id for one in all_controls(ctx, system)), period):
+    for control in status_history.status_histories(ctx, (one.id for one in all_controls(ctx, system)), scope.span):
         for spell in control.spells:
             when = (spell.since, spell.until, round(spell.seconds / 86_400, 4))
             why = (spell.cause, spell.reason, name(spell.actor), spell.seq, _text(spell.run), _text(spell.review))
             yield control.code, control.name, spell.status, *when, *why
 
 
-def _observations(ctx: ReadContext, system: AISystem, period: Period) -> Rows:
+def _observations(ctx: ReadContext, system: AISystem, scope: Scope) -> Rows:
     yield "time kind message by person control test run seq".split()
     name = cache(partial(name_of, ctx))
-    for one in observations_of(ctx, system, period):
+    for one in observations_in(ctx, system, scope):
         people = (one.actor and name(one.actor), name(str(one.person)) if one.person else None)
         yield one.time, one.kind, one.message, *people, one.control, one.test, _text(one.run), one.seq
 
 
-def _set_results(ctx: ReadContext, system: AISystem, period: Period) -> Rows:
+def _set_results(ctx: ReadContext, system: AISystem, scope: Scope) -> Rows:
     yield "set version run ended_at test outcome reason passed_trials failed_trials seconds tokens cost".split()
     for test_set in present_sets(ctx, system):
         with ctx.views() as views:
-            rows = set_run_history.completed(views, test_set.id, until=period.until)
+            rows = set_run_history.completed(views, test_set.id, until=scope.span.until)
         for run in ctx.find_all(SetRun, (row["id"] for row in reversed(rows))):
-            results = list(results_of(ctx, run).values()) if run.ended_at and period.holds(run.ended_at) else []
+            results = list(results_of(ctx, run).values()) if run.ended_at and scope.span.holds(run.ended_at) else []
             about = (test_set.name, run.request.version, str(run.id), run.ended_at)
             for result, one in zip(results, show_results(ctx, results), strict=True):
                 outcome = (one.outcome, one.reason, result.tally.passed, result.tally.failed)
                 yield *about, one.name, *outcome, one.seconds, one.tokens, one.cost
 
 
-SHEETS: dict[str, Callable[[ReadContext, AISystem, Period], Rows]] = {
+SHEETS: dict[str, Callable[[ReadContext, AISystem, Scope], Rows]] = {
     "controls": _controls,
     "requirements": _requirements,
     "tests": _tests,

@@ -20,6 +20,8 @@ MAX_JOBS = 200
 
 def _planned(ctx: ReadContext, system: AISystem, job: Job | None, edit: JobEdit) -> Plan:
     given = edit.model_dump(include=set(Plan.model_fields), exclude_none=True)
+    if "period" in edit.model_fields_set:
+        given["period"] = edit.period
     if edit.name and by_name(present_jobs(ctx, system), edit.name) not in (None, job):
         raise Conflict(f"There is already a Job named {edit.name}.", "name")
     if edit.tests:

@@ -38,12 +38,13 @@ def existing_job(ctx: ReadContext, system: AISystem, code: str) -> Job:
 
 
 def show_job(ctx: ReadContext, job: Job) -> JobView:
-    times = (slot.astimezone(ZoneInfo(job.plan.timezone)) for slot in islice(job.upcoming(ctx.now), _TIMES_SHOWN))
+    times = [slot.astimezone(ZoneInfo(job.plan.timezone)) for slot in islice(job.upcoming(ctx.now), _TIMES_SHOWN)]
     return JobView(
         **dict(job.plan),
         code=job.code,
         cron=cron_of(job.plan.schedule),
         next_times=tuple(times),
+        next_period=job.plan.period_at(times[0]) if times else None,
         removed=job.removed,
         version=job.version,
     )

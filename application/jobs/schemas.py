@@ -6,7 +6,9 @@ from uuid import UUID
 from pydantic import Field
 
 from domain.jobs.job import Plan
+from domain.jobs.job_period import GivenJobPeriod
 from domain.jobs.schedule import Schedule, TimeZone
+from domain.runs.audit_period import AuditPeriod, GivenPeriod
 from domain.shared.event import Frozen, Input
 from domain.shared.text import Name
 
@@ -19,6 +21,7 @@ class JobEdit(Input):
     schedule: Schedule | None = Field(None, description="Cron, or a preset such as `daily at 07:30`.")
     timezone: TimeZone | None = Field(None, description="By default UTC.")
     paused: bool | None = None
+    period: GivenJobPeriod = None
 
 
 class NewJob(JobEdit):
@@ -27,10 +30,15 @@ class NewJob(JobEdit):
     schedule: Schedule
 
 
+class FiringOptions(Input):
+    period: GivenPeriod | None = Field(None, description="The period to test, in the place of the Job's own.")
+
+
 class JobView(Plan):
     code: str
     cron: str
     next_times: tuple[datetime, ...] = Field(description="In the Job's time zone. None while it is paused.")
+    next_period: AuditPeriod | None = Field(None, description="The period that it will test the next time.")
     removed: bool
     version: int
 
@@ -41,6 +49,7 @@ class FiringView(Frozen):
     time: datetime
     actor: str
     slot: datetime | None = Field(description="Null where it was run by hand.")
+    period: AuditPeriod | None = Field(None, description="The period that it asked its tests for.")
     runs: dict[str, UUID]
     skipped: dict[str, str] = Field(description="Why each of these tests was not run.")
     missed: int

@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from application.jobs.queries import existing_job, show_firing
-from application.jobs.schemas import FiringView
+from application.jobs.schemas import FiringOptions, FiringView
 from application.numbering import Series
 from application.runs.commands import start_run
 from application.runs.schemas import RunOptions
@@ -12,6 +12,7 @@ from application.unit_of_work import UnitOfWork
 from domain.ai_systems.ai_system import AISystem, Role
 from domain.inspections.base import Test
 from domain.jobs.job import Due, Firing, Job, JobFired
+from domain.runs.audit_period import AuditPeriod
 from domain.runs.run import Trigger
 from domain.shared.errors import Conflict, Forbidden, Invalid, RunInProgress
 from projections import jobs
@@ -30,22 +31,26 @@ def trigger_job_if_due(uow: UnitOfWork, job_id: UUID) -> None:
     job = uow.get(Job, job_id)
     last = _last_firing(uow, job)
     if due := job.due(last.served_through if last else None, uow.now):
-        _trigger(uow, job, last, due, job.set_by)
+        _trigger(uow, job, last, due, job.set_by, job.plan.period_at(due.slot))
 
 
-def run_job_now(uow: UnitOfWork, ai_system: UUID, code: str) -> FiringView:
+def run_job_now(uow: UnitOfWork, ai_system: UUID, code: str, options: FiringOptions) -> FiringView:
     job = existing_job(uow, authorize(uow, ai_system, Role.EDITOR), code)
     job.require_present()
-    return show_firing(_trigger(uow, job, _last_firing(uow, job), None, uow.me.id))
+    if period := options.period or job.plan.period_at(uow.now):
+        period.require_begun(uow.now)
+    return show_firing(_trigger(uow, job, _last_firing(uow, job), None, uow.me.id, period))
 
 
-def _trigger(uow: UnitOfWork, job: Job, last: JobFired | None, due: Due | None, person: UUID) -> Firing:
+def _trigger(
+    uow: UnitOfWork, job: Job, last: JobFired | None, due: Due | None, person: UUID, period: AuditPeriod | None
+) -> Firing:
     system, runs, skipped = uow.get(AISystem, job.ai_system), {}, {}
     trigger = Trigger(kind="job", person=person, job=job.code, job_name=job.name)
     for test in uow.find_all(Test, (Test.id_of(system.id, code) for code in job.plan.tests)):
         try:
             if not test.archived:
-                runs[test.code] = start_run(uow, system, test, trigger, RunOptions()).id
+                runs[test.code] = start_run(uow, system, test, trigger, RunOptions(period=period)).id
         except RunInProgress:
             skipped[test.code] = "It was still running."
         except (Conflict, Forbidden, Invalid) as refusal:
@@ -56,6 +61,7 @@ def _trigger(uow: UnitOfWork, job: Job, last: JobFired | None, due: Due | None, 
         job=job.code,
         name=job.name,
         number=last.number + 1 if last else 1,
+        period=period,
         runs=runs,
         skipped=skipped,
         served_through=served,

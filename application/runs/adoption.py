@@ -1,7 +1,6 @@
 """Adopting a run's checks as the test's procedure, so that later runs need no agent. Findings must be checks only."""
 
 from collections.abc import Iterator
-from datetime import datetime
 from uuid import UUID
 
 from application.examiner.sql_checks import statement_of
@@ -12,21 +11,21 @@ from application.inspections.queries import existing_test, show_test
 from application.inspections.schemas import TestView
 from application.ports.sql import Sql
 from application.read_context import ReadContext
+from application.runs.freshness import freshness_guards, quoted
 from application.runs.schemas import Adoption, Proposal
 from application.shared.access import authorize, visible_run
 from application.shared.inputs import validate
 from application.unit_of_work import UnitOfWork
 from domain.ai_systems.ai_system import Role
-from domain.inspections.evidence_checks import Condition, Each, Every, EvidenceCheck, Op, Procedure, Value
+from domain.inspections.evidence_checks import Condition, Each, Every, EvidenceCheck, Procedure, Value
 from domain.inspections.metric import MetricCheck
 from domain.runs.finding import Finding, Outcome, ReadingResult, SearchResult, check_of
 from domain.runs.report import Examination
+from domain.runs.run import Run
 from domain.runs.verdict import Verdict
 from domain.shared.errors import Conflict
 from domain.shared.masking import is_secret_column, mask
 from domain.sources.table import LISTING, Column, Table
-
-_FRESHNESS_DAYS = (7, 31, 92)
 
 
 def propose_procedure(ctx: ReadContext, run: UUID, *, sql: Sql) -> Proposal:
@@ -39,7 +38,7 @@ def propose_procedure(ctx: ReadContext, run: UUID, *, sql: Sql) -> Proposal:
         raise Conflict(f"The second examiner objected, and never agreed. {first.criterion}: {first.objection}")
     conditions = tuple(map(_condition, examination.findings))
     checks = [check for condition in conditions if not condition.guard for check in condition.evidence]
-    proposed = {guard.criterion: guard for guard in _guards(ctx, examination, checks, found.as_of, sql=sql)}
+    proposed = {guard.criterion: guard for guard in _guards(ctx, examination, checks, found, sql=sql)}
     held = {condition.criterion for condition in conditions}
     return Proposal(conditions=conditions, guards=tuple(guard for name, guard in proposed.items() if name not in held))
 
@@ -82,7 +81,7 @@ def _condition(finding: Finding) -> Condition:
 
 
 def _guards(
-    ctx: ReadContext, examination: Examination, checks: list[EvidenceCheck], as_of: datetime, *, sql: Sql
+    ctx: ReadContext, examination: Examination, checks: list[EvidenceCheck], run: Run, *, sql: Sql
 ) -> Iterator[Condition]:
     judged = [sql.parse(check.rows, check=True) for check in checks if isinstance(check, Each) and check.rows]
     statements = [statement_of(sql, check) for check in checks if isinstance(check, Every | Value)]
@@ -91,39 +90,25 @@ def _guards(
     for statement in (*statements, *judged):
         rows = statement.sql if statement in judged else statement.rows
         picking = sql.parse(rows, check=False).picking - tested if rows else frozenset()
-        for name in statement.tables:
-            content = ctx.content(examination.tables[name].shape) if name.lower() != LISTING else None
-            table = Table.model_validate_json(content) if content else Table(columns=(), rows=0)
-            yield from _fresh(name, table, as_of)
+        tables = {name: _shape(ctx, examination, name) for name in statement.tables}
+        yield from freshness_guards(statement, tables, run.as_of, run.request.period)
+        for name, table in tables.items():
             for column in table.columns:
                 if column.name.lower() in picking:
                     yield from _known_values(name, table, column)
 
 
-def _quoted(text: str, mark: str = '"') -> str:
-    return mark + text.replace(mark, mark * 2) + mark
-
-
-def _fresh(name: str, table: Table, as_of: datetime) -> Iterator[Condition]:
-    past = [
-        (as_of - column.newest, column.name) for column in table.columns if column.newest and column.newest <= as_of
-    ]
-    if past and (limit := next((days for days in _FRESHNESS_DAYS if min(past)[0].days < days), None)):
-        column = min(past)[1]
-        sql = f"select date_diff('day', max({_quoted(column)}), as_of()) from {_quoted(name)}"
-        yield Condition(
-            criterion=f"The newest {column} in {name} is at most {limit} days old",
-            evidence=(Value(kind="value", sql=sql, op=Op.LTE, threshold=limit),),
-            guard=True,
-        )
+def _shape(ctx: ReadContext, examination: Examination, name: str) -> Table:
+    content = ctx.content(examination.tables[name].shape) if name.lower() != LISTING else None
+    return Table.model_validate_json(content) if content else Table(columns=(), rows=0)
 
 
 def _known_values(name: str, table: Table, column: Column) -> Iterator[Condition]:
-    values = ", ".join(_quoted(value, "'") for value in column.values)
+    values = ", ".join(quoted(value, "'") for value in column.values)
     if 0 < len(column.values) < table.rows and mask(values) == values and not is_secret_column(column.name):
-        holds = f"{_quoted(column.name)} is null or {_quoted(column.name)} in ({values})"
+        holds = f"{quoted(column.name)} is null or {quoted(column.name)} in ({values})"
         yield Condition(
             criterion=f"Each {column.name} in {name} is a known one",
-            evidence=(Every(kind="every", rows=f"select * from {_quoted(name)}", holds=holds),),
+            evidence=(Every(kind="every", rows=f"select * from {quoted(name)}", holds=holds),),
             guard=True,
         )

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Self
 from uuid import UUID
 
+from domain.runs.audit_period import AuditPeriod
 from domain.shared.event import Aggregate, Event, Recorded
 
 
@@ -30,6 +31,7 @@ class Exported(Event, name="audit.exported"):
     since: datetime | None
     until: datetime | None
     run: UUID | None = None
+    period: AuditPeriod | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

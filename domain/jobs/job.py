@@ -8,7 +8,9 @@ from itertools import takewhile
 from typing import Self
 from uuid import UUID
 
+from domain.jobs.job_period import JobPeriod
 from domain.jobs.schedule import slots_after
+from domain.runs.audit_period import AuditPeriod
 from domain.shared.errors import Conflict
 from domain.shared.event import Event, Frozen, Owned, Recorded, derived_id
 
@@ -16,6 +18,7 @@ PREFIX = "J"
 GRACE = timedelta(hours=1)
 """How long after a scheduled time the Job's tests have to give a verdict."""
 _MISSED_LISTED = 100
+_FARTHEST_EAST = timedelta(hours=14)
 
 
 class Plan(Frozen):
@@ -24,9 +27,17 @@ class Plan(Frozen):
     schedule: str
     timezone: str
     paused: bool = False
+    period: JobPeriod | None = None
+
+    def period_at(self, moment: datetime) -> AuditPeriod | None:
+        return self.period.before(moment, self.timezone) if self.period else None
 
     def slots_after(self, moment: datetime) -> Iterator[datetime]:
-        return slots_after(self.schedule, self.timezone, moment)
+        """East of UTC a month begins before the last has ended in UTC. A slot in those hours waits for that end."""
+        for slot in slots_after(self.schedule, self.timezone, moment - _FARTHEST_EAST if self.period else moment):
+            period = self.period_at(slot)
+            if (due := max(slot, period.end) if period else slot) > moment:
+                yield (moment := due)
 
 
 class JobCreated(Event, name="job.created"):
@@ -65,6 +76,7 @@ class JobFired(Event, name="job.fired"):
     served_through: datetime | None = None
     job_version: int
     next_slot: datetime | None = None
+    period: AuditPeriod | None = None
 
     def is_off_schedule(self, fired_at: datetime) -> bool:
         """Whether the Job fired late, missed earlier slots, or skipped a test."""

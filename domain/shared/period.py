@@ -12,21 +12,23 @@ _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _EXPECTED = "give a day, as 2026-03-31, or a time with its zone, as 2026-03-31T17:00:00Z, between 1970 and 2999"
 
 
-def _reader(time_of_day: time) -> BeforeValidator:
-    def read(given: Any) -> datetime:
-        try:
-            if isinstance(given, str) and _DAY.fullmatch(given):
-                given = datetime.combine(date.fromisoformat(given), time_of_day, UTC)
-            elif isinstance(given, str):
-                # In a query, the plus of an offset arrives as a space.
-                given = datetime.fromisoformat(re.sub(r"(:\d\d(?:\.\d+)?) (\d\d:?\d\d)$", r"\1+\2", given).upper())
-        except ValueError:
-            raise ValueError(_EXPECTED) from None
-        if not isinstance(given, datetime) or given.tzinfo is None or not 1970 < given.year < 2999:
-            raise ValueError(_EXPECTED)
-        return given.astimezone(UTC)
+def instant_of(given: Any, time_of_day: time) -> datetime:
+    """A day stands for that time of it, in UTC."""
+    try:
+        if isinstance(given, str) and _DAY.fullmatch(given):
+            given = datetime.combine(date.fromisoformat(given), time_of_day, UTC)
+        elif isinstance(given, str):
+            # In a query, the plus of an offset arrives as a space.
+            given = datetime.fromisoformat(re.sub(r"(:\d\d(?:\.\d+)?) (\d\d:?\d\d)$", r"\1+\2", given).upper())
+    except ValueError:
+        raise ValueError(_EXPECTED) from None
+    if not isinstance(given, datetime) or given.tzinfo is None or not 1970 < given.year < 2999:
+        raise ValueError(_EXPECTED)
+    return given.astimezone(UTC)
 
-    return BeforeValidator(read)
+
+def _reader(time_of_day: time) -> BeforeValidator:
+    return BeforeValidator(lambda given: instant_of(given, time_of_day))
 
 
 def _described(which: str) -> WithJsonSchema:

@@ -73,9 +73,9 @@ def _writing(path: Path) -> Iterator[IO[bytes]]:
         raise Invalid(f"{path} cannot be written: {error.strerror}.") from None
 
 
-def export_bundle(path: Path, ai_system: str | None, since: str | None, until: str | None, earlier: list[Path]) -> None:
+def export_bundle(path: Path, ai_system: str | None, earlier: list[Path], **scope: str | None) -> None:
     sizes = [Checkpoint.parse(_checkpoint(file).text).size for file in earlier]
-    order = validate(writer.BundleOrder, {"since": since, "until": until, "earlier_sizes": sizes})
+    order = validate(writer.BundleOrder, {**scope, "earlier_sizes": sizes})
     with _writing(path) as file, operating() as (services, actor):
         # Do this first: if the log was altered, its error names the event, and the views' error would not.
         audit_queries.signed_head(actor.organization, signer=services.signer)
@@ -86,6 +86,8 @@ def export_bundle(path: Path, ai_system: str | None, since: str | None, until: s
         bundled = writer.write_bundle(services.app, actor, order, export, file, ports=services.ports(BundlePorts))
     for name in list(bundled.lost.values())[:20]:
         tell(f"Warning: the vault has lost or altered {name}, so this bundle will not verify.")
+    if not bundled.runs:
+        tell(f"Warning: {order.no_run_notice}")
     say(f"Wrote {count(bundled.events, 'event')} and {count(len(bundled.files), 'file')} of evidence to {path}.")
 
 
@@ -97,7 +99,10 @@ def export_file(content: str, path: Path, ai_system: str, **more: str | None) ->
         catch_up_views(services.app)
         system = id_by_name(services.app.read_context(actor), ai_system)
         services.app.execute(actor, order_export, system, order)
-        file.write(services.app.query(actor, make_export, system, order, ports=services.ports(ExportPorts)).content)
+        export = services.app.query(actor, make_export, system, order, ports=services.ports(ExportPorts))
+        file.write(export.content)
+    if export.notice:
+        tell(f"Warning: {export.notice}")
     say(f"Wrote {path}.")
 
 
@@ -172,6 +177,8 @@ def _print(result: Verification) -> None:
         )
         return
     say(f"Verified: {result.origin}", "green")
+    if result.period:
+        say(f"  For the period {result.period.words}")
     say(f"  {result.events:,} of {count(result.size, 'event')}, signed by {result.key}")
     say(f"  {count(result.files, 'file')} with the digests in the log; {result.erased_count:,} erased")
     say(f"  {count(result.runs, 'verdict')} derived again; checks and readings re-performed: {result.checks:,}")

@@ -4,7 +4,15 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from adapters.sql.accounting import blank_keys, blanks, casts, spellings, text_comparisons, unknown_filters
+from adapters.sql.accounting import (
+    blank_keys,
+    blanks,
+    casts,
+    period_edges,
+    spellings,
+    text_comparisons,
+    unknown_filters,
+)
 from adapters.sql.accounting.examples import concern_of
 from adapters.sql.accounting.sites import Site, count_affected, first_readings, read
 from adapters.sql.accounting.subject import Concern, Subject
@@ -159,6 +167,7 @@ def _sites(subject: Subject, merged: set[str]) -> Iterator[Site]:
             continue
         for clause in scope.clauses():
             yield from text_comparisons.sites(probe, scope, clause, merged)
+            yield from period_edges.sites(probe, scope, clause)
             if goal.holds:
                 yield from casts.sites(probe, scope, clause)
                 yield from blanks.stand_in_sites(probe, scope, clause)

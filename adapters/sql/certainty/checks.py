@@ -4,7 +4,7 @@ from fractions import Fraction
 
 from adapters.sql.certainty.cases import follows
 from adapters.sql.certainty.relations import Context, Select, relation_of
-from adapters.sql.certainty.terms import Term, Undecided
+from adapters.sql.certainty.terms import Term, Terms, Undecided
 from adapters.sql.syntax_tree import Node, without_ctes
 from application.ports.sql import CanFail, Columns, Goal
 from domain.inspections.evidence_checks import Op
@@ -40,13 +40,18 @@ def _of_a_value(query: Node, goal: Goal, context: Context) -> CanFail:
 
 def _of_a_claim(select: Select, claim: Term, goal: Goal, *, is_constant: bool) -> CanFail:
     terms = select.terms
-    has_held_for_good = goal.met and is_constant and terms.as_of not in terms.parts(claim)
-    if not (has_held_for_good or follows(terms, select.premises, claim)):
+    has_held_for_good = goal.met and is_constant and set(terms.times.values()).isdisjoint(terms.parts(claim))
+    if not (has_held_for_good or follows(terms, [*select.premises, *_about_the_period(terms, claim)], claim)):
         return CanFail.WITH_TIME if goal.met and is_constant else CanFail.ON_DATA
     if select.has_a_row or goal.of == "every_row_if_any":
         return CanFail.NEVER
     # One whose filters no row can pass always fails, as no data.
     return CanFail.ON_DATA if follows(terms, select.premises, terms.false) else CanFail.WITHOUT_ROWS
+
+
+def _about_the_period(terms: Terms, claim: Term) -> list[Term]:
+    start, end = terms.times["period_start"], terms.times["period_end"]
+    return [] if {start, end}.isdisjoint(terms.parts(claim)) else [terms.compare(start, end, -1)]
 
 
 def _is_constant_or_null(term: Term, context: Context) -> bool:

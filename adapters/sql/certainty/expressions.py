@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from fractions import Fraction
 from typing import Any, Protocol
 
-from adapters.sql.certainty.terms import Term, Terms, Traits, Undecided
+from adapters.sql.certainty.terms import TIMES, Term, Terms, Traits, Undecided
 from adapters.sql.rules import SPREADING
 from adapters.sql.syntax_tree import Node, arguments, function_name, text_constant, without
 
@@ -34,12 +34,10 @@ _TRAITS = (
 )
 _MATCH_ANY_TEXT = {"~~": "%+", "~~*": "%+", "starts_with": "", "ends_with": "", "regexp_matches": r"\^?(\.\*)?"}
 _OF_TIME = (
-    "as_of date_diff datediff date_sub datesub date_add date_part date_trunc age epoch year month day make_date "
+    "date_diff datediff date_sub datesub date_add date_part date_trunc age epoch year month day make_date "
     "make_timestamp strptime to_years to_months to_weeks to_days to_hours to_minutes to_seconds trunc"
 )
-SCALARS = frozenset(
-    {*_TRAITS, *_OF_TIME.split(), "+", "-", "*", "/", "//", "if", "nullif", "greatest", "least", "!~~", "!~~*"}
-)
+SCALARS = frozenset({*_TRAITS, *TIMES, *_OF_TIME.split(), *"+ - * / // if nullif greatest least !~~ !~~*".split()})
 _NUMERIC_TYPES = ("integer", "int", "bigint", "smallint", "tinyint", "hugeint", "double", "float", "decimal", "numeric")
 _EXACT_NUMBER = re.compile(r"-?(?=[\d.]{1,16}$)\d+(\.\d+)?")
 # A boolean or a date can be written in several ways, so such texts may be equal though they are spelt differently.
@@ -147,8 +145,8 @@ def _cast(terms: Terms, node: Node, value: Term) -> Term:
 
 def _call(node: Node, scope: Scope) -> Term:
     terms, name = scope.terms, function_name(node)
-    if name == "as_of":
-        return terms.as_of
+    if name in terms.times:
+        return terms.times[name]
     is_plain = not (node.keys() & {"schema", "filter"} or node["distinct"] or "orders" in node.get("order_bys", {}))
     if not is_plain or name in SPREADING or "arguments" not in node or any("name" in one for one in node["arguments"]):
         return _as_written(node, scope)

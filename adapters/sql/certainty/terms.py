@@ -6,9 +6,12 @@ from fractions import Fraction
 from math import inf
 from typing import Literal
 
+from adapters.sql.rules import PERIOD_FUNCTIONS
+
 Bound = Fraction | float
 Nulls = Literal["may", "never", "with its arguments"]
 
+TIMES = ("as_of", *PERIOD_FUNCTIONS)
 _STEPS = 30_000
 _GIVE_TRUTH = ("and", "or", "not", "is null", "compare")
 
@@ -52,7 +55,8 @@ class Terms:
         self._made: dict[Hashable, Term] = {}
         self._steps = 0
         self.null = self.make("null")
-        self.as_of = self.make("as_of", traits=Traits("never"))
+        self.times = {name: self.make("as_of", data=name, traits=Traits("never")) for name in TIMES}
+        """The run's own moments: the same for each row, and others in the next run."""
         self.false, self.true = self.number(0), self.number(1)
 
     def step(self) -> None:

@@ -10,15 +10,18 @@ from api.downloads import bundle_download, export_download
 from api.web.shared.forms import Form
 from api.web.shared.page import SYSTEM, Done, Values, page
 from api.web.shared.request import PageRequest
-from application.audit import observations, queries, self_verification, timeline
+from application.audit import period_report, queries, self_verification, timeline
 from application.audit.bundle import writer
 from application.audit.schemas import TimelineFilter
+from application.audit.scope import Scope, has_a_run
 from application.controls import as_of as control_as_of
 from application.controls import status_history
+from application.exports.queries import notice_of
 from application.exports.schemas import ExportOrder
 from application.identity import queries as identity_queries
 from application.inspections import as_of as test_as_of
 from application.ports.groups import VerificationPorts
+from application.runs import history
 from application.shared.access import require_reader_of_all
 from application.shared.inputs import validate
 from domain.audit.observation import ObservationKind
@@ -43,6 +46,12 @@ def audit_timeline(request: PageRequest) -> Values:
     }
 
 
+@page(_AUDIT + "/runs", "audit_runs")
+def audit_runs(request: PageRequest) -> Values:
+    tested = validate(Scope, {"period": request.asked("period")}).period
+    return {"runs": request.query_here(history.find_runs, None, False, tested, request.window)}
+
+
 @page(_AUDIT + "/as-of", "audit_as_of")
 def audit_as_of(request: PageRequest) -> Values:
     moment = request.instant("day", request.asked("day")) or request.now
@@ -56,10 +65,10 @@ def audit_as_of(request: PageRequest) -> Values:
 
 @page(_AUDIT + "/report", "audit_report")
 def audit_report(request: PageRequest) -> Values:
-    period = validate(Period, request.period)
+    scope = validate(Scope, request.period | {"period": request.asked("period")})
     kind = next((one for one in ObservationKind if one == request.asked("kind")), None)
     return {
-        "observations": request.query_here(observations.list_observations, period, kind, request.window),
+        "observations": request.query_here(period_report.list_observations_in, scope, kind, request.window),
         "kinds": list(ObservationKind),
     }
 
@@ -88,14 +97,20 @@ def _period(request: PageRequest, form: Form) -> Values:
 
 
 @audit_export.action
-def export(request: PageRequest, form: Form) -> Response:
+def export(request: PageRequest, form: Form) -> Response | Values:
     order = form.read(ExportOrder, *["format"] * (form["content"] == "oscal"), **_period(request, form))
+    # A download leaves the page as it is, so the notice has to come first.
+    if form["_then"] != "anyway" and (notice := request.query_here(notice_of, order)):
+        return {"empty_export": notice}
     return export_download(request.services, request.actor, request["system"], order)
 
 
 @audit_export.action
-def export_bundle(request: PageRequest, form: Form) -> Response:
-    return bundle_download(request.services, request.actor, form.read(writer.BundleOrder, **_period(request, form)))
+def export_bundle(request: PageRequest, form: Form) -> Response | Values:
+    order = form.read(writer.BundleOrder, **_period(request, form))
+    if form["_then"] != "anyway" and not request.query(has_a_run, order.ai_system, order):
+        return {"empty_bundle": order.why_no_run}
+    return bundle_download(request.services, request.actor, order)
 
 
 @audit_export.action

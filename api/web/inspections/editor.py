@@ -70,7 +70,9 @@ def create(request: PageRequest, form: Form) -> Done:
         return Done(
             to=request.url(
                 "runs",
-                request.execute_here(run_commands.request_draft, draft, RunOptions(), sql=request.services.sql).id,
+                request.execute_here(
+                    run_commands.request_draft, draft, form.read(RunOptions, "agent"), sql=request.services.sql
+                ).id,
             )
         )
     new = (
@@ -97,7 +99,11 @@ def save(request: PageRequest, form: Form) -> Done:
             to=request.url(
                 "runs",
                 request.execute_here(
-                    run_commands.request_draft_of_test, test.code, draft, RunOptions(), sql=request.services.sql
+                    run_commands.request_draft_of_test,
+                    test.code,
+                    draft,
+                    form.read(RunOptions, "agent"),
+                    sql=request.services.sql,
                 ).id,
             )
         )

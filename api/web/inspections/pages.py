@@ -9,7 +9,7 @@ from application.controls import queries as control_queries
 from application.controls.schemas import ControlFilter, ReviewDecision
 from application.inspections import agent_tests, commands, metric_tests, queries
 from application.inspections.schemas import AgentTestEdit, MetricTestEdit, TestView
-from application.runs import adoption
+from application.runs import adoption, history
 from application.runs import commands as run_commands
 from application.runs import queries as run_queries
 from application.runs.schemas import RunOptions
@@ -73,7 +73,8 @@ def test(request: PageRequest) -> Values:
         "reliability": request.query_here(statistics_queries.of_test, found.code, Budget()) if tab == "test" else None,
     }
     if tab in ("results", "drafts"):
-        values["runs"] = request.query_here(run_queries.list_runs, found.code, tab == "drafts", request.window)
+        tested = validate(RunOptions, {"period": request.asked("period")}).period
+        values["runs"] = request.query_here(history.find_runs, found.code, tab == "drafts", tested, request.window)
     if tab == "history":
         newest = min(request.number("cursor") or found.definition_version, found.definition_version)
         versions = request.query_here(queries.list_versions_before, found.code, newest, 11)
@@ -86,6 +87,12 @@ def test(request: PageRequest) -> Values:
 def run_now(request: PageRequest, form: Form) -> Done:
     request.execute_here(run_commands.request_run, request["code"], RunOptions())
     return Done()
+
+
+@test.action
+def run_for_period(request: PageRequest, form: Form) -> Done:
+    run = request.execute_here(run_commands.request_run, request["code"], form.read(RunOptions, "agent"))
+    return Done(f"It runs for {run.period.words}." if run.period else "It runs on the latest value, for no period.")
 
 
 @test.action

@@ -5,7 +5,7 @@ from api.web.shared.page import SYSTEM, Done, Values, page
 from api.web.shared.request import PageRequest
 from application.inspections import queries as test_queries
 from application.jobs import commands, queries, trigger_job
-from application.jobs.schemas import JobEdit, NewJob
+from application.jobs.schemas import FiringOptions, JobEdit, NewJob
 from domain.ai_systems.ai_system import Role
 from domain.shared.window import EVERYTHING
 
@@ -49,7 +49,13 @@ def edit_job(request: PageRequest, form: Form) -> Done:
 
 @job.action
 def run_job(request: PageRequest, form: Form) -> Done:
-    request.execute_here(trigger_job.run_job_now, request["code"])
+    request.execute_here(trigger_job.run_job_now, request["code"], FiringOptions())
+    return Done("The Job has started.")
+
+
+@job.action
+def run_job_for_period(request: PageRequest, form: Form) -> Done:
+    request.execute_here(trigger_job.run_job_now, request["code"], form.read(FiringOptions))
     return Done("The Job has started.")
 
 

@@ -3,7 +3,11 @@
 from datetime import datetime
 from uuid import UUID
 
-from domain.shared.event import Frozen
+from domain.cloudevent import type_mark
+from domain.conversations.set_run import SetRunRequested
+from domain.runs.audit_period import AuditPeriod
+from domain.runs.run import RunRequested
+from domain.shared.event import Event, Frozen
 
 FORMAT = 1
 
@@ -19,6 +23,13 @@ INDEX = "index.html"
 FINGERPRINT_BYTES = 8
 """The length of the stored prefix of each leaf hash. It proves nothing, but helps to locate a changed event."""
 
+STARTS_OF_RUNS = (type_mark(RunRequested), type_mark(SetRunRequested))
+
+
+def starts_a_run(event: Event) -> bool:
+    """What the manifest's `runs` counts."""
+    return isinstance(event, SetRunRequested) or (isinstance(event, RunRequested) and not event.draft)
+
 
 def seal_text(manifest_sha256: str) -> str:
     """The signed text for a manifest. It cannot be mistaken for a checkpoint, whose second line is a number."""
@@ -33,6 +44,8 @@ class Manifest(Frozen):
     ai_system: UUID | None
     since: datetime | None
     until: datetime | None
+    period: AuditPeriod | None = None
+    runs: int | None = None
     exported_seq: int
     exported_at: datetime
     keys: tuple[str, ...]

@@ -6,7 +6,8 @@ from functools import cache
 from uuid import UUID
 
 from application.audit.bundle import layout
-from application.audit.observations import observations_of
+from application.audit.period_report import observations_in
+from application.audit.scope import Scope
 from application.controls.queries import all_controls
 from application.controls.status_history import status_histories
 from application.identity.queries import name_of
@@ -28,7 +29,7 @@ OBSERVATIONS_SHOWN = 1000
 def pages_of_bundle(
     ctx: ReadContext,
     ai_system: UUID | None,
-    period: Period,
+    scope: Scope,
     head: Checkpoint,
     statement: str,
     files: Mapping[str, str],
@@ -41,6 +42,8 @@ def pages_of_bundle(
         listed = [ai_system] if ai_system else ai_systems.all_ids(views, ctx.organization.id)
     systems = ctx.find_all(AISystem, dict.fromkeys([*listed, *filter(None, newest)]))
     sections, unreadable = [], False
+    # What a period's runs did to the Controls comes after its end.
+    shown_span = Period(since=scope.span.since, until=scope.until)
 
     @cache
     def name(actor: str) -> str:
@@ -50,15 +53,15 @@ def pages_of_bundle(
 
     for system in systems:
         shown = ctx.find_all(Run, newest.get(system.id, ()))
-        controls = all_as_of(ctx, all_controls(ctx, system), period.until or ctx.now)
+        controls = all_as_of(ctx, all_controls(ctx, system), scope.until or ctx.now)
         try:
-            observations = observations_of(ctx, system, period)[-OBSERVATIONS_SHOWN:]
+            observations = observations_in(ctx, system, scope)[-OBSERVATIONS_SHOWN:]
             for run in shown:
                 yield f"reports/{run.id}.html", report_page(ctx, run, files, export_renderer=ports.export_renderer)
         except Tampered:
             unreadable = True
             continue
-        histories = list(zip(controls, status_histories(ctx, (one.id for one in controls), period), strict=True))
+        histories = list(zip(controls, status_histories(ctx, (one.id for one in controls), shown_span), strict=True))
         sections.append({"name": system.name, "controls": histories, "runs": shown, "observations": observations})
     yield (
         layout.INDEX,
@@ -67,7 +70,7 @@ def pages_of_bundle(
             organization=ctx.organization.name,
             exported_by=name(str(ctx.me.id)),
             now=ctx.now,
-            period=period,
+            scope=scope,
             head=head,
             root=to_base64(head.root),
             key=ports.signer.keys(ctx.organization.id)[0],

@@ -1,56 +1,92 @@
 """The events of a partial bundle."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from uuid import UUID
 
+from application.audit.scope import Scope
 from domain.audit.audit_record import Exported
-from domain.cloudevent import decode
+from domain.cloudevent import decode, type_mark
+from domain.controls.control import ReviewRequested
 from domain.controls.enforcement import EnforcementApplied
 from domain.conversations.set_run import SetRunEvent
 from domain.judgements.settlement import SettlementEvent
 from domain.retention.retention import ContentErased, ErasureOrdered, RunErased
+from domain.runs.audit_period import AuditPeriod
 from domain.runs.dispute import DisputeClosed, DisputeRaised
-from domain.runs.run import RunEnded, RunEvent, RunRequested, changes_controls
-from domain.shared.period import Period
+from domain.runs.run import RunCompleted, RunEnded, RunErrored, RunEvent, RunRequested, changes_controls
+from domain.shared.event import Recorded
 
 _OF_THE_ORGANIZATION = (b'"type":"tieout.organization.', b'"type":"tieout.custody.', b'"type":"tieout.erasure.')
+_DECIDING = [type_mark(kind) for kind in (RunRequested, RunCompleted, RunErrored, EnforcementApplied, ReviewRequested)]
+
+
+def is_of_period(requested: Recorded, period: AuditPeriod) -> bool:
+    """A run with no period of its own tested the moment of its request."""
+    assert isinstance(requested.data, RunRequested)
+    tested = requested.data.period
+    return tested.overlaps(period) if tested else period.span.holds(requested.time)
+
+
+def _settles(recorded: Recorded) -> UUID | None:
+    """The run that has no further effect after this event."""
+    if isinstance(event := recorded.data, EnforcementApplied):
+        return event.run
+    return recorded.subject if isinstance(event, RunEnded) and not changes_controls(event) else None
+
+
+def _chosen_runs(events: Iterable[Recorded], scope: Scope) -> set[UUID]:
+    """Those of the scope, and those that a selected Review links to. A Review comes after its runs in the log."""
+    chosen: set[UUID] = set()
+    unsettled: set[UUID | None] = set()
+    for recorded in events:
+        if isinstance(event := recorded.data, RunRequested):
+            unsettled.add(recorded.subject)
+            if is_of_period(recorded, scope.period) if scope.period else scope.holds(recorded.time):
+                chosen.add(recorded.subject)
+        elif isinstance(event, ReviewRequested) and (not scope.is_over_by(recorded.time) or unsettled & chosen):
+            chosen.update(event.runs)
+        unsettled.discard(_settles(recorded))
+    return chosen
 
 
 def select(
-    lines: Iterable[bytes], organization: UUID, ai_system: UUID | None, period: Period
+    log: Callable[[], Iterable[bytes]], organization: UUID, ai_system: UUID | None, scope: Scope, export: UUID
 ) -> Iterator[tuple[int, bytes]]:
     """Select the events of a partial bundle, each with its `seq`.
 
-    These are all events of the runs requested in the period; the AI System's other events until those runs have been
-    applied, to show the state that they acted on; the organization's events, which name its people; and erasures.
+    These are all events of the chosen runs; the AI System's other events until those runs have been applied, to show
+    the state that they acted on; the organization's events, which name its people; and erasures. A period has no
+    `until`, so its bundle goes on to the checkpoint, with all that followed from its runs.
     """
     mark = f'"aisystem":"{ai_system}"'.encode() if ai_system else b'"aisystem":"'
-    chosen: set[UUID] = set()
-    unsettled: set[UUID] = set()
-    for seq, line in enumerate(lines, 1):
-        if mark not in line and not any(kind in line for kind in _OF_THE_ORGANIZATION):
+    deciding = (decode(line) for line in log() if mark in line and any(kind in line for kind in _DECIDING))
+    chosen = _chosen_runs((one for one in deciding if ai_system in (None, one.ai_system)), scope)
+    marks, span = (mark, *_OF_THE_ORGANIZATION, str(export).encode()), scope.span
+    unsettled: set[UUID | None] = set()
+    for seq, line in enumerate(log(), 1):
+        if not any(one in line for one in marks):
             continue
         recorded = decode(line)
-        event, run = recorded.data, recorded.subject
-        in_time = bool(unsettled) or not period.is_over_by(recorded.time)
+        event, subject = recorded.data, recorded.subject
+        in_time = bool(unsettled) or not scope.is_over_by(recorded.time)
         if ai_system and recorded.ai_system not in (ai_system, None):
             continue
-        if isinstance(event, RunRequested) and period.holds(recorded.time):
-            chosen.add(run)
-            unsettled.add(run)
+        if isinstance(event, RunRequested) and subject in chosen:
+            unsettled.add(subject)
         if isinstance(event, RunEvent):
-            wanted = run in chosen
+            wanted = subject in chosen
         elif isinstance(event, EnforcementApplied | RunErased | DisputeRaised | DisputeClosed):
-            wanted = (run := event.run) in chosen
+            wanted = event.run in chosen
         elif isinstance(event, SettlementEvent):
             wanted = in_time or event.run in chosen
+        elif isinstance(event, Exported) and subject == export and scope.period:
+            wanted = True
         elif isinstance(event, Exported | SetRunEvent):
-            wanted = period.holds(recorded.time)
+            wanted = subject in chosen or (span.holds(recorded.time) and recorded.ai_system is not None)
         elif recorded.ai_system is None:
-            wanted = isinstance(event, ContentErased | ErasureOrdered) or (recorded.subject == organization and in_time)
+            wanted = isinstance(event, ContentErased | ErasureOrdered) or (subject == organization and in_time)
         else:
             wanted = in_time
-        if isinstance(event, EnforcementApplied) or (isinstance(event, RunEnded) and not changes_controls(event)):
-            unsettled.discard(run)
+        unsettled.discard(_settles(recorded))
         if wanted:
             yield seq, line

@@ -21,6 +21,7 @@ from application.audit.bundle.contents import EventContent, EventContents
 from application.audit.bundle.pages import RUNS_SHOWN, pages_of_bundle
 from application.audit.bundle.selection import select
 from application.audit.queries import signed_head
+from application.audit.scope import Scope
 from application.controls.enforcement import enforce_pending
 from application.ports.blob import Blob
 from application.ports.groups import BundlePorts
@@ -36,7 +37,6 @@ from domain.retention.retention import ContentErased, Erased
 from domain.runs.run import RunEnded
 from domain.shared.errors import Invalid, Tampered, Unavailable, at
 from domain.shared.event import Reference
-from domain.shared.period import Period
 from domain.shared.references import HAS_A_REFERENCE
 
 _COMPLETE = "It holds every event of the organization up to its checkpoint."
@@ -46,7 +46,7 @@ _SAFE_SUFFIXES = {".csv", ".docx", ".json", ".jsonl", ".log", ".md", ".pdf", ".t
 _CHUNK_BYTES = 2**20
 
 
-class BundleOrder(Period):
+class BundleOrder(Scope):
     """With no AI System and no period, the bundle is complete."""
 
     ai_system: UUID | None = None
@@ -56,13 +56,18 @@ class BundleOrder(Period):
 
     @property
     def is_complete(self) -> bool:
-        return not (self.ai_system or self.since or self.until)
+        return not (self.ai_system or self.is_bounded)
+
+    @property
+    def no_run_notice(self) -> str:
+        return f"This bundle holds no run. {self.why_no_run}"
 
 
 @dataclass
 class Bundled:
     size: int = 0
     events: int = 0
+    runs: int = 0
     files: dict[str, str] = field(default_factory=dict)
     """The name in the bundle of each content, by its id."""
     lost: dict[str, str] = field(default_factory=dict)
@@ -81,7 +86,7 @@ def order_bundle(uow: UnitOfWork, order: BundleOrder, *, signer: CheckpointSigne
     size = signer.head(uow.actor.organization).size
     if max(order.earlier_sizes, default=0) > size:
         raise Invalid(f"The log has only {size:,} events, so that checkpoint is not of this log.", "earlier_sizes")
-    exported = Exported(content="bundle", format="zip", since=order.since, until=order.until)
+    exported = Exported(content="bundle", format="zip", since=order.since, until=order.until, period=order.period)
     return uow.start(AuditRecord, uuid4(), exported, order.ai_system).id
 
 
@@ -96,12 +101,13 @@ def write_bundle(
         writer = _Writer(app, actor.organization, archive, head, ports)
         writer.add(layout.CHECKPOINT, [str(note).encode()])
         with tempfile.TemporaryFile(dir=ports.scratch) as referring:
-            (writer.add_log if order.is_complete else partial(writer.add_selection, order))(referring)
+            (writer.add_log if order.is_complete else partial(writer.add_selection, order, export))(referring)
             referring.seek(0)
             writer.add(layout.EVIDENCE, writer.evidence(referring))
         if writer.bundled.lost and retention_of(app.read_context(actor)).version != retention:
             raise Unavailable("Content was erased while the bundle was being written. Export again.")
         statement = _COMPLETE if order.is_complete else _PARTIAL
+        statement += "" if writer.bundled.runs else f" {order.no_run_notice}"
         for name, page in pages_of_bundle(
             ctx, order.ai_system, order, head, statement, writer.bundled.files, writer.bundled.newest_runs, ports=ports
         ):
@@ -110,6 +116,7 @@ def write_bundle(
         manifest = layout.Manifest(
             **order.model_dump(exclude={"earlier_sizes"}),
             complete=order.is_complete,
+            runs=writer.bundled.runs,
             statement=statement,
             organization=actor.organization,
             exported_seq=recorded.seq,
@@ -173,13 +180,13 @@ class _Writer:
             fingerprints.seek(0)
             self.add(layout.FINGERPRINTS, iter(partial(fingerprints.read, _CHUNK_BYTES), b""))
 
-    def add_selection(self, order: BundleOrder, referring: IO[bytes]) -> None:
+    def add_selection(self, order: BundleOrder, export: UUID, referring: IO[bytes]) -> None:
         signer = self._ports.signer
         hashes = signer.hashes(self._organization)
 
         def lines() -> Iterator[bytes]:
-            log = signer.lines(self._head, self._organization)
-            for seq, line in select(log, self._organization, order.ai_system, order):
+            log = partial(signer.lines, self._head, self._organization)
+            for seq, line in select(log, self._organization, order.ai_system, order, export):
                 proof = tuple(map(to_base64, inclusion_proof(seq - 1, self._head.size, hashes)))
                 self._note(line, referring)
                 yield layout.Selected(seq=seq, event=line.decode(), proof=proof).model_dump_json().encode() + b"\n"
@@ -188,6 +195,8 @@ class _Writer:
 
     def _note(self, line: bytes, referring: IO[bytes]) -> None:
         self.bundled.events += 1
+        if any(kind in line for kind in layout.STARTS_OF_RUNS):
+            self.bundled.runs += layout.starts_a_run(decode(line).data)
         if HAS_A_REFERENCE in line or _ERASURE in line:
             referring.write(line + b"\n")
 

@@ -21,6 +21,7 @@ from application.audit.verification.authenticity import (
     selected,
 )
 from application.audit.verification.bundle_files import BundleFiles, open_bundle
+from application.audit.verification.claims import check_claims
 from application.audit.verification.reperform import CheckEngine
 from application.audit.verification.replay import Replay
 from application.audit.verification.result import Broken, Verification
@@ -75,6 +76,7 @@ def verify_bundle(path: Path, trust: Trust, engine: CheckEngine) -> Verification
 
         replay = Replay(lines, salted, engine, result)
         replay.through(lambda run: run.ended_seq < manifest.exported_seq)
+        check_claims(manifest, lines(), result)
         referenced = {name for id_, (_, name) in evidence_files.items() if id_ in replay.seen}
         # Only report this if nothing else failed: a missing or altered report leaves all its files unreferenced too.
         for name in sorted(files.names - referenced - manifest.files.keys() - {layout.MANIFEST, layout.SEAL}):

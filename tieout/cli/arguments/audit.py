@@ -15,6 +15,11 @@ from tieout.cli.arguments import (
     audit,
 )
 
+Tested = Annotated[
+    str | None,
+    typer.Option(help="Select by the period tested, whenever its runs ran: 2026, 2026-Q3, 2026-07 or FIRST..LAST."),
+]
+
 
 @app.command()
 def events(as_json: AsJson = False) -> None:
@@ -37,12 +42,13 @@ def export(
     ai_system: SystemName,
     since: Since = None,
     until: Until = None,
+    period: Tested = None,
     run: Annotated[str | None, typer.Option(help="The run whose report, exceptions or population is wanted.")] = None,
 ) -> None:
     """Write a list, a printable run report, or OSCAL assessment results."""
     from tieout.cli.audit import export_file
 
-    export_file(content, file, ai_system, since=since, until=until, run=run)
+    export_file(content, file, ai_system, since=since, until=until, period=period, run=run)
 
 
 @audit.command("key")
@@ -67,12 +73,13 @@ def audit_export(
     ai_system: Annotated[str | None, typer.Option(help="Only this AI System, by name.")] = None,
     since: Since = None,
     until: Until = None,
+    period: Tested = None,
     earlier: Earlier = None,
 ) -> None:
     """Write an audit bundle: the whole log, or a part of it with proofs."""
     from tieout.cli.audit import export_bundle
 
-    export_bundle(file, ai_system, since, until, earlier or [])
+    export_bundle(file, ai_system, earlier or [], since=since, until=until, period=period)
 
 
 @audit.command("verify")

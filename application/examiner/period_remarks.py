@@ -1,0 +1,67 @@
+"""What a report says of its run's period, so that a pass claims no more than was tested."""
+
+from collections.abc import Iterator, Sequence
+
+from application.examiner.tables import Tables
+from application.ports.sql import NO_PERIOD, Sql, SqlSession
+from domain.runs.accounting import Remark
+from domain.runs.audit_period import AuditPeriod
+from domain.runs.finding import Checked, Finding, SqlResult, State
+from domain.shared.errors import Invalid
+from domain.sources.table import Statement
+
+
+def period_doubt(sql: Sql, tables: Tables, statement: Statement, timeout: float) -> Remark | None:
+    """Of a statement that uses the period."""
+    if (period := tables.session.period) is None:
+        return Remark(kind="no_period", message=NO_PERIOD)
+    if period.is_whole_days:
+        return None
+    deciding = statement.uses.keys() - statement.displayed
+    for name in statement.tables:
+        no_rows = sql.parse('select * from "{}" limit 0'.format(name.replace('"', '""')), check=False)
+        for column in tables.session.page(no_rows, 0, 0, timeout).columns:
+            if column.type == "DATE" and column.name.lower() in deciding:
+                message = (
+                    f"The period {period.words} starts or ends within a day, and the column {column.name} has only "
+                    "days, so nobody can tell which rows belong to it. Give the period in whole days."
+                )
+                return Remark(kind="period_splits_a_day", message=message)
+    return None
+
+
+def with_period_caution(result: Checked, session: SqlSession) -> Checked:
+    """It stays a caution in a strict test: whoever asks for a period that is under way asks for it so far."""
+    if result.state is not State.HOLDS or not (session.period and session.as_of < session.period.end):
+        return result
+    caution = Remark(kind="period_not_ended", message=_not_ended(session.period, session))
+    return result.model_copy(update={"cautions": (*result.cautions, caution)})
+
+
+def _not_ended(period: AuditPeriod, session: SqlSession) -> str:
+    return (
+        f"The period {period.words} had not ended, so it was tested only up to {session.as_of:%Y-%m-%d %H:%M} UTC. "
+        "Run the test again once it has."
+    )
+
+
+def period_notes(sql: Sql, session: SqlSession, findings: Sequence[Finding]) -> Iterator[str]:
+    if not (session.period and findings):
+        return
+    if session.as_of < session.period.end and not any(finding.has_cautions for finding in findings):
+        yield _not_ended(session.period, session)
+    checks = (one for finding in findings if not finding.guard for one in finding.evidence)
+    if not any(_uses_period(sql, one) for one in checks if isinstance(one, SqlResult)):
+        yield (
+            "No check uses period_start() or period_end(). The files were tested as they are, whether or not they "
+            f"are those of {session.period.words}."
+        )
+
+
+def _uses_period(sql: Sql, result: SqlResult) -> bool:
+    given = result.model_dump(include={"sql", "rows", "holds"})
+    try:
+        query = given.get("sql") or given.get("rows") or ""
+        return sql.parse(query, check=False, holds=given.get("holds")).uses_period
+    except Invalid:
+        return False
