@@ -55,6 +55,7 @@ def runs_in(files):
     return [one["subject"] for one in events_in(files) if one["type"] == "tieout.run.requested.v1"]
 
 
+@pytest.mark.both_setups
 def test_lists_and_exports_select_the_runs_that_tested_any_part_of_a_period(org):
     _, july, quarter, _, _ = (run(org, period) for period in ("2026-Q2", "2026-07", Q3, "2026-10", None))
     draft = org.owner.post("/agent-tests/AT-1/draft-runs?period=2026-Q3")
