@@ -17,17 +17,18 @@ from application.services import Services
 
 ZIP = "application/octet-stream"
 """Client generators know this type, and not application/zip."""
+NOTICE = "Tieout-Notice"
 
 
-def _saved_as(name: str) -> dict[str, str]:
-    return {"Content-Disposition": f'attachment; filename="{name}"'}
+def _saved_as(name: str, notice: str | None) -> dict[str, str]:
+    return {"Content-Disposition": f'attachment; filename="{name}"'} | ({NOTICE: notice} if notice else {})
 
 
 def bundle_download(services: Services, actor: Actor, order: writer.BundleOrder) -> Response:
     export = services.app.execute(actor, writer.order_bundle, order, signer=services.signer)
     file = tempfile.TemporaryFile(dir=services.scratch)  # noqa: SIM115 - the stream closes it.
     try:
-        size = writer.write_bundle(services.app, actor, order, export, file, ports=services.ports(BundlePorts)).size
+        bundled = writer.write_bundle(services.app, actor, order, export, file, ports=services.ports(BundlePorts))
     except BaseException:
         file.close()
         raise
@@ -37,11 +38,12 @@ def bundle_download(services: Services, actor: Actor, order: writer.BundleOrder)
             file.seek(0)
             yield from iter(lambda: file.read(2**20), b"")
 
-    headers = _saved_as(f"tieout-audit-{size}.zip") | {"Content-Length": str(file.tell())}
+    notice = None if bundled.runs else order.no_run_notice
+    headers = _saved_as(f"tieout-audit-{bundled.size}.zip", notice) | {"Content-Length": str(file.tell())}
     return StreamingResponse(chunks(), media_type=ZIP, headers=headers)
 
 
 def export_download(services: Services, actor: Actor, system: UUID, order: ExportOrder) -> Response:
     services.app.execute(actor, export_commands.order_export, system, order)
     export = services.app.query(actor, export_queries.make_export, system, order, ports=services.ports(ExportPorts))
-    return Response(export.content, media_type=export.media_type, headers=_saved_as(export.name))
+    return Response(export.content, media_type=export.media_type, headers=_saved_as(export.name, export.notice))

@@ -81,6 +81,9 @@ def _after_failures(ctx: ReadContext, system: AISystem, period: Period) -> Itera
 
 
 def _have_same_evidence(ctx: ReadContext, digests: dict[UUID, str], first: UUID, second: UUID) -> bool:
+    before, after = (ctx.get(Run, run).request.period for run in (first, second))
+    if before and after and not before.overlaps(after):
+        return False
     same_snapshot = ctx.get(Run, first).snapshot == ctx.get(Run, second).snapshot
     return same_snapshot or (first in digests and digests[first] == digests.get(second))
 

@@ -127,6 +127,7 @@ class DisputedCase(Case):
     def start(self, uow: UnitOfWork) -> UUID:
         before, snapshot = self.disputed, snapshot_of(uow, self.disputed)
         same = {"repeats": before.id, "as_of": before.as_of, "mentions": before.request.mentions}
+        same["period"] = before.request.period
         request = self._request(uow, before.request.sources).model_copy(update=same)
         run = uow.start(Run, uuid4(), request, authorize(uow, before.ai_system).id)
         assert before.snapshot

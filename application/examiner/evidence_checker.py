@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from application.examiner.each.check import Judge, run_each
 from application.examiner.metric_checks import run_metric_check
 from application.examiner.other_encodings import misread
+from application.examiner.period_remarks import with_period_caution
 from application.examiner.readings import Given, confirm_quote, confirm_read
 from application.examiner.search_cache import SearchCache
 from application.examiner.search_checks import run_search
@@ -61,6 +62,7 @@ class EvidenceChecker:
             result = self._each(check, expected)
         else:
             result = self._query(check, expected, in_a_guard)
+        result = with_period_caution(result, self.tables.session)
         wants_a_match = isinstance(check, Search) and check.expect != "none"
         if not self.rules.accounting or result.state is not (State.FAILS if wants_a_match else State.HOLDS):
             return result

@@ -8,6 +8,7 @@ from application.examiner.budget import Budget
 from application.examiner.each.run_judge import RunJudge
 from application.examiner.evidence_checker import EvidenceChecker
 from application.examiner.metric_snapshot import metric_check
+from application.examiner.period_remarks import period_notes
 from application.examiner.search_cache import SearchCache
 from application.examiner.sql_checks import Rules
 from application.examiner.stored_reports import examination_of, snapshot_of
@@ -158,6 +159,7 @@ class Examiner:
         since = coverage.unchanged_since(digest, self._before)
         notes = [*self._notes, *self._remarks(report, snapshot, covered)]
         notes += [note for result in results for loaded in checker.tables_of(result) for note in loaded.table.notes]
+        notes += period_notes(checker.sql, checker.tables.session, report.findings)
         read = coverage.coverage_of(snapshot, covered, checker.files.opened)
         notes += read.encoding_notes()
         if since:

@@ -60,6 +60,11 @@ _WORDINGS = {
         "{place} rounds {examples} in {rows}.",
         "Cast to double instead, or say how to round with round() or floor().",
     ),
+    "period_edge": _Wording(
+        True,
+        "{place} puts {examples} on the wrong side of the period's edge, in {rows}.",
+        "The start is included and the end is not: write `x >= period_start() and x < period_end()`.",
+    ),
     "skipped_blanks": _Wording(False, "{place} skips a blank in {rows}.", _SAY_WHAT_BLANKS_ARE),
     "stand_in": _Wording(
         False,

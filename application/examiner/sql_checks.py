@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from application.examiner import file_remarks, remarks
+from application.examiner.period_remarks import period_doubt
 from application.examiner.table_problems import column_kinds, empty_file, unsafe_use
 from application.examiner.table_scope import TableScope
 from application.examiner.tables import Loaded, Missing, Tables
@@ -24,11 +25,6 @@ from domain.sources.table import ColumnKind, Statement, Use
 EXAMPLES = 20
 _ACCOUNTING_TIMEOUTS = 3
 """The other readings of a query may take this many times the limit of one query."""
-_NO_PERIOD = Remark(
-    kind="no_period",
-    message="The check uses period_start() or period_end(), and this run has no period. "
-    "Run it with one, such as 2026-Q3, or give its Job one.",
-)
 
 Facts = dict[str, Any]
 Evaluate = Callable[[Statement], tuple[Facts, Goal | None]]
@@ -93,8 +89,8 @@ class SqlChecker:
         self, statement: Statement, evaluate: Evaluate, expected: Mapping[str, ColumnKind], options: CheckOptions
     ) -> tuple[Facts, Goal | None]:
         loaded = self.tables.load(statement)
-        if statement.uses_period and self.tables.session.period is None:
-            return _doubted([_NO_PERIOD]), None
+        if statement.uses_period and (doubt := period_doubt(self.sql, self.tables, statement, self.timeout(1))):
+            return _doubted([doubt]), None
         if empty := empty_file(options, loaded):
             return stated(State.NO_DATA, f"{empty} has no rows."), None
         if self.rules.accounting and (unsafe := unsafe_use(statement, loaded, expected)):

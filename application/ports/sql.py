@@ -19,6 +19,11 @@ from domain.sources.table import ColumnKind, Statement, Table
 Columns = Mapping[str, Mapping[str, ColumnKind | None]]
 """By table, for the tables that are known."""
 
+NO_PERIOD = (
+    "The query uses period_start() or period_end(), and this run has no period. "
+    "Run it with one, such as 2026-Q3, or give its Job one."
+)
+
 
 class QueryFailed(Exception):
     """A valid query failed to give a result. The message says why."""
@@ -65,7 +70,7 @@ class CanFail(Enum):
     ON_DATA = auto()
     """Also where nothing could be proved."""
     WITH_TIME = auto()
-    """It tests `as_of()`, and no value of a file."""
+    """It tests `as_of()` or the period, and no value of a file."""
     WITHOUT_ROWS = auto()
     """Only as no data, where its filters or joins leave no row."""
     NEVER = auto()

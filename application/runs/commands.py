@@ -3,7 +3,7 @@
 from typing import Any
 from uuid import UUID, uuid4
 
-from application.examiner.metric_snapshot import metric_scope
+from application.examiner.metric_snapshot import metric_scope, tests_a_period
 from application.inspections.agent_tests import create_agent_test
 from application.inspections.definitions import revise
 from application.inspections.mentions import MENTIONS, resolve_mentions
@@ -61,7 +61,6 @@ def start_run(uow: UnitOfWork, system: AISystem, test: Test, trigger: Trigger, o
         definition_version=test.definition_version,
         previous=latest.latest_settled if latest else None,
         owner=test.owner,
-        period=options.period,
         second_examiner=uow.organization.settings.second_examiner,
     )
     return uow.start(Run, Run.id_of(test.id, number), request, system.id)
@@ -110,7 +109,6 @@ def draft_request(
         trigger=_by_hand(uow),
         definition=definition,
         definition_version=None,
-        period=options.period,
         second_examiner=uow.organization.settings.second_examiner,
     )
 
@@ -118,10 +116,13 @@ def draft_request(
 def _method_and_sources(
     uow: UnitOfWork, system: AISystem, definition: Definition, options: RunOptions
 ) -> dict[str, Any]:
-    """How a definition is to be carried out, and on which Sources."""
+    """How a definition is to be carried out, on which Sources, and for which period."""
+    if period := options.period:
+        period.require_begun(uow.now)
     if definition.condition:
         scope = metric_scope(uow, system, definition.condition.source)
-        return {"kind": "metric_test", "method": Method.METRIC, "sources": scope, "mentions": None}
+        period = period if period and tests_a_period(uow, scope, definition.condition) else None
+        return {"kind": "metric_test", "method": Method.METRIC, "sources": scope, "mentions": None, "period": period}
     uow.organization.require_agent_tests()
     mentions = resolve_mentions(uow, system, definition)
     selected = {*definition.sources, *(thing.code for thing in mentions if thing.kind == "Source")}
@@ -131,4 +132,5 @@ def _method_and_sources(
         "method": Method.PROCEDURE if definition.procedure_in_force and not options.agent else Method.AGENT,
         "sources": tuple(ScopedSource.of(one, one.name in selected) for one in sources if not one.gives_metrics),
         "mentions": uow.store_text(MENTIONS.dump_json(mentions).decode()) if mentions else None,
+        "period": period,
     }

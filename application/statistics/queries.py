@@ -88,7 +88,7 @@ def of_test(ctx: ReadContext, ai_system: UUID, code: str, budget: Budget) -> Tes
     for run in runs:
         if judged := [trial.verdict for trial in run.trials if trial.method is Method.AGENT]:
             for key in filter(None, (run.snapshot, digests.get(run.id))):
-                groups[key] += tally_of(judged)
+                groups[key, run.request.period] += tally_of(judged)
     mixed = max(
         (tally for tally in groups.values() if tally.passed and tally.failed), key=lambda one: one.trials, default=None
     )

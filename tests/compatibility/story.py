@@ -237,6 +237,18 @@ def a_run_and_a_person_are_erased(org):
 
 
 @step
+def a_job_tests_a_period_and_its_runs_are_exported(org):
+    rows = 'select * from "tickets/incidents.csv" where period_end() < as_of()'
+    check = {"kind": "every", "rows": rows, "holds": "id is not null"}
+    test = org.add_test(name="Closed periods", controls=[], procedure=[{"criterion": "Ids", "evidence": [check]}])
+    new = {"name": "Year end", "tests": [test], "schedule": "monthly", "period": "previous_year", "paused": True}
+    job = org.owner.post("/jobs", new)["code"]
+    run = org.finish(org.owner.post(f"/jobs/{job}/runs", {"period": "2025-Q3"})["runs"][test])["id"]
+    org.owner.post("/exports", {"content": "oscal", "period": "2025-Q3"})
+    return [f"/jobs/{job}", f"~/runs/{run}"]
+
+
+@step
 def the_keys_are_rotated_and_a_checkpoint_is_signed(org):
     rotate_keys(org.settings.keys_path)
     org.admin.get("/audit/key")  # The process takes up the new key here.

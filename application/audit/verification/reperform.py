@@ -191,7 +191,7 @@ class Reperformer:
             return self._each_again(run, checker, then)
         check = check_of(then)
         asked = check.model_dump_json()
-        moment = run.as_of if "as_of" in asked.lower() or check.kind == "metric" else None
+        moment = run.as_of if "as_of" in asked.lower() or check.kind == "metric" or run.request.period else None
         key = f"{run.snapshot} {asked} {moment} {run.request.period} {checker.rules} {readers} {in_a_guard}"
         if key not in self._figures:
             now = checker.check(check, {}, in_a_guard=in_a_guard)

@@ -5,6 +5,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from domain.runs.audit_period import AuditPeriod
+
 _LISTED = 200
 
 FailureKind = Literal["tampered", "not_reproducible", "effect_missing", "unproved"]
@@ -31,6 +33,7 @@ class Verification(BaseModel):
     origin: str = ""
     size: int = Field(0, description="Of the signed tree.")
     complete: bool = True
+    period: AuditPeriod | None = Field(None, description="Where a bundle is of the runs that tested a period.")
     key: str | None = None
     events: int = 0
     files: int = 0
