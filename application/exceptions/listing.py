@@ -144,7 +144,7 @@ class SystemExceptions:
     def totals(self, tests: Sequence[OfTest]) -> list[ExceptionTotals]:
         counts = {of: Counter[str]() for of in tests}
         touched = []
-        for of, page in ((of, page) for of in tests for page in of.index.pages):
+        for of, page in _pages_of(tests):
             if page.place in of.waived_pages or (of.test.id, page.place) in self._pages_with_other_due:
                 touched.append((of, page))
             else:
@@ -158,7 +158,7 @@ class SystemExceptions:
         with self._ctx.views() as views:
             assigned = exceptions.edited_pages(views, self._system.id, "owner", owner) if owner else set()
         first, number = divmod(after, MAX_NUMBER + 1)
-        for of, page in ((of, page) for of in self.tests(wanted.test) for page in of.index.pages):
+        for of, page in _pages_of(self.tests(wanted.test)):
             may_be_theirs = owner in (None, of.test.owner) or (of.test.id, page.place) in assigned
             if (
                 (of.place, page.place) >= (first, page_of(number))
@@ -201,6 +201,10 @@ class SystemExceptions:
         elif waiver and waiver.approved_at and waiver.id not in entry.outgrew:
             state = ExceptionState.ACCEPTED
         return Standing(of, entry, state, owner, due, linked["link"] if linked else None)
+
+
+def _pages_of(tests: Iterable[OfTest]) -> Iterator[tuple[OfTest, PageSummary]]:
+    return ((of, page) for of in tests for page in of.index.pages)
 
 
 def _by_number(ctx: ReadContext, page: Reference) -> dict[int, Entry]:

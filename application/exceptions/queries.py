@@ -20,7 +20,7 @@ from projections import exceptions
 
 
 def show_exceptions(ctx: ReadContext, found: SystemExceptions, shown: Sequence[Standing]) -> Iterator[ExceptionView]:
-    ctx.prefetch(content for one in shown for content in (one.link, one.entry.seen_in and one.entry.seen_in.page))
+    ctx.prefetch([*(one.link for one in shown), *(one.entry.seen_in.page for one in shown if one.entry.seen_in)])
     for one in shown:
         test, entry, seen, waiver = (
             one.of.test,

@@ -206,7 +206,7 @@ class Reperformer:
             return self._each_again(run, checker, then, in_a_guard)
         check = check_of(then)
         asked = check.model_dump_json()
-        moment = run.as_of if "as_of" in asked.lower() or check.kind == "metric" else None
+        moment = run.as_of if "as_of" in asked.lower() or check.kind == "metric" or run.request.period else None
         key = repr(
             [run.snapshot, asked, moment, run.request.period, checker.rules, readers, in_a_guard, checker.acceptance]
         )

@@ -12,6 +12,7 @@ from domain.assistant.proposal import Proposer
 from tests.support.agent import AgentSet, case, mentions
 from tests.support.calibration import a_case, calibrated
 from tests.support.drafts import draft_archive
+from tests.support.folder_runs import search
 from tests.support.judged import JudgedTest
 from tests.support.org import WORDS, shared_app
 
@@ -27,7 +28,7 @@ LEAST = {
     "outsider": "get_organization get_me list_notifications list_people get_person list_tokens create_token "
     "list_ai_systems get_audit_key mark_notifications_read get_preferences change_preferences list_check_kinds "
     "list_calibrations",
-    "viewer": "dispute_verdict withdraw_dispute export_file ask_assistant",
+    "viewer": "dispute_verdict withdraw_dispute export_file ask_assistant comment_on_exception",
     "editor": "download_item",
     "owner": "add_member change_role remove_member adopt_procedure confirm_procedure",
     "admin": "change_settings get_usage invite_person create_service_account change_rights invite_again "
@@ -77,7 +78,7 @@ def other_parts(org, name):
     path = ROUTES[name][1]
     org.add_test()
     run = org.request()
-    if re.search("run|/controls|/changes|procedure|erasures", path):
+    if re.search("run|/controls|/changes|procedure|erasures", path) and name != "cancel_run":
         org.perform_only(run)
         org.enforce(run)
     org.owner.post("/sources", {"name": "uploads", "kind": "upload"})
@@ -151,12 +152,25 @@ def judgement_parts(org, model, name):
     return ids, {"answer": "yes", "reason": "I read it."} if name == "settle_item" else {"version": 1}
 
 
+def exception_parts(org, name):
+    org.admin.patch("/organization", {"four_eyes": True})
+    org.add_test(procedure=[{"criterion": "Owned", "evidence": [search("INC-2", "none", "tickets")]}])
+    org.perform_only(org.request())
+    waiver = {"reason": "It is accepted.", "until": "2900-01-01"}
+    ids = {"exception": "AT-1-E1"}
+    ids["waiver"] = name != "request_waiver" and org.owner.post("/exceptions/AT-1-E1/waivers", waiver)["id"]
+    bodies = {"request_waiver": waiver, "comment_on_exception": {"text": "Seen."}, "edit_exceptions": {"test": "AT-1"}}
+    return ids, bodies.get(name, {})
+
+
 def valid_request(org, agent, model, name):
     """Something of each kind exists, so that a refusal is about the caller and nothing else."""
     method, path = ROUTES[name]
     of_conversations = re.search("/(agents|chats|test-sets|set-runs)", path)
     if re.search("/(questions|threads|proposals|calibrations)", path):
         ids, body = assistant_parts(org, name)
+    elif re.search("{system}/(exceptions|waivers)", path):
+        ids, body = exception_parts(org, name)
     elif re.search("/(items|settlements)", path):
         ids, body = judgement_parts(org, model, name)
     else:
