@@ -39,7 +39,9 @@ def observations_in(ctx: ReadContext, system: AISystem, scope: Scope) -> list[Ob
     later = [
         one
         for one in observations_of(ctx, system, after)
-        if one.kind not in _OF_SEVERAL_RUNS and (one.run in ids or (one.test in tests and one.time <= last))
+        if one.kind not in _OF_SEVERAL_RUNS
+        and after.holds(one.time)
+        and (one.run in ids or (one.test in tests and one.time <= last))
     ]
     for passes, observe in _OF_SEVERAL_RUNS.values():
         by_test: dict[str, list[RunFact]] = defaultdict(list)

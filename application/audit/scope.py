@@ -48,6 +48,14 @@ def runs_in(ctx: ReadContext, system: AISystem, scope: Scope) -> list[RowMapping
         return run_history.in_period(views, system.id, scope)
 
 
+def span_with_its_runs(ctx: ReadContext, system: AISystem, scope: Scope) -> Period:
+    """A period is tested after its end, so what bears on it goes on until the last run that tested it."""
+    if scope.period is None:
+        return scope
+    ends = (row["ended_at"] or ctx.now for row in runs_in(ctx, system, scope))
+    return Period.model_construct(since=scope.span.since, until=max([scope.period.end, *ends]))
+
+
 def has_a_run(ctx: ReadContext, ai_system: UUID | None, scope: Scope) -> bool:
     """Whether a bundle would have a test's run of its own. With no AI System, it is that of the organization."""
     require_reader_of_all(ctx)

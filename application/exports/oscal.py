@@ -152,6 +152,7 @@ def _observation(report: Report) -> Node:
             method=report.method,
             upheld_dispute=_upheld(report),
             cautions=report.caution_count,
+            accepted_exceptions=report.accepted_exceptions,
             judge=report.judge and report.judge.model,
         ),
         "methods": ["EXAMINE" if report.judge or any(finding.judgement for finding in report.findings) else "TEST"],

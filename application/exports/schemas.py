@@ -15,7 +15,8 @@ MEDIA_TYPES = {
     "json": "application/json",
 }
 ONLY_AS = {"report": "html", "oscal": "json"}
-OF_A_RUN = ("report", "exceptions", "population")
+NEEDS_A_RUN = ("report", "population")
+OF_A_RUN = (*NEEDS_A_RUN, "exceptions")
 OF_RUNS = ("runs", "set_results", "oscal")
 
 
@@ -34,11 +35,15 @@ class ExportOrder(Scope):
         "oscal",
         "exceptions",
         "population",
+        "waivers",
     ]
     format: Literal["csv", "xlsx", "html", "json"] | None = Field(
         None, description="`csv` (the default) or `xlsx` for a list. A `report` is `html`, and `oscal` is `json`."
     )
-    run: UUID | None = Field(None, description="The run whose `report`, `exceptions` or `population` is wanted.")
+    run: UUID | None = Field(
+        None,
+        description="For a `report`, a `population`, or `exceptions` where those of one run are wanted.",
+    )
 
     @property
     def suffix(self) -> str:

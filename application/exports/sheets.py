@@ -9,6 +9,7 @@ from application.controls import status_history
 from application.controls.queries import all_controls, all_requirements
 from application.conversations.set_runs.queries import results_of, show_results
 from application.conversations.sets.queries import present_sets
+from application.exports.exception_sheets import exception_rows, waiver_rows
 from application.identity.queries import get_person, name_of
 from application.inspections import as_of as test_as_of
 from application.inspections.queries import all_tests
@@ -51,7 +52,8 @@ def _requirements(ctx: ReadContext, system: AISystem, scope: Scope) -> Rows:
 
 def _tests(ctx: ReadContext, system: AISystem, scope: Scope) -> Rows:
     yield (
-        "code type name objective pass_criteria controls owner archived latest_verdict latest_run_at cautions"
+        "code type name objective pass_criteria controls owner archived latest_verdict latest_run_at cautions "
+        "accepted_exceptions"
     ).split()
     tests, name = (
         shared_as_of.all_as_of(ctx, all_tests(ctx, system), moment := scope.span.until or ctx.now),
@@ -62,13 +64,13 @@ def _tests(ctx: ReadContext, system: AISystem, scope: Scope) -> Rows:
         words = (definition.objective, definition.pass_criteria, LIST_SEPARATOR.join(definition.controls))
         standing = (name(str(test.owner)), "yes" if test.archived else "no")
         latest = (summary.latest_verdict, summary.latest_run_at, summary.latest_caution_count)
-        yield test.code, summary.type, test.name, *words, *standing, *latest
+        yield test.code, summary.type, test.name, *words, *standing, *latest, summary.latest_accepted_exceptions
 
 
 def _runs(ctx: ReadContext, system: AISystem, scope: Scope) -> Rows:
     yield (
         "run test name requested_at triggered_by trigger status verdict error_code method seconds dispute cautions "
-        "period period_start period_end"
+        "period period_start period_end accepted_exceptions"
     ).split()
     name = cache(partial(name_of, ctx))
     with ctx.views() as views:
@@ -79,7 +81,7 @@ def _runs(ctx: ReadContext, system: AISystem, scope: Scope) -> Rows:
             row[column] for column in ("trigger_label", "status", "verdict", "error_code", "method", "duration_seconds")
         )
         period = (row["period"] and AuditPeriod(**row["period"]).words, row["period_start"], row["period_end"])
-        yield *what, *outcome, disputed.get(row["id"]), row["caution_count"], *period
+        yield *what, *outcome, disputed.get(row["id"]), row["caution_count"], *period, row["accepted_exceptions"]
 
 
 def _control_history(ctx: ReadContext, system: AISystem, scope: Scope) -> Rows:
@@ -121,4 +123,6 @@ SHEETS: dict[str, Callable[[ReadContext, AISystem, Scope], Rows]] = {
     "control_history": _control_history,
     "observations": _observations,
     "set_results": _set_results,
+    "exceptions": exception_rows,
+    "waivers": waiver_rows,
 }

@@ -34,8 +34,8 @@ def export(
     content: Annotated[
         str,
         typer.Argument(
-            help="controls, requirements, tests, runs, set_results, control_history, observations, oscal. "
-            "Of one run: report, exceptions, population."
+            help="controls, requirements, tests, runs, exceptions, waivers, set_results, control_history, "
+            "observations, oscal. Of one run: report, exceptions, population."
         ),
     ],
     file: Annotated[Path, typer.Argument(help="Ends in .csv or .xlsx; for a report in .html, for oscal in .json.")],
