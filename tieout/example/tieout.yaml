@@ -45,7 +45,7 @@ agent_tests:
     procedure:
       - criterion: Every incident has an owner
         evidence:
-          - {kind: every, rows: 'select * from "tickets/incidents.csv"', holds: owner is not null}
+          - {kind: every, rows: 'select * from "tickets/incidents.csv"', holds: owner is not null, key: [id]}
 
   - name: All logins come from approved regions
     objective: Find the region of each successful login, for @C-3.
