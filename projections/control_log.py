@@ -14,12 +14,8 @@ from domain.controls.control import (
     ControlRefreshed,
     ControlStatusChanged,
     ControlWentStale,
-    Failing,
-    ReviewClosed,
-    ReviewFellDue,
-    ReviewIntervalSet,
-    ReviewRequested,
 )
+from domain.controls.review import Failing, ReviewClosed, ReviewFellDue, ReviewIntervalSet, ReviewRequested
 from domain.inspections.base import TestArchived, TestCreated, TestEdited
 from domain.shared.event import Event, Recorded
 from domain.shared.text import count

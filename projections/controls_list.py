@@ -12,13 +12,8 @@ from domain.controls.control import (
     ControlRefreshed,
     ControlStatusChanged,
     ControlWentStale,
-    Failing,
-    ReviewClosed,
-    ReviewFellDue,
-    ReviewIntervalSet,
-    ReviewRequested,
-    ReviewState,
 )
+from domain.controls.review import Failing, ReviewClosed, ReviewFellDue, ReviewIntervalSet, ReviewRequested, ReviewState
 from domain.shared.event import Recorded
 from domain.shared.text import fold
 from domain.shared.window import Window

@@ -6,7 +6,7 @@ from uuid import UUID
 from sqlalchemy import BigInteger, Boolean, Column, Connection, Index, RowMapping, String, Table, Uuid, or_, select
 
 from domain.audit.observation import ObservationKind, despite_a_warning, of_event, self_approval
-from domain.controls.control import ReviewClosed, ReviewRequested, ReviewState
+from domain.controls.review import ReviewClosed, ReviewRequested, ReviewState
 from domain.shared.event import Recorded, derived_id
 from domain.shared.period import Period
 from projections.base import METADATA, Change, Insert, Instant, Projection, Update, within

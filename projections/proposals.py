@@ -6,7 +6,7 @@ from uuid import UUID
 from sqlalchemy import Column, Connection, Index, String, Table, Uuid, select
 
 from domain.assistant.proposal import ProposalDecided, ProposalMade
-from domain.controls.control import ReviewState
+from domain.controls.review import ReviewState
 from domain.shared.event import Recorded
 from domain.shared.window import Window
 from projections.base import METADATA, Change, Insert, Projection, Rows, Update, page, seq_column

@@ -7,7 +7,7 @@ from application.assistant import ask, commands, queries, threads
 from application.assistant.schemas import ExchangeView, ProposalView, Question, ThreadSummary
 from application.ports.groups import AssistantPorts
 from application.shared.paging import Page
-from domain.controls.control import ReviewState
+from domain.controls.review import ReviewState
 
 router = APIRouter(prefix="/ai-systems/{system}", tags=["Assistant"])
 

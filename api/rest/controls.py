@@ -34,7 +34,8 @@ from application.reviews import commands as reviews
 from application.reviews import queries as review_queries
 from application.reviews.schemas import MAX_ATTACHMENTS, NewReview, ReviewDetail, ReviewView
 from application.shared.paging import Page
-from domain.controls.control import ControlStatus, ReviewState
+from domain.controls.review import ReviewState
+from domain.controls.status import ControlStatus
 
 reviews_router = APIRouter(prefix="/ai-systems/{system}", tags=["Reviews"])
 

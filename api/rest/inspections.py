@@ -23,7 +23,7 @@ from application.runs.schemas import Adoption, CreatedTest
 from application.shared.paging import Page
 from application.statistics import queries as statistics_queries
 from application.statistics.schemas import TestReliability
-from domain.controls.control import ReviewState
+from domain.controls.review import ReviewState
 from domain.inspections.base import TestType
 
 agent_tests_router = APIRouter(prefix="/ai-systems/{system}/agent-tests", tags=["Tests"])

@@ -11,7 +11,7 @@ from application.shared.access import authorize, require_a_person
 from application.unit_of_work import UnitOfWork
 from domain.ai_systems.ai_system import Role
 from domain.assistant.proposal import Proposal, ProposalMade, Proposer
-from domain.controls.control import ReviewState
+from domain.controls.review import ReviewState
 from domain.shared.errors import Conflict
 
 

@@ -16,7 +16,7 @@ from application.runs import excerpts
 from application.runs import queries as run_queries
 from application.shared.access import authorize
 from application.sources import queries as source_queries
-from domain.controls.control import ControlStatus
+from domain.controls.status import ControlStatus
 from domain.inspections.evidence_checks import Path
 from domain.runs.accounting import with_cautions
 from domain.shared.errors import NotFound

@@ -8,7 +8,7 @@ from application.read_context import ERASED, ReadContext
 from application.shared.access import authorize
 from application.shared.paging import Page, page_of_aggregates
 from domain.assistant.proposal import Proposal
-from domain.controls.control import ReviewState
+from domain.controls.review import ReviewState
 from domain.conversations.target_agent import Chat
 from domain.inspections.base import Test
 from domain.shared.errors import NotFound

@@ -8,7 +8,7 @@ from pydantic import Field
 from application.assistant.changes import ProposedChange, Standing, Words
 from application.assistant.tool_context import Link
 from domain.assistant.proposal import ProposalKind, Proposer
-from domain.controls.control import ReviewState
+from domain.controls.review import ReviewState
 from domain.runs.verdict import ErrorCode
 from domain.shared.event import Frozen, Input
 from domain.shared.text import Prose

@@ -9,7 +9,7 @@ from application.read_context import ReadContext
 from application.shared.access import authorize
 from application.shared.as_of import all_as_of, one_as_of
 from application.shared.paging import Page, page_of_list
-from domain.controls.control import ControlStatus
+from domain.controls.status import ControlStatus
 from domain.shared.window import Window
 
 

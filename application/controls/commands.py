@@ -8,7 +8,8 @@ from application.identity.queries import identify_member
 from application.shared.access import authorize, require_version
 from application.unit_of_work import UnitOfWork
 from domain.ai_systems.ai_system import AISystem, Role
-from domain.controls.control import Control, ControlCreated, ControlStatus
+from domain.controls.control import Control, ControlCreated
+from domain.controls.status import ControlStatus
 from domain.shared.errors import Conflict, at
 
 

@@ -19,9 +19,11 @@ from application.shared.access import authorize
 from application.shared.paging import Page, page_of_rows
 from domain.ai_systems.ai_system import AISystem
 from domain.controls.control import PREFIX as CONTROL_PREFIX
-from domain.controls.control import Control, ControlStatus, review_due_at
+from domain.controls.control import Control
 from domain.controls.requirement import PREFIX as REQUIREMENT_PREFIX
 from domain.controls.requirement import Requirement
+from domain.controls.review import review_due_at
+from domain.controls.status import ControlStatus
 from domain.shared.errors import Invalid, NotFound
 from domain.shared.window import Window
 from projections import control_log, controls_list, requirements_list

@@ -7,8 +7,8 @@ from uuid import UUID
 
 from pydantic import Field
 
-from domain.controls.control import ControlStatus
 from domain.controls.requirement import RequirementStatus
+from domain.controls.status import ControlStatus
 from domain.controls.status_history import Spell
 from domain.shared.event import Frozen, Input
 from domain.shared.text import Code, Name, Remark

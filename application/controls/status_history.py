@@ -11,7 +11,8 @@ from application.read_context import ReadContext
 from application.repository import project_aggregate
 from application.shared.access import authorize
 from application.shared.paging import Page, next_of
-from domain.controls.control import Control, ControlStatus
+from domain.controls.control import Control
+from domain.controls.status import ControlStatus
 from domain.controls.status_history import spells_of
 from domain.shared.event import Recorded
 from domain.shared.period import Period

@@ -37,7 +37,6 @@ from domain.runs.report import Examination
 from domain.runs.run import Run
 from domain.runs.verdict import Method, Verdict
 from domain.shared.errors import Unavailable
-from domain.shared.event import Reference
 
 logger = logging.getLogger(__name__)
 
@@ -79,7 +78,8 @@ def follow_exceptions(
         checks, waived = list(index.checks), _waived_numbers(uow, run)
         return Following(uow.now, allowed, entries, checks, earlier.numbered, by_procedure, waived)
 
-    if report and report.verdict is verdict and with_keys <= MAX_FOLLOWED and (snapshot := snapshot_of(uow, run)):
+    snapshot = snapshot_of(uow, uow.get(Run, run.id))  # It may have been pinned since the run was claimed.
+    if report and snapshot and report.verdict is verdict and with_keys <= MAX_FOLLOWED:
         try:
             with open_lister(uow, run, report, snapshot, deadline, ports) as lister:
                 sightings = [_sighting(lister, run, by_procedure, *pair) for pair in keyed]
@@ -156,12 +156,11 @@ def _stored(uow: UnitOfWork, run: Run, following: Following, entries: Sequence[E
         page = EntryPage(entries=tuple(group))
         pages.append(PageSummary.of(page.entries, uow.store_text(page.model_dump_json(exclude_defaults=True))))
     index = ExceptionIndex(run=run.id, checks=tuple(following.checks), pages=tuple(pages))
-    stored: Reference = uow.store_text(index.model_dump_json())
     exceptions = FollowedExceptions.model_validate(
         {
             **following.counts,
             "not_followed": not_followed,
-            "index": stored,
+            "index": uow.store_text(index.model_dump_json()),
             "numbered": following.numbered,
             "earliest_due": min((due for page in pages for due in page.open_by_due), default=None),
         }

@@ -10,7 +10,8 @@ from application.exceptions.schemas import ExceptionFilter
 from application.read_context import ReadContext
 from application.unit_of_work import UnitOfWork
 from domain.ai_systems.ai_system import AISystem
-from domain.controls.control import Control, ControlStatus
+from domain.controls.control import Control
+from domain.controls.status import ControlStatus
 from domain.exceptions.handling import ExceptionsOverdue, OverdueNotices, Told
 from domain.inspections.base import Test
 from domain.runs.exception_counts import FollowedExceptions

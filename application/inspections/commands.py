@@ -14,7 +14,9 @@ from application.read_context import ReadContext
 from application.shared.access import authorize, require_a_person
 from application.unit_of_work import UnitOfWork
 from domain.ai_systems.ai_system import AISystem, Role
-from domain.controls.control import Control, ControlStatus, ReviewState
+from domain.controls.control import Control
+from domain.controls.review import ReviewState
+from domain.controls.status import ControlStatus
 from domain.exceptions.waiver import Waivers
 from domain.inspections.agent_test import AgentTest
 from domain.inspections.base import Test, TestType

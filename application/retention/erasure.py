@@ -16,7 +16,7 @@ from application.retention.waived_keys import WaivedKeys
 from application.shared.access import authorize, require_admin, visible, visible_run
 from application.sources.files import normalize_path
 from application.unit_of_work import UnitOfWork
-from domain.controls.control import ReviewRequested
+from domain.controls.review import ReviewRequested
 from domain.conversations.set_run import SetRun, TrialProgress
 from domain.conversations.sets import SetTestSaved
 from domain.conversations.target_agent import ChatImported

@@ -13,8 +13,10 @@ from application.shared.access import authorize, require_a_person
 from application.unit_of_work import UnitOfWork
 from domain.ai_systems.ai_system import AISystem, Role
 from domain.controls.attachment import Attachment, AttachmentLabel
-from domain.controls.control import NONE_FAILING, Control, ControlStatus, Failing, ReviewState
+from domain.controls.control import Control
 from domain.controls.requirement import Requirement
+from domain.controls.review import NONE_FAILING, Failing, ReviewState
+from domain.controls.status import ControlStatus
 from domain.runs.run import Run
 from domain.shared.errors import Invalid
 

@@ -17,7 +17,9 @@ from application.shared.access import authorize
 from application.shared.paging import Page, page_of_rows
 from domain.ai_systems.ai_system import AISystem
 from domain.controls.attachment import Attachment, AttachmentLabel
-from domain.controls.control import NONE_FAILING, Control, ControlStatus, Failing, ReviewState
+from domain.controls.control import Control
+from domain.controls.review import NONE_FAILING, Failing, ReviewState
+from domain.controls.status import ControlStatus
 from domain.runs.run import Run
 from domain.shared.errors import NotFound
 from domain.shared.window import Window

@@ -9,7 +9,8 @@ from uuid import UUID
 
 from pydantic import BeforeValidator, Field, PlainSerializer, WithJsonSchema, field_validator
 
-from domain.controls.control import ControlStatus, ReviewState
+from domain.controls.review import ReviewState
+from domain.controls.status import ControlStatus
 from domain.runs.dispute import DisputeState
 from domain.runs.verdict import Verdict
 from domain.shared.event import Frozen, Input

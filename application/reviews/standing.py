@@ -8,7 +8,8 @@ from application.inspections.queries import all_tests
 from application.numbering import Series
 from application.read_context import ReadContext
 from domain.ai_systems.ai_system import AISystem
-from domain.controls.control import Control, Failing
+from domain.controls.control import Control
+from domain.controls.review import Failing
 from domain.inspections.base import Test
 from domain.runs.run import Run
 from domain.shared.window import EVERYTHING

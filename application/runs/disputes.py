@@ -12,7 +12,8 @@ from application.runs.schemas import DisputeView, NewDispute
 from application.shared.access import authorize, require_a_person, visible_run
 from application.unit_of_work import UnitOfWork
 from domain.ai_systems.ai_system import Role
-from domain.controls.control import Control, ControlStatus
+from domain.controls.control import Control
+from domain.controls.status import ControlStatus
 from domain.runs.dispute import Dispute, DisputeState, raise_dispute
 from domain.runs.run import Run
 from domain.runs.verdict import Verdict

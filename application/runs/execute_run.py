@@ -99,15 +99,7 @@ def _try_once(app: Tieout, actor: Actor, run: Run, progress: Callable[[str], Non
         stopped = RunStopped(ErrorCode.AGENT_FAILED, f"An internal error ({type(error).__name__}). See the logs.")
     examination = retry_if_unavailable(lambda: examiner.report(stopped))
     trial = retry_if_unavailable(lambda: _trial_of(app.unit_of_work(actor), examination, stopped))
-    verdict, followed = (settle(run.rule, trials := (*run.trials, trial)) or [Verdict.ERROR])[0], None
-    if verdict is not Verdict.ERROR and not run.request.draft:
-
-        def follow() -> Followed | None:
-            uow, chosen = app.unit_of_work(actor), deciding(trials, verdict)
-            report = examination if chosen is trial else examination_of(uow, run, trials.index(chosen) + 1)
-            return follow_exceptions(uow, uow.get(Run, run.id), verdict, report, deadline, ports=ports)
-
-        followed = retry_if_unavailable(follow)
+    followed = retry_if_unavailable(lambda: _follow(app.unit_of_work(actor), run, trial, examination, deadline, ports))
     return retry_if_unavailable(lambda: app.execute(actor, _record_trial, run, trial, examination.why, followed))
 
 
@@ -151,6 +143,18 @@ def _trial_of(uow: UnitOfWork, examination: Examination, stopped: RunStopped | N
         error_code=stopped.code if stopped else undetermined,
         report=uow.store_text(examination.model_dump_json()),
     )
+
+
+def _follow(
+    uow: UnitOfWork, run: Run, last: Trial, examination: Examination, deadline: Deadline, ports: RunPorts
+) -> Followed | None:
+    """Where this trial ends the run with a verdict, its deciding trial says what became of the exceptions."""
+    settled = settle(run.rule, trials := (*run.trials, last))
+    if run.request.draft or settled is None or settled[0] is Verdict.ERROR:
+        return None
+    chosen = deciding(trials, settled[0])
+    report = examination if chosen is last else examination_of(uow, run, trials.index(chosen) + 1)
+    return follow_exceptions(uow, run, settled[0], report, deadline, ports=ports)
 
 
 def _record_trial(uow: UnitOfWork, claimed: Run, trial: Trial, why: str, followed: Followed | None) -> Run:

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Literal, Self
 from uuid import UUID
 
-from domain.controls.control import ReviewState
+from domain.controls.review import ReviewState
 from domain.shared.errors import Conflict
 from domain.shared.event import Event, Frozen, Owned, Recorded, Reference
 

@@ -9,14 +9,7 @@ from typing import Any
 from uuid import UUID
 
 from domain.ai_systems.ai_system import RoleChanged
-from domain.controls.control import (
-    ControlCreated,
-    ControlStatus,
-    ControlWentStale,
-    Failing,
-    ReviewClosed,
-    ReviewIntervalSet,
-)
+from domain.controls.control import ControlCreated, ControlWentStale
 from domain.controls.requirement import (
     RequirementCreated,
     RequirementEvent,
@@ -24,6 +17,8 @@ from domain.controls.requirement import (
     RequirementStatusChanged,
     fulfilled_over_words,
 )
+from domain.controls.review import Failing, ReviewClosed, ReviewIntervalSet
+from domain.controls.status import ControlStatus
 from domain.identity.organization import (
     AuditorTermChanged,
     PersonAdded,

@@ -1,7 +1,7 @@
-"""A Control, and the Reviews through which its status changes."""
+"""A Control, and the rules by which its status changes."""
 
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from enum import StrEnum
 from typing import Literal, Self
 from uuid import UUID
@@ -9,37 +9,26 @@ from uuid import UUID
 from pydantic import Field
 
 from domain.controls.attachment import Attachment
+from domain.controls.review import (
+    NONE_FAILING,
+    Failing,
+    Review,
+    ReviewClosed,
+    ReviewFellDue,
+    ReviewIntervalSet,
+    ReviewRequested,
+    ReviewState,
+    review_due_at,
+)
+from domain.controls.status import ControlStatus
 from domain.shared.errors import Conflict, Forbidden, Invalid, NotFound
-from domain.shared.event import AwaitsDecision, Event, Owned, Recorded, Reference, derived_id
+from domain.shared.event import Event, Owned, Recorded, Reference, derived_id
 
 PREFIX = "C"
 """The prefix of generated codes. Users may choose other codes."""
 
 EFFECT_RULES = 2
 """Under rules 1, a Requirement fell only where a failed run took its Control out of Executed."""
-
-
-class ControlStatus(StrEnum):
-    NOT_EXECUTED = "not_executed"
-    EXECUTED = "executed"
-    OUT_OF_SCOPE = "out_of_scope"
-    ARCHIVED = "archived"
-
-    @property
-    def label(self) -> str:
-        return self.replace("_", " ").capitalize()
-
-    @property
-    def is_in_scope(self) -> bool:
-        return self in (ControlStatus.EXECUTED, ControlStatus.NOT_EXECUTED)
-
-
-class ReviewState(StrEnum):
-    OPEN = "open"
-    APPROVED = "approved"
-    REJECTED = "rejected"
-    WITHDRAWN = "withdrawn"
-    STALE = "stale"
 
 
 class Effect(StrEnum):
@@ -92,53 +81,6 @@ class RequirementsChanged(Event, name="control.requirements_changed"):
     requirements: tuple[str, ...]
 
 
-class ReviewRequested(AwaitsDecision, name="control.review_requested"):
-    """Someone asks for a Control to be given a status."""
-
-    control: str
-    review: UUID
-    status: ControlStatus
-    reason: Reference | None
-    runs: tuple[UUID, ...] = ()
-    """The runs that it rests on."""
-    attachments: tuple[Attachment, ...] = ()
-    failing: tuple[str, ...] = ()
-    """The Control's tests that were failing then."""
-
-
-class ReviewClosed(Event, name="control.review_closed"):
-    """A Review was approved, rejected or withdrawn, or the failed `run` made it stale."""
-
-    control: str
-    review: UUID
-    state: ReviewState
-    comment: Reference | None = None
-    run: UUID | None = None
-    failing: tuple[str, ...] = ()
-    """Where Executed was approved, the Control's tests that were failing."""
-    removed: tuple[str, ...] = ()
-    """Likewise, the failing tests that had been unmapped or archived since the request."""
-    rules: int = 1
-    """For an approval, the version of the rules by which Requirements fall."""
-
-
-class ReviewIntervalSet(Event, name="control.review_interval_set"):
-    """A Control is to be reviewed every so many days, or with no `days` not at all."""
-
-    control: str
-    before: int | None
-    days: int | None
-
-
-class ReviewFellDue(Event, name="control.review_fell_due"):
-    """A Control's review interval has passed with no approved Review. Its status is as it was."""
-
-    control: str
-    name: str
-    assignee: UUID
-    due: datetime
-
-
 class ControlStatusChanged(Event, name="control.status_changed"):
     """A failed run, or an approved Review, changed a Control. After a failed run, `reason` is the test's name."""
 
@@ -169,38 +111,6 @@ class ControlRefreshed(Event, name="control.refreshed"):
 
     control: str
     tests: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Review:
-    id: UUID
-    status: ControlStatus
-    reason: Reference | None
-    requested_by: str
-    requested_seq: int
-    failing: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Failing:
-    """The codes of the tests whose latest run that passed or failed is a failure."""
-
-    mapped: tuple[str, ...] = ()
-    removed: tuple[str, ...] = ()
-    """Unmapped or archived while a Review was open."""
-
-    def sentences(self) -> tuple[str, ...]:
-        return (
-            *(f"The test {code} is failing." for code in self.mapped),
-            *(f"The failing test {code} was unmapped or archived after the request." for code in self.removed),
-        )
-
-
-NONE_FAILING = Failing()
-
-
-def review_due_at(status: ControlStatus, reviewed_at: datetime, interval_days: int | None) -> datetime | None:
-    return reviewed_at + timedelta(days=interval_days) if interval_days and status.is_in_scope else None
 
 
 @dataclass(frozen=True)

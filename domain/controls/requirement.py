@@ -8,7 +8,8 @@ from uuid import UUID
 
 from pydantic import Field
 
-from domain.controls.control import Control, ControlStatus, Failure
+from domain.controls.control import Control, Failure
+from domain.controls.status import ControlStatus
 from domain.shared.event import Event, Owned, Recorded, Reference, derived_id
 
 PREFIX = "R"

@@ -7,7 +7,8 @@ from uuid import UUID
 
 from pydantic import Field
 
-from domain.controls.control import ControlCreated, ControlStatus, ControlStatusChanged
+from domain.controls.control import ControlCreated, ControlStatusChanged
+from domain.controls.status import ControlStatus
 from domain.shared.event import Frozen, Recorded
 from domain.shared.period import Period
 

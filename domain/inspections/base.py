@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import ClassVar, Literal, Self
 from uuid import UUID
 
-from domain.controls.control import ReviewState
+from domain.controls.review import ReviewState
 from domain.inspections.definition import Definition
 from domain.shared.errors import Conflict, Forbidden, NotFound
 from domain.shared.event import AwaitsDecision, Event, Frozen, Owned, Recorded, Reference, derived_id

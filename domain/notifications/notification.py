@@ -6,7 +6,8 @@ from enum import StrEnum
 from typing import Self
 from uuid import UUID
 
-from domain.controls.control import ControlStatusChanged, ControlWentStale, ReviewFellDue, ReviewRequested
+from domain.controls.control import ControlStatusChanged, ControlWentStale
+from domain.controls.review import ReviewFellDue, ReviewRequested
 from domain.exceptions.handling import ExceptionsEdited, ExceptionsOverdue
 from domain.exceptions.keys import exception_code
 from domain.exceptions.waiver import WaiverApproved, WaiverClosed, WaiverEnding, WaiverEvent, WaiverRequested

@@ -17,7 +17,7 @@ from application.assistant.schemas import ExchangeView, ProposalView, Question
 from application.ports.groups import AssistantPorts
 from application.services import Services
 from application.shared.inputs import validate
-from domain.controls.control import ReviewState
+from domain.controls.review import ReviewState
 from domain.shared.errors import at
 from domain.shared.window import EVERYTHING
 from tieout.cli.session import acting

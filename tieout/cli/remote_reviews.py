@@ -6,7 +6,7 @@ from uuid import UUID
 from application.controls.schemas import ControlSummary, ControlView, ReviewDecision
 from application.reviews.schemas import NewReview, ReviewDetail, ReviewView
 from application.shared.paging import Page
-from domain.controls.control import ReviewState
+from domain.controls.review import ReviewState
 from tieout.cli.remote_client import RemoteClient
 
 

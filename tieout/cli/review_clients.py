@@ -14,7 +14,7 @@ from application.controls.schemas import ControlSummary, ControlView, ReviewDeci
 from application.reviews import commands, queries
 from application.reviews.schemas import NewReview, ReviewDetail, ReviewView
 from application.services import Services
-from domain.controls.control import ReviewState
+from domain.controls.review import ReviewState
 from domain.shared.errors import at
 from domain.shared.window import EVERYTHING
 from tieout.cli.session import acting

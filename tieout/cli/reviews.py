@@ -20,7 +20,7 @@ from application.reviews.schemas import (
 )
 from application.shared.inputs import validate
 from application.unit_of_work import UnitOfWork
-from domain.controls.control import ReviewState
+from domain.controls.review import ReviewState
 from domain.runs.accounting import with_cautions
 from domain.shared.errors import Conflict, Invalid, NotFound
 from domain.shared.text import count

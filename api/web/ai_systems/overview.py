@@ -19,7 +19,7 @@ from application.inspections.schemas import TestSummary
 from application.judgements import queries as judgement_queries
 from application.runs import queries as run_queries
 from application.sources import queries as source_queries
-from domain.controls.control import ControlStatus
+from domain.controls.status import ControlStatus
 from domain.exceptions.waiver import WaiverState
 from domain.runs.verdict import Verdict
 from domain.shared.window import EVERYTHING, Window

@@ -7,7 +7,7 @@ from application.assistant import ask as assistant_ask
 from application.assistant import commands, queries, threads
 from application.assistant.schemas import Question
 from application.ports.groups import AssistantPorts
-from domain.controls.control import ReviewState
+from domain.controls.review import ReviewState
 from domain.shared.window import EVERYTHING
 
 

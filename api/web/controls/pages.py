@@ -12,7 +12,7 @@ from application.inspections import commands as test_commands
 from application.inspections import queries as test_queries
 from application.reviews import queries as review_queries
 from application.reviews.schemas import MAX_ATTACHED_BYTES, MAX_ATTACHMENTS
-from domain.controls.control import ControlStatus
+from domain.controls.status import ControlStatus
 from domain.shared.text import in_units
 from domain.shared.window import EVERYTHING, Window
 

@@ -7,7 +7,7 @@ from application.inspections import queries as test_queries
 from application.judgements import queries as judgement_queries
 from application.reviews import queries as review_queries
 from application.runs import queries as run_queries
-from domain.controls.control import ReviewState
+from domain.controls.review import ReviewState
 from domain.runs.dispute import DisputeState
 from domain.shared.window import EVERYTHING
 

@@ -20,7 +20,7 @@ from application.runs import commands as run_commands
 from application.runs.schemas import RunOptions
 from application.sources import queries as source_queries
 from domain.ai_systems.ai_system import Role
-from domain.controls.control import ControlStatus
+from domain.controls.status import ControlStatus
 from domain.shared.window import EVERYTHING
 from domain.sources.settings import METRIC_KINDS
 

@@ -17,7 +17,7 @@ from application.shared.inputs import validate
 from application.shared.paging import Page
 from application.statistics import queries as statistics_queries
 from application.statistics.schemas import Budget
-from domain.controls.control import ReviewState
+from domain.controls.review import ReviewState
 from domain.inspections.base import TestType
 from domain.inspections.definition import Definition
 from domain.shared.window import EVERYTHING, Window

@@ -12,7 +12,7 @@ from application.ports.stores import Contents
 from application.shared.deadline import Deadline
 from application.sources.files import Files
 from domain.controls.attachment import Attachment, AttachmentLabel
-from domain.controls.control import ReviewRequested
+from domain.controls.review import ReviewRequested
 from domain.judgements.judgement import JudgedItem
 from domain.runs.finding import EachResult, SqlResult, State, Tested, path_of
 from domain.runs.report import Examination

@@ -6,8 +6,8 @@ from uuid import UUID
 from application.audit.scope import Scope
 from domain.audit.audit_record import Exported
 from domain.cloudevent import decode, type_mark
-from domain.controls.control import ReviewRequested
 from domain.controls.enforcement import EnforcementApplied
+from domain.controls.review import ReviewRequested
 from domain.conversations.set_run import SetRunEvent
 from domain.judgements.settlement import SettlementEvent
 from domain.retention.retention import ContentErased, ErasureOrdered, RunErased

@@ -8,7 +8,7 @@ from application.audit.bundle.selection import is_of_period
 from application.audit.verification.result import Verification
 from domain.audit.audit_record import Exported
 from domain.cloudevent import decode, type_mark
-from domain.controls.control import ReviewRequested
+from domain.controls.review import ReviewRequested
 from domain.runs.run import RunRequested
 
 _BEARING = (*layout.STARTS_OF_RUNS, type_mark(ReviewRequested))

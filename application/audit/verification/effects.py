@@ -4,9 +4,11 @@ from uuid import UUID
 
 from application.audit.verification.requirement_rules import RequirementRules
 from application.audit.verification.result import Verification
-from domain.controls.control import Control, ControlStatus, ControlStatusChanged, ReviewClosed, ReviewState
+from domain.controls.control import Control, ControlStatusChanged
 from domain.controls.enforcement import EnforcementApplied
 from domain.controls.requirement import Requirement, RequirementStatus, RequirementStatusChanged
+from domain.controls.review import ReviewClosed, ReviewState
+from domain.controls.status import ControlStatus
 from domain.runs.run import Run
 from domain.shared.event import AGGREGATE_TYPES, Aggregate, Recorded, fold_event
 

@@ -7,14 +7,7 @@ from collections.abc import Iterable, Mapping
 from uuid import UUID
 
 from application.audit.verification.result import Verification
-from domain.controls.control import (
-    Control,
-    ControlCreated,
-    ControlStatus,
-    ControlStatusChanged,
-    ReviewClosed,
-    ReviewState,
-)
+from domain.controls.control import Control, ControlCreated, ControlStatusChanged
 from domain.controls.requirement import (
     Requirement,
     RequirementCreated,
@@ -23,6 +16,8 @@ from domain.controls.requirement import (
     RequirementStatus,
     RequirementStatusChanged,
 )
+from domain.controls.review import ReviewClosed, ReviewState
+from domain.controls.status import ControlStatus
 from domain.shared.event import Aggregate, Recorded
 
 

@@ -21,8 +21,9 @@ from application.shared.inputs import validate
 from application.shared.names import by_name
 from application.unit_of_work import UnitOfWork
 from domain.ai_systems.ai_system import AISystem, Role
-from domain.controls.control import Control, ControlStatus
+from domain.controls.control import Control
 from domain.controls.requirement import Requirement, RequirementStatus
+from domain.controls.status import ControlStatus
 from domain.shared.errors import Invalid, Refusal, Unavailable
 from domain.shared.text import fold, one_line, shorten
 

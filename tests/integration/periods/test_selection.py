@@ -10,7 +10,9 @@ from uuid import UUID
 import pytest
 
 from application.audit.bundle import layout
-from domain.controls.control import Control, ControlStatus, ReviewRequested
+from domain.controls.control import Control
+from domain.controls.review import ReviewRequested
+from domain.controls.status import ControlStatus
 from tests.support.audit import Audit
 from tests.support.pages import Reader
 from workers.periodic.trigger_jobs import trigger_due_jobs

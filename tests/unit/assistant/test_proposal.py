@@ -1,7 +1,7 @@
 import pytest
 
 from domain.assistant.proposal import Proposal, ProposalDecided, ProposalMade, Proposer
-from domain.controls.control import ReviewState
+from domain.controls.review import ReviewState
 from domain.shared.errors import Conflict
 from tests.support.given import BOB, CAROL, by, given, minute, reference
 

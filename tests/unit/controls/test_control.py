@@ -9,19 +9,14 @@ from domain.controls.control import (
     ControlCreated,
     ControlEdited,
     ControlRefreshed,
-    ControlStatus,
     ControlStatusChanged,
     ControlWentStale,
     Effect,
-    Failing,
     Failure,
     RequirementsChanged,
-    ReviewClosed,
-    ReviewFellDue,
-    ReviewIntervalSet,
-    ReviewRequested,
-    ReviewState,
 )
+from domain.controls.review import Failing, ReviewClosed, ReviewFellDue, ReviewIntervalSet, ReviewRequested, ReviewState
+from domain.controls.status import ControlStatus
 from domain.shared.errors import Conflict, Forbidden, Invalid, NotFound
 from tests.support.given import ALICE, BOB, by, given, minute, reference
 

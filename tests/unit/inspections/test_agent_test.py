@@ -2,7 +2,7 @@ from uuid import UUID
 
 import pytest
 
-from domain.controls.control import ReviewState
+from domain.controls.review import ReviewState
 from domain.inspections.agent_test import AgentTest, AgentTestArchived, AgentTestCreated, AgentTestEdited, OwnerChanged
 from domain.inspections.base import ChangeClosed, ChangeProposed
 from domain.inspections.definition import Confirmation, Definition

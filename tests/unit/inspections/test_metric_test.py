@@ -1,6 +1,6 @@
 from uuid import UUID
 
-from domain.controls.control import ReviewState
+from domain.controls.review import ReviewState
 from domain.inspections.base import ChangeClosed, ChangeProposed
 from domain.inspections.definition import Definition
 from domain.inspections.metric import MetricCondition
