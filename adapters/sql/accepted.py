@@ -20,3 +20,9 @@ def measure_without_accepted(measure: str, exceptions: str, key: Sequence[str]) 
     """Each accepted key takes one row off the count, so a second row with that key still counts."""
     is_accepted = f"{HOLDS} is not true and {_key(key)} in (select _key_ from {TABLE})"
     return measure.replace(exceptions, f"{exceptions} - count(distinct {_key(key)}) filter ({is_accepted})")
+
+
+def keys_of_exceptions(key: Sequence[str]) -> str:
+    """Of those rows of the table `_0` that are exceptions, and are not accepted."""
+    others = f"{HOLDS} is not true and {_key(key)} not in (select _key_ from {TABLE})"
+    return f"select list(distinct [{', '.join(f'{quoted(name)}::varchar' for name in key)}]) from _0 where {others}"

@@ -4,7 +4,7 @@ import json
 import re
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
-from adapters.sql import reach, rules
-from adapters.sql.accepted import measure_without_accepted
+from adapters.sql import reach, row_identity, rules
+from adapters.sql.accepted import keys_of_exceptions, measure_without_accepted
 from adapters.sql.aliases import Aliases, deciding_names
 from adapters.sql.certainty.checks import prove
 from adapters.sql.errors import in_plain_words
@@ -90,6 +90,7 @@ class DuckSession:
         asked = {"measure": _MEASURES[goal.of], "op": goal.op, "threshold": repr(goal.threshold), "holds": goal.met}
         if goal.accepted_by:
             asked["measure"] = measure_without_accepted(_MEASURES[goal.of], _EXCEPTIONS, goal.accepted_by)
+            asked["keys"] = keys_of_exceptions(goal.accepted_by)
         found = self._ask(
             "account",
             statement,
@@ -100,7 +101,7 @@ class DuckSession:
             table_rows={name: self._tables[name][0].rows for name in statement.tables},
         )
         reconciliation = [Reconciliation(**one) for one in found["reconciliation"]]
-        return Accounting(reconciliation, [Concern(**one) for one in found["concerns"]])
+        return Accounting(reconciliation, [Concern(**one) for one in found["concerns"]], found["other_exceptions"])
 
     def whole_rows(self, statement: Statement, timeout: float) -> RowList:
         return self._list(statement, EVERYTHING, timeout, failing=False, of_aggregate=False, whole=True)
@@ -108,15 +109,25 @@ class DuckSession:
     def list_rows(self, statement: Statement, window: Window, timeout: float, *, failing: bool) -> RowList:
         return self._list(statement, window, timeout, failing=failing, of_aggregate=statement.rows is None, whole=False)
 
-    def _list(self, statement: Statement, window: Window, timeout: float, **asked: bool) -> RowList:
+    def rows_by_key(self, statement: Statement, key: Sequence[str], timeout: float, *, failing: bool) -> RowList | None:
+        selected = {name.lower() for name in self._ask("columns", statement, timeout)}
+        if not (key and selected.issuperset(map(str.lower, key))):
+            return None
+        return self._list(statement, EVERYTHING, timeout, key, failing=failing, of_aggregate=False, whole=False)
+
+    def _list(
+        self, statement: Statement, window: Window, timeout: float, key: Sequence[str] = (), **asked: bool
+    ) -> RowList:
         path = self._folder / f"{uuid4().hex}.jsonl"
         path.touch()
-        found = self._ask("list", statement, timeout, **asked, path=str(path), offset=window.offset, limit=window.limit)
+        found = self._ask(
+            "list", statement, timeout, **asked, key=key, path=str(path), offset=window.offset, limit=window.limit
+        )
 
         def rows() -> Iterator[ListedRow]:
             with path.open("rb") as lines:
-                for file, row, *cells in (json.loads(line, parse_constant=str)["cells"] for line in lines):
-                    yield ListedRow(file, row, dict(zip(found["columns"], cells, strict=True)))
+                for file, row, shares, *cells in (json.loads(line, parse_constant=str)["cells"] for line in lines):
+                    yield ListedRow(file, row, dict(zip(found["columns"], cells, strict=True)), shares)
 
         return RowList(found["total"], found["columns"], rows)
 
@@ -212,6 +223,10 @@ class DuckSql:
     def only_grows(self, statement: Statement, table: str) -> bool:
         query = without_ctes(self._tree(statement.sql), {})
         return reach.only_grows(query, table, self._aggregates, as_a_count=statement.rows is None)
+
+    def why_not_one_row(self, statement: Statement, key: Sequence[str]) -> str | None:
+        query = without_ctes(self._tree(statement.rows or statement.sql), {})
+        return row_identity.why_not_one_row(query, key, statement.tested_sources, self._aggregates)
 
     def may_list(self, statement: Statement, folder: str) -> bool:
         return reach.may_list(self._tree(statement.sql), folder)

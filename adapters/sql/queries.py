@@ -22,6 +22,7 @@ _CELL_CHARACTERS = 4000
 _PROFILED_COLUMNS = 100
 _TABLES_OF = {"page": ["_result_"], "list": ["_result_"], "account": [SPELLINGS, accepted.TABLE]}
 """The tables that an action may leave behind."""
+_SHARES = "_shares_its_key_"
 _NUMBERED = re.compile(r"[_:]\d+$")
 _INTEGERS = {f"{sign}{size}" for sign in ("", "U") for size in ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "HUGEINT")}
 
@@ -56,7 +57,7 @@ class Queries:
     def answer(self, request: Request) -> Any:
         """Not in a transaction, since an error in one of the accounting's queries would end it."""
         actions = {"page": self._page, "tally": self._tally, "number": self._number}
-        actions |= {"account": self._account, "list": self._list}
+        actions |= {"account": self._account, "list": self._list, "columns": self._names}
         if self._set_up_for != (request["times"], request["views"]):
             self._set_up(request["times"], request["views"])
         try:
@@ -83,6 +84,9 @@ class Queries:
 
     def _columns(self, source: str) -> dict[str, str]:
         return {row[0]: row[1] for row in self._all(f"describe select * from {source}")}
+
+    def _names(self, request: Request) -> Any:
+        return list(self._columns(f"(\n{request['sql']}\n)"))
 
     def _rows(self, columns: dict[str, str], rest: str) -> list[dict[str, Any]]:
         rows = self._all(f"select {', '.join(_shown(quoted(name), type_) for name, type_ in columns.items())} {rest}")
@@ -142,7 +146,7 @@ class Queries:
         return account(subject, unmatched_expected=request["unmatched_expected"])
 
     def _list(self, request: Request) -> Any:
-        """Write a query's rows to a file, one JSON array on each line: the file, the row and then the cells."""
+        """Write a query's rows to a file, a JSON array on each line: its place, if it shares its key, its cells."""
         query: Node | None = expanded(self._probe, request["sql"])
         if query and request["of_aggregate"]:
             query = rows_behind(self._probe, query, only_counted=request["failing"])
@@ -150,11 +154,13 @@ class Queries:
             return {"total": 0, "columns": []}
         sql = with_origins(self._probe, query, set(request["views"]))
         chosen = f"where {HOLDS} is not true" if request["failing"] and not request["of_aggregate"] else ""
-        self._all(f"create table _result_ as from (\n{sql}\n) {chosen}")
-        hidden = re.compile(rf"{HOLDS}|{ORIGIN}|_(file|row)(_\d+|:\d+)?")
+        key = ", ".join(map(quoted, request["key"]))
+        shares = f"count(*) over (partition by {key}) > 1" if key else "false"
+        self._all(f"create table _result_ as from (select *, {shares} as {_SHARES} from (\n{sql}\n)) {chosen}")
+        hidden = re.compile(rf"{HOLDS}|{ORIGIN}|{_SHARES}|_(file|row)(_\d+|:\d+)?")
         columns = {name: type_ for name, type_ in self._columns("_result_").items() if not hidden.fullmatch(name)}
         shown = (_shown(quoted(name), type_, whole=request["whole"]) for name, type_ in columns.items())
-        cells = [f"{ORIGIN}.file", f"{ORIGIN}.row", *shown]
+        cells = [f"{ORIGIN}.file", f"{ORIGIN}.row", _SHARES, *shown]
         window = f"limit {'all' if request['limit'] is None else request['limit']} offset {request['offset']}"
         rows = f"select json_array({', '.join(cells)}) as cells from _result_ order by {ORIGIN}, rowid {window}"
         self._all(f"copy ({rows}) to {quoted(request['path'], chr(39))} (format json)")

@@ -6,7 +6,6 @@ from pydantic import JsonValue
 
 from application.examiner.tables import Tables
 from application.ports.sql import ListedRow
-from domain.shared.window import EVERYTHING
 from domain.sources.table import Statement
 
 
@@ -20,11 +19,9 @@ def keyed_rows(
     tables: Tables, statement: Statement, columns: Sequence[str], timeout: float, *, failing: bool
 ) -> Iterator[tuple[dict[str, JsonValue], ListedRow]] | None:
     """Each row with its masked key. The row itself is not masked. None if the query does not select the key."""
-    found = tables.session.list_rows(statement, EVERYTHING, timeout, failing=failing)
-    if not key_of(columns, ListedRow(None, None, dict.fromkeys(found.columns))):
-        return None
+    found = tables.session.rows_by_key(statement, columns, timeout, failing=failing)
 
     def masked(row: ListedRow) -> dict[str, JsonValue]:
         return {name: tables.masked(statement, name, value) for name, value in (key_of(columns, row) or {}).items()}
 
-    return ((masked(row), row) for row in found.rows())
+    return ((masked(row), row) for row in found.rows()) if found else None

@@ -1,5 +1,6 @@
 """The check `search`."""
 
+import hashlib
 from dataclasses import replace
 from functools import partial
 from uuid import UUID
@@ -11,7 +12,7 @@ from application.examiner.search_cache import SearchCache
 from application.inspections.cannot_fail import remark_on_a_search
 from application.sources.files import Files
 from application.sources.scope import Beside, Selection
-from domain.exceptions.acceptance import NO_WAIVERS, Acceptance, accepted_in_words
+from domain.exceptions.acceptance import MAX_LINES, NO_WAIVERS, Acceptance, accepted_in_words
 from domain.exceptions.keys import FILE, key_digest
 from domain.inspections.evidence_checks import Search
 from domain.runs.finding import SearchResult, State
@@ -63,12 +64,18 @@ def _lacking(hits: Hits) -> list[File]:
 
 def exceptions_among(files: Files, check: Search, among: list[File]) -> list[tuple[File, Hits]]:
     """The files that are exceptions, each with its own hits."""
-    search = partial(scan, files, pattern=check.pattern, keep=1, hidden_too=check.expect == "none")
+    search = partial(scan, files, pattern=check.pattern, keep=MAX_LINES + 1, hidden_too=check.expect == "none")
     hits = search(Selection(readable=among))
     if check.expect == "every":
         return [(file, Hits()) for file in _lacking(hits)]
     without = {file.path for file in hits.without}
     return [(file, search(Selection(readable=[file]))) for file in among if file.path not in without]
+
+
+def line_digests(files: Files, hits: Hits) -> tuple[str, ...]:
+    """Of the lines as they are written, since two secrets look alike once they are masked."""
+    lines = ("".join(files.lines(hit.file, hit.line, hit.line)).strip() for hit in hits.first)
+    return tuple(hashlib.sha256(line.encode()).hexdigest()[:32] for line in lines)
 
 
 def _without_accepted(
@@ -78,7 +85,7 @@ def _without_accepted(
     if not (paths := {str(one.key.get(FILE)) for one in acceptance.of(check).values()}):
         return (), hits
     found = exceptions_among(files, check, [file for file in selection.readable if file.path in paths])
-    waivers = acceptance.accept(check, (({FILE: file.path}, own.total) for file, own in found))
+    waivers = acceptance.accept(check, (({FILE: file.path}, line_digests(files, own)) for file, own in found))
     accepted = {file: own.total for file, own in found if key_digest({FILE: file.path}) in waivers}
     if check.expect == "every":
         return tuple(waivers.values()), replace(hits, without=[file for file in hits.without if file not in accepted])

@@ -187,10 +187,13 @@ class SqlChecker:
         return facts | stated(State.HOLDS, f"No exception in {count(tally.population, 'row')}."), goal
 
     def _waivers(self, check: Every, statement: Statement) -> tuple[UUID, ...]:
-        if not self.acceptance.of(check):
+        if not self.may_accept(check):
             return ()
         rows = keyed_rows(self.tables, statement, check.key, self.timeout(1), failing=True) or ()
-        return tuple(self.acceptance.accept(check, ((key, 1) for key, _ in rows)).values())
+        return tuple(self.acceptance.accept(check, ((key, ()) for key, row in rows if not row.shares_its_key)).values())
+
+    def may_accept(self, check: Every | Each) -> bool:
+        return bool(self.acceptance.of(check)) and not why_no_waiver(self.sql, check)
 
     def may_have_no_rows(self, check: Every | Each, statement: Statement) -> bool:
         """Where `may_be_empty` names files, the rows have to come from one, or be looked for in an empty one."""
@@ -227,6 +230,15 @@ def statement_of(sql: Sql, check: Every | Value, *, may_read_nothing: bool = Fal
     if isinstance(check, Every):
         return sql.parse(check.rows, check=True, holds=check.holds, may_read_nothing=may_read_nothing)
     return sql.parse(check.sql, check=True, may_read_nothing=may_read_nothing)
+
+
+def why_no_waiver(sql: Sql, check: Every | Each) -> str | None:
+    """Why one of the check's exceptions could stand for other rows."""
+    if isinstance(check, Every):
+        return sql.why_not_one_row(statement_of(sql, check), check.key)
+    if check.sample:
+        return "It was found in a sample, so it stands for others that were not judged. Judge all items."
+    return sql.why_not_one_row(sql.parse(check.rows, check=True), check.key) if check.rows else None
 
 
 def stated(state: State, detail: str) -> Facts:

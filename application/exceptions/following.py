@@ -8,7 +8,7 @@ from itertools import groupby
 from uuid import UUID
 
 from application.examiner.row_listing import RowLister, open_lister
-from application.examiner.sql_checks import statement_of
+from application.examiner.sql_checks import statement_of, why_no_waiver
 from application.examiner.stored_reports import acceptance_of, snapshot_of
 from application.exceptions.sightings import KeyedResult, exceptions_of, sight
 from application.exceptions.stored import entries_on, index_at
@@ -73,6 +73,9 @@ def follow_exceptions(
     if not (with_keys := sum(exceptions_of(result) for _, result in keyed)) and not index.pages:
         return Followed(FollowedExceptions(not_followed=found, numbered=earlier.numbered))
 
+    # The agent may leave out, or test in another way, what still fails. Only its pass speaks for all.
+    are_all_checks = by_procedure or (own is None and verdict is Verdict.PASSED)
+
     def start() -> Following:
         entries, allowed = list(_as_last_seen(uow, index)), run.request.definition.allowed_days
         checks, waived = list(index.checks), _waived_numbers(uow, run)
@@ -83,7 +86,7 @@ def follow_exceptions(
         try:
             with open_lister(uow, run, report, snapshot, deadline, ports) as lister:
                 sightings = [_sighting(lister, run, by_procedure, *pair) for pair in keyed]
-                entries = (following := start()).see(sightings, are_all_checks=own is None)
+                entries = (following := start()).see(sightings, are_all_checks=are_all_checks)
             listed = (
                 exceptions_of(one) for (_, one), seen in zip(keyed, sightings, strict=True) if seen.failing is not None
             )
@@ -104,9 +107,13 @@ def _results(report: Examination | None) -> Iterator[tuple[str, KeyedResult]]:
 
 
 def _sighting(lister: RowLister, run: Run, by_procedure: bool, criterion: str, result: KeyedResult) -> Sighting:
-    is_a_sample = isinstance(result, EachResult) and bool(result.sample)
+    why_not = (
+        None
+        if isinstance(result, SearchResult) or not exceptions_of(result)
+        else why_no_waiver(lister.ports.sql, result)
+    )
     check = FollowedCheck(
-        criterion=criterion, digest=check_digest(result), key=key_columns(result), is_a_sample=is_a_sample
+        criterion=criterion, digest=check_digest(result), key=key_columns(result), cannot_be_waived=why_not
     )
     if result.state not in (State.HOLDS, State.FAILS) or (seen := sight(lister, result)) is None:
         return Sighting(check)
@@ -138,7 +145,7 @@ def _waived_numbers(ctx: ReadContext, run: Run) -> dict[tuple[str, str], int]:
 
 
 def _with_outgrown_waivers(ctx: ReadContext, run: Run, entries: list[Entry], applied: set[UUID]) -> list[Entry]:
-    """A second row with its key, or more matches in its file, put an exception beyond its waiver."""
+    """A second row with its key, or another match in its file, put an exception beyond its waiver."""
     recorded: dict[int, list[UUID]] = defaultdict(list)
     for id_, number in _numbers_by_waiver(ctx, run).items():
         recorded[number].append(id_)
@@ -168,9 +175,13 @@ def _stored(uow: UnitOfWork, run: Run, following: Following, entries: Sequence[E
     return Followed(exceptions, following.checks)
 
 
-def lapse_waivers_of_other_checks(uow: UnitOfWork, run: Run, followed: Followed) -> None:
-    """A test with no procedure gets its checks from the agent, so only a run shows that one has changed."""
+def lapse_useless_waivers(uow: UnitOfWork, run: Run, followed: Followed) -> None:
+    """Only a run shows that a waiver's key has been erased, or that the agent now writes another check."""
     test = uow.get(Test, Test.id_of(run.ai_system, run.request.test or ""))
-    if not test.definition.procedure_in_force and (waivers := uow.find(Waivers, Waivers.id_of(test.id))):
+    if (waivers := uow.find(Waivers, Waivers.id_of(test.id))) is None:
+        return
+    erased = set(run.request.waivers) - acceptance_of(uow, run).waivers.keys()
+    waivers = uow.record(waivers, waivers.lapse_erased(erased, test, uow.now))
+    if not test.definition.procedure_in_force:
         standing = {check.digest for check in followed.checks if not check.is_removed}
         uow.record(waivers, waivers.lapse_except(standing | digests_in(test.definition.procedure), test, uow.now))

@@ -33,14 +33,21 @@ class OfTest:
     test: Test
     index: ExceptionIndex
     waivers: Waivers
-    waiver_of: Mapping[int, Waiver]
-    """By number: the one in force that ends last, or else one that awaits a decision."""
+    standing_waivers: Mapping[int, Sequence[Waiver]]
+    """By the number of their exception."""
     place: int
     """Of the test in the list."""
 
     @cached_property
     def waived_pages(self) -> set[int]:
-        return set(map(page_of, self.waiver_of))
+        return set(map(page_of, self.standing_waivers))
+
+    def waiver_of(self, entry: Entry) -> Waiver | None:
+        """The one in force that ends last, or else one that awaits a decision, or else one that it has outgrown."""
+        own = self.standing_waivers.get(entry.number, ())
+        return max(
+            own, key=lambda one: (one.id not in entry.outgrew, bool(one.approved_at), one.request.until), default=None
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,10 +102,11 @@ class SystemExceptions:
         ctx.prefetch(self._rows[test]["contents"] for test in new)
         for test in ctx.find_all(Test, new):
             row, waivers = self._rows[test.id], ctx.find(Waivers, Waivers.id_of(test.id)) or Waivers.none_of(test)
-            standing = sorted(waivers.standing(ctx.now), key=lambda one: (bool(one.approved_at), one.request.until))
             index = index_at(ctx, row["contents"]) or ExceptionIndex(run=test.id)
-            waiver_of = {one.request.exception: one for one in standing}
-            self._opened[test.id] = OfTest(test, index, waivers, waiver_of, row["seq"])
+            standing: dict[int, list[Waiver]] = {}
+            for waiver in waivers.standing(ctx.now):
+                standing.setdefault(waiver.request.exception, []).append(waiver)
+            self._opened[test.id] = OfTest(test, index, waivers, standing, row["seq"])
         return [self._opened[test] for test in tests]
 
     def locate(self, given: str) -> tuple[OfTest, PageSummary, int]:
@@ -195,7 +203,7 @@ class SystemExceptions:
         assigned, moved, linked = map(edits.get, ("owner", "due", "link"))
         owner = assigned["owner"] if assigned and assigned["owner"] in self._system.members else of.test.owner
         due = moved["due"] if moved and moved["time"] >= entry.open_since else entry.due
-        waiver, state = of.waiver_of.get(entry.number), ExceptionState.OPEN
+        waiver, state = of.waiver_of(entry), ExceptionState.OPEN
         if not entry.change.is_open:
             state = ExceptionState.FIXED
         elif waiver and waiver.approved_at and waiver.id not in entry.outgrew:

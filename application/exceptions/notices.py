@@ -15,14 +15,16 @@ from domain.controls.status import ControlStatus
 from domain.exceptions.handling import ExceptionsOverdue, OverdueNotices, Told
 from domain.inspections.base import Test
 from domain.runs.exception_counts import FollowedExceptions
-from domain.runs.run import Run
-from domain.runs.verdict import Verdict
+from domain.runs.run import Run, Trial
+from domain.runs.verdict import Method, Verdict
 
 
-def people_to_tell(ctx: ReadContext, run: Run, verdict: Verdict, found: FollowedExceptions | None) -> tuple[UUID, ...]:
+def people_to_tell(
+    ctx: ReadContext, run: Run, verdict: Verdict, trial: Trial, found: FollowedExceptions | None
+) -> tuple[UUID, ...]:
     """The test's owner and its Controls' assignees, if the run that is ending has news for them."""
     has_new = bool(found and (found.new or found.back_again))
-    if run.request.draft or not (has_new or (verdict is Verdict.FAILED and _is_a_new_failure(ctx, run, found))):
+    if run.request.draft or not (has_new or (verdict is Verdict.FAILED and _is_a_new_failure(ctx, run, trial, found))):
         return ()
     test = ctx.get(Test, Test.id_of(run.ai_system, run.request.test or ""))
     controls = ctx.find_all(Control, (Control.id_of(run.ai_system, code) for code in run.request.definition.controls))
@@ -32,11 +34,16 @@ def people_to_tell(ctx: ReadContext, run: Run, verdict: Verdict, found: Followed
     return tuple(sorted(people if has_new else people - told_anyway))
 
 
-def _is_a_new_failure(ctx: ReadContext, run: Run, found: FollowedExceptions | None) -> bool:
-    """Of exceptions with no key, only their number can be compared."""
+def _is_a_new_failure(ctx: ReadContext, run: Run, trial: Trial, found: FollowedExceptions | None) -> bool:
+    """Of exceptions with no key, and of the agent's conditions, only the number can be compared."""
     previous = ctx.find(Run, run.request.previous) if run.request.previous else None
-    earlier = before(ctx, run) or FollowedExceptions()
-    return not (previous and previous.failure) or bool(found and found.not_followed > earlier.not_followed)
+    if not (previous and previous.failure and (last := previous.deciding_trial)):
+        return True
+    if found and found.not_followed > (before(ctx, run) or FollowedExceptions()).not_followed:
+        return True
+    if trial.method is last.method is Method.PROCEDURE and last.failing:
+        return not set(trial.failing) <= set(last.failing)
+    return len(trial.failing) > len(last.failing) > 0
 
 
 def tell_of_overdue(uow: UnitOfWork, test_id: UUID) -> None:

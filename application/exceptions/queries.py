@@ -11,6 +11,7 @@ from application.identity.queries import identify_member
 from application.read_context import ReadContext
 from application.shared.access import authorize
 from application.shared.paging import Page, page_of_list, page_of_rows
+from domain.exceptions.acceptance import MAX_LINES
 from domain.exceptions.exception_list import Seen
 from domain.exceptions.keys import digests_in, exception_code, exception_id, why_it_could_be_another
 from domain.runs.run import Run
@@ -26,7 +27,7 @@ def show_exceptions(ctx: ReadContext, found: SystemExceptions, shown: Sequence[S
             one.of.test,
             one.entry,
             found.seen(one.entry),
-            one.of.waiver_of.get(one.entry.number),
+            one.of.waiver_of(one.entry),
         )
         yield ExceptionView(
             id=exception_id(test.id, entry.number),
@@ -82,9 +83,11 @@ def why_not_waivable(ctx: ReadContext, one: Standing, seen: Seen | None) -> str 
         is_current = not test.definition.reworded(ctx.get(Run, one.of.index.run).request.definition)
     if not is_current:
         return "Its check has changed since it was found. Run the test again."
-    if check.is_a_sample:
-        return "It was found in a sample, so it stands for others that were not judged. Judge all items."
-    shared = "Another exception has the same key." if one.entry.shares_its_key else None
+    if check.cannot_be_waived:
+        return check.cannot_be_waived
+    if len(seen.lines) > MAX_LINES:
+        return f"More than {MAX_LINES} lines of its file match. Mend some, or leave the file out of the check."
+    shared = "Another row has the same key." if seen.shares_its_key else None
     if why := shared or why_it_could_be_another(seen.key):
         return f"{why} A waiver covers one row: give the check a `key` that tells this row from all others."
     return None

@@ -1,6 +1,7 @@
 """What each check of an ended run saw: its exceptions, and what became of the earlier ones."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 
 from pydantic import JsonValue
@@ -9,14 +10,17 @@ from application.examiner.each.recorded import judged_items
 from application.examiner.row_keys import keyed_rows
 from application.examiner.row_listing import RowLister
 from application.examiner.scanning import show_hit
-from application.examiner.search_checks import EXAMPLES, exceptions_among
+from application.examiner.search_checks import EXAMPLES, exceptions_among, line_digests
 from application.examiner.sql_checks import statement_of
+from application.ports.sql import Goal
 from domain.exceptions.exception_list import Entry, Seen
 from domain.exceptions.following import Fate
 from domain.exceptions.keys import FILE, key_digest
+from domain.inspections.evidence_checks import Op
 from domain.judgements.judgement import Answer
 from domain.runs.finding import EachResult, EveryResult, SearchResult, State
-from domain.shared.text import shorten
+from domain.shared.text import fold, shorten
+from domain.sources.table import Statement
 
 KeyedResult = EveryResult | SearchResult | EachResult
 Fates = Callable[[Sequence[Entry]], Sequence[Fate]]
@@ -53,7 +57,7 @@ def _of_rows(lister: RowLister, result: EveryResult) -> tuple[list[Seen], Fates]
     for key, row in rows:
         names = sorted(row.cells, key=lambda name: name.lower() not in statement.tested)[:_COLUMNS_KEPT]
         cells = {name: tables.shown(statement, name, value) for name, value in row.cells.items() if name in names}
-        failing.append(Seen(key=key, row=cells, file=row.file, row_number=row.row))
+        failing.append(Seen(key=key, row=cells, file=row.file, row_number=row.row, shares_its_key=row.shares_its_key))
         remaining()
     # A failure that is certain has no doubts, though some of its files may not have been read.
     is_whole = not any(one.selection.missing or one.selection.cautioned for one in loaded.values())
@@ -61,11 +65,26 @@ def _of_rows(lister: RowLister, result: EveryResult) -> tuple[list[Seen], Fates]
     def fates(entries: Sequence[Entry]) -> list[Fate]:
         wanted = {entry.key_digest for entry in entries}
         population = keyed_rows(tables, statement, result.key, remaining(), failing=False) or ()
-        tested = {digest for key, _ in population if remaining() and (digest := key_digest(key)) in wanted}
+        tested = {digest: key for key, _ in population if remaining() and (digest := key_digest(key)) in wanted}
+        doubted = _doubted_keys(lister, statement, result) if tested and result.state is State.FAILS else set()
+        found = {
+            digest: Fate.UNKNOWN if _folded(key.values()) in doubted else Fate.HOLDS for digest, key in tested.items()
+        }
         otherwise = Fate.ABSENT if is_whole or result.state is State.HOLDS else Fate.UNKNOWN
-        return [Fate.HOLDS if entry.key_digest in tested else otherwise for entry in entries]
+        return [found.get(entry.key_digest, otherwise) for entry in entries]
 
     return (failing, fates) if len(failing) == result.exceptions else None
+
+
+def _doubted_keys(lister: RowLister, statement: Statement, result: EveryResult) -> set[tuple[str, ...]]:
+    """A failure is not accounted for, so a row in it may hold only by a spelling or a stand-in. That is no fix."""
+    goal = Goal("every_row_if_any", Op.EQ, unmatched_expected=True, accepted_by=result.key)
+    accounting = lister.tables.session.account(statement, goal, lister.files.deadline.remaining())
+    return set(map(_folded, accounting.other_exceptions))
+
+
+def _folded(key: Iterable[JsonValue]) -> tuple[str, ...]:
+    return tuple(fold(str(value)) for value in key)
 
 
 def _of_search(lister: RowLister, result: SearchResult) -> tuple[list[Seen], Fates]:
@@ -79,7 +98,7 @@ def _of_search(lister: RowLister, result: SearchResult) -> tuple[list[Seen], Fat
         row = (
             show_hit(files, hits.first[0]).model_dump(exclude={"path"}) | {"matches": hits.total} if hits.first else {}
         )
-        failing.append(Seen(key={FILE: file.path}, row=row, file=file.path, matches=hits.total))
+        failing.append(Seen(key={FILE: file.path}, row=row, file=file.path, lines=line_digests(files, hits)))
 
     def fates(entries: Sequence[Entry]) -> list[Fate]:
         found = {file.path: Fate.HOLDS for file in selection.readable}
@@ -95,11 +114,12 @@ def _of_search(lister: RowLister, result: SearchResult) -> tuple[list[Seen], Fat
 def _of_items(lister: RowLister, result: EachResult) -> tuple[list[Seen], Fates] | None:
     if (items := judged_items(lister.ports.vault, result)) is None:
         return None
-    failing = []
+    failing, keys = [], Counter(key_digest(one.key) for one in items)
     for item in (one for one in items if one.answer is Answer.NO):
+        is_shared = keys[key_digest(item.key)] > 1
         cells: dict[str, JsonValue] = {**dict(islice(item.cells.items(), _COLUMNS_KEPT)), "judge's reason": item.reason}
         row = {name: shorten(one, _CELL_CHARACTERS) if isinstance(one, str) else one for name, one in cells.items()}
-        failing.append(Seen(key=item.key, row=row, file=item.file, row_number=item.row))
+        failing.append(Seen(key=item.key, row=row, file=item.file, row_number=item.row, shares_its_key=is_shared))
 
     def fates(entries: Sequence[Entry]) -> list[Fate]:
         judged = {key_digest(one.key): Fate.HOLDS for one in items}

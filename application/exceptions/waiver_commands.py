@@ -23,7 +23,7 @@ def request_waiver(uow: UnitOfWork, ai_system: UUID, exception: str, new: NewWai
         raise Conflict(f"This exception cannot be waived. {why}")
     check, waivers = one.of.index.checks[one.entry.check], one.of.waivers
     assert seen
-    covered = Covered(criterion=check.criterion, check=check.digest, key=seen.key, matches=seen.matches)
+    covered = Covered(criterion=check.criterion, check=check.digest, key=seen.key, lines=seen.lines)
     asked = WaiverRequested(
         test=one.of.test.code,
         waiver=uuid4(),
@@ -35,7 +35,7 @@ def request_waiver(uow: UnitOfWork, ai_system: UUID, exception: str, new: NewWai
         reason=uow.store_text(new.reason),
         four_eyes=uow.organization.settings.four_eyes,
     )
-    return _shown(uow, uow.record(waivers, waivers.request(asked, uow.me.id, uow.now)), asked.waiver)
+    return _shown(uow, uow.record(waivers, waivers.request(asked, uow.me.id, uow.now, one.entry.outgrew)), asked.waiver)
 
 
 def decide_waiver(

@@ -94,6 +94,8 @@ class Concern:
 class Accounting:
     reconciliation: list[Reconciliation]
     concerns: list[Concern]
+    other_exceptions: Sequence[Sequence[str | None]] = ()
+    """With `Goal.accepted_by`: the keys, as text, that are exceptions under a reading that changes the result."""
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,8 @@ class ListedRow:
     file: str | None
     row: int | None
     cells: dict[str, JsonValue]
+    shares_its_key: bool = False
+    """With another row of the population, where it was listed by a key."""
 
 
 @dataclass(frozen=True)
@@ -141,6 +145,9 @@ class SqlSession(Protocol):
         Of a number, the failing rows are those that a `count(*)` counts. Any other number has none.
         """
 
+    def rows_by_key(self, statement: Statement, key: Sequence[str], timeout: float, *, failing: bool) -> RowList | None:
+        """All the rows of an `every` check, as `list_rows` has them. None if its query does not select the key."""
+
 
 class Sql(Protocol):
     @property
@@ -157,6 +164,9 @@ class Sql(Protocol):
 
     def only_grows(self, statement: Statement, table: str) -> bool:
         """Whether more rows in the table can only add to the exceptions of an `every` check, or raise a count."""
+
+    def why_not_one_row(self, statement: Statement, key: Sequence[str]) -> str | None:
+        """From the query's text: why a row with this key could be another row next time, or hide others."""
 
     def may_list(self, statement: Statement, folder: str) -> bool:
         """Whether a file in the folder could pass the query's filters on the table `files`."""

@@ -14,7 +14,7 @@ from application.examiner.budget import Budget
 from application.examiner.examination import Examiner
 from application.examiner.metric_snapshot import take_metric_snapshot
 from application.examiner.stored_reports import examination_of, snapshot_of
-from application.exceptions.following import Followed, follow_exceptions, lapse_waivers_of_other_checks
+from application.exceptions.following import Followed, follow_exceptions, lapse_useless_waivers
 from application.exceptions.notices import people_to_tell
 from application.ports.groups import RunPorts
 from application.read_context import ReadContext
@@ -22,7 +22,7 @@ from application.shared.deadline import Deadline
 from application.sources.snapshot import take_snapshot
 from application.unit_of_work import UnitOfWork
 from application.usage.commands import require_allowance, spend
-from domain.runs.finding import counts_in
+from domain.runs.finding import FAILING, counts_in
 from domain.runs.report import Examination
 from domain.runs.run import MAX_CLAIMS, ClaimLost, Run, RunStatus, Trial, deciding, settle, trials_in_words
 from domain.runs.verdict import ErrorCode, RunStopped, Verdict
@@ -140,6 +140,7 @@ def _trial_of(uow: UnitOfWork, examination: Examination, stopped: RunStopped | N
     return Trial(
         **examination.model_dump(include={"verdict", "method", "model", "effort", "prompt_version", "usage", "judge"}),
         **counts_in(examination.findings),
+        failing=tuple(place for place, one in enumerate(examination.findings) if one.outcome in FAILING),
         error_code=stopped.code if stopped else undetermined,
         report=uow.store_text(examination.model_dump_json()),
     )
@@ -168,8 +169,8 @@ def _record_trial(uow: UnitOfWork, claimed: Run, trial: Trial, why: str, followe
     lead = f"{trials_in_words(run.rule, trials)} " if code is ErrorCode.INCONCLUSIVE else ""
     cause = uow.store_text((lead + clean(why) * bool(trial.error_code)).strip()) if code else None
     exceptions = followed.exceptions if followed else None
-    to_tell = people_to_tell(uow, run, settled[0], exceptions)
+    to_tell = people_to_tell(uow, run, settled[0], deciding(trials, settled[0]), exceptions)
     run = uow.record(run, run.finish(claimed.claims, trial, cause, uow.now, exceptions, to_tell))
     if followed:
-        lapse_waivers_of_other_checks(uow, run, followed)
+        lapse_useless_waivers(uow, run, followed)
     return run

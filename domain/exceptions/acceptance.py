@@ -1,16 +1,18 @@
 """Which of a check's exceptions the waivers of a run accept."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from uuid import UUID
 
 from pydantic import JsonValue
 
 from domain.exceptions.keys import Key, Keyed, check_digest, key_digest, why_it_could_be_another
-from domain.inspections.evidence_checks import Each
 from domain.shared.event import Frozen
 from domain.shared.text import count
+
+MAX_LINES = 100
+"""Of a file that a waiver covers, the lines that match."""
 
 
 class Covered(Frozen):
@@ -19,8 +21,8 @@ class Covered(Frozen):
     criterion: str
     check: str
     key: dict[str, JsonValue]
-    matches: int = 1
-    """Of a search: no more lines of the file may match than when the waiver was asked for."""
+    lines: tuple[str, ...] = ()
+    """Of a search, the digests of the lines that matched. No other line of the file may match."""
 
 
 @dataclass(frozen=True)
@@ -30,27 +32,26 @@ class Acceptance:
     waivers: Mapping[UUID, Covered] = field(default_factory=dict)
 
     def of(self, check: Keyed) -> dict[UUID, Covered]:
-        """An exception in a sample stands for others that were not judged, so none is accepted there."""
-        if not self.waivers or (isinstance(check, Each) and check.sample):
+        if not self.waivers:
             return {}
         digest = check_digest(check)
         own = ((id_, one) for id_, one in self.waivers.items() if one.check == digest)
         return {id_: one for id_, one in own if not why_it_could_be_another(one.key)}
 
-    def accept(self, check: Keyed, exceptions: Iterable[tuple[Key, int]]) -> dict[str, UUID]:
-        """The waiver for each accepted key's digest. Each exception comes with its number of matches.
+    def accept(self, check: Keyed, exceptions: Iterable[tuple[Key, Sequence[str]]]) -> dict[str, UUID]:
+        """The waiver for each accepted key's digest.
 
-        Where two exceptions have a waiver's key, nobody can say which it was for, so it accepts neither.
+        Pass only exceptions that share their key with no other row, each with the digests of its matching lines.
         """
         if not (own := self.of(check)):
             return {}
         wanted = {key_digest(one.key) for one in own.values()}
-        found: dict[str, list[int]] = defaultdict(list)
-        for key, matches in exceptions:
+        found: dict[str, list[Counter[str]]] = defaultdict(list)
+        for key, lines in exceptions:
             if (digest := key_digest(key)) in wanted:
-                found[digest].append(matches)
-        fitting = ((key_digest(one.key), id_, one.matches) for id_, one in own.items())
-        return {digest: id_ for digest, id_, most in fitting if len(found[digest]) == 1 and found[digest][0] <= most}
+                found[digest].append(Counter(lines))
+        fitting = ((key_digest(one.key), id_, Counter(one.lines)) for id_, one in own.items())
+        return {digest: id_ for digest, id_, lines in fitting if len(found[digest]) == 1 and found[digest][0] <= lines}
 
 
 NO_WAIVERS = Acceptance()

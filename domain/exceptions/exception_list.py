@@ -34,7 +34,7 @@ class FollowedCheck(Frozen):
     criterion: str
     digest: str
     key: tuple[str, ...]
-    is_a_sample: bool = False
+    cannot_be_waived: str | None = None
     is_removed: bool = False
 
 
@@ -45,8 +45,10 @@ class Seen(Frozen):
     row: dict[str, JsonValue] = {}
     file: str | None = None
     row_number: int | None = None
-    matches: int = 1
-    """Of a search, the lines that match in the file."""
+    lines: tuple[str, ...] = ()
+    """Of a search, the digests of the first lines that match in the file."""
+    shares_its_key: bool = False
+    """With another row of the population, whether or not that is an exception."""
 
 
 class LastSeen(Frozen):
@@ -64,7 +66,6 @@ class Entry(Frozen):
     due: date
     closed_at: datetime | None = None
     period: AuditPeriod | None = None
-    shares_its_key: bool = False
     seen: Seen | None = None
     seen_in: LastSeen | None = None
     """In the place of `seen` where this run did not see it, so that a key is erased with its own evidence."""

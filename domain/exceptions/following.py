@@ -50,13 +50,13 @@ class Following:
     counts: Counter[str] = field(default_factory=Counter)
 
     def see(self, sightings: Sequence[Sighting], *, are_all_checks: bool) -> list[Entry]:
-        """With `are_all_checks`, the exceptions of any other check are closed."""
+        """With `are_all_checks`, the exceptions of any other check are closed. Without, they stay open."""
         of_check: dict[int, list[Entry]] = defaultdict(list)
         for entry in self.entries:
             if entry.closed_at is None or self.now - entry.closed_at < CLOSED_KEPT_FOR:
                 of_check[entry.check].append(entry)
         after: list[Entry] = []
-        seen = self._places(sightings)
+        seen = self._places(sightings, are_all_checks)
         for place, sighting in seen.items():
             after += self._of_check(place, sighting, of_check.pop(place, []))
         for place, check in enumerate(self.checks):
@@ -68,7 +68,7 @@ class Following:
             )
         return sorted(after, key=lambda entry: entry.number)
 
-    def _places(self, sightings: Sequence[Sighting]) -> dict[int, Sighting]:
+    def _places(self, sightings: Sequence[Sighting], are_all_checks: bool) -> dict[int, Sighting]:
         """A check is an earlier one if it is equal, or else the only one with that key and criterion, or that key."""
         left = list({one.check.digest: one for one in reversed(sightings)}.values())[::-1]
         places: dict[int, Sighting] = {}
@@ -78,13 +78,19 @@ class Following:
                 if place not in places and (mark is _as_written or not check.is_removed):
                     earlier[mark(check)].append(place)
             for sighting in list(left):
-                if len(found := earlier[mark(sighting.check)]) == 1 == marks[mark(sighting.check)]:
+                if not len(found := earlier[mark(sighting.check)]) == 1 == marks[mark(sighting.check)]:
+                    continue
+                if are_all_checks or mark is not _by_key or self._finds_again(found[0], sighting):
                     places[found[0]] = sighting
                     left.remove(sighting)
         for sighting in (one for one in left if one.failing):
             places[len(self.checks)] = sighting
             self.checks.append(sighting.check)
         return places
+
+    def _finds_again(self, place: int, sighting: Sighting) -> bool:
+        keys = {key_digest(seen.key) for seen in sighting.failing or ()}
+        return any(one.check == place and one.change.is_open and one.key_digest in keys for one in self.entries)
 
     def _of_check(self, place: int, sighting: Sighting, entries: Sequence[Entry]) -> Iterator[Entry]:
         if sighting.failing is None:
@@ -103,7 +109,7 @@ class Following:
             for before, now in zip_longest(earlier, failing):
                 if now is not None:
                     entry = before or self._new(place, sighting.check, digest, taken)
-                    yield self._seen(entry, now, sighting, is_new=before is None, shared=len(failing) > 1)
+                    yield self._seen(entry, now, sighting, is_new=before is None)
                 elif before.change.is_open:
                     gone.append(before)
                 else:
@@ -120,7 +126,7 @@ class Following:
         times = {"first_seen": self.now, "open_since": self.now, "due": due}
         return Entry(number=number, check=place, key_digest=digest, change=ExceptionChange.NEW, **times)
 
-    def _seen(self, entry: Entry, seen: Seen, sighting: Sighting, *, is_new: bool, shared: bool) -> Entry:
+    def _seen(self, entry: Entry, seen: Seen, sighting: Sighting, *, is_new: bool) -> Entry:
         change = (
             ExceptionChange.NEW
             if is_new
@@ -130,7 +136,7 @@ class Following:
         )
         self.counts[change] += 1
         update: dict[str, object] = {"change": change, "closed_at": None, "period": sighting.period}
-        update |= {"seen": seen, "seen_in": None, "shares_its_key": shared}
+        update |= {"seen": seen, "seen_in": None}
         # Only a fix starts the allowed days again. A row that was missing from one export keeps its due date.
         if entry.change is ExceptionChange.FIXED:
             update |= {"open_since": self.now, "due": self.now.date() + timedelta(days=self.allowed_days)}
@@ -144,9 +150,9 @@ class Following:
 
 
 def _change_of(entry: Entry, fate: Fate, period: AuditPeriod | None, was_edited: bool) -> ExceptionChange:
-    """August's run says nothing of an exception of July that it does not have."""
-    is_of_another_period = period is not None and not (entry.period and period.covers(entry.period))
-    if fate is Fate.UNKNOWN or (fate is Fate.ABSENT and is_of_another_period):
+    """August's run says nothing of an exception of July, nor of one with no period that it does not have."""
+    is_beyond = period is not None and not (period.covers(entry.period) if entry.period else fate is Fate.HOLDS)
+    if fate is Fate.UNKNOWN or is_beyond:
         return ExceptionChange.STILL_OPEN
     if was_edited:
         return ExceptionChange.CHECK_CHANGED

@@ -54,8 +54,8 @@ def key_digest(key: Key) -> str:
 def why_it_could_be_another(key: Key) -> str | None:
     """Why the key could stand for a different row in a later run."""
     texts = [str(value) for value in key.values() if value is not None]
-    if "_row" in map(str.lower, key):
-        return "Its key is a row's number, which another row can take."
+    if any(isinstance(value, float) for value in key.values()):
+        return "Its key is read as a decimal number, by which 1.1 and 1.10 are the same."
     if not any(text.strip() for text in texts):
         return "Its key is empty."
     if any(MARKER in text or len(text) > _LONGEST_VALUE for text in texts):

@@ -16,7 +16,7 @@ from domain.shared.event import AwaitsDecision, Event, Owned, Recorded, Referenc
 MAX_OPEN = 1000
 REMINDER = timedelta(days=7)
 
-Lapse = Literal["ended", "check_changed", "test_archived"]
+Lapse = Literal["ended", "check_changed", "test_archived", "erased"]
 
 
 class WaiverState(StrEnum):
@@ -74,6 +74,7 @@ class WaiverClosed(WaiverEvent, name="waiver.closed"):
     @property
     def words(self) -> str:
         why = {"check_changed": ", because its check changed", "test_archived": ", because its test was archived"}
+        why["erased"] = ", because its evidence was erased"
         return f"lapsed{why.get(self.lapse, '')}" if self.lapse else f"was {self.state}"
 
 
@@ -152,11 +153,14 @@ class Waivers(Owned, started_by=WaiverRequested):
         """Those in force, and those that await a decision."""
         return [one for one in self.all.values() if one.state(now) in (WaiverState.PENDING, WaiverState.APPROVED)]
 
-    def request(self, asked: WaiverRequested, person: UUID, now: datetime) -> list[Event]:
+    def request(
+        self, asked: WaiverRequested, person: UUID, now: datetime, outgrown: Collection[UUID] = ()
+    ) -> list[Event]:
+        """An `outgrown` waiver no longer covers the exception as it is, so it stands in no other's way."""
         if asked.until <= now:
             raise Invalid("This has passed. Give the last day on which the waiver is to hold.", "until")
         standing = self.standing(now)
-        for other in (one for one in standing if one.request.exception == asked.exception):
+        for other in (one for one in standing if one.request.exception == asked.exception and one.id not in outgrown):
             if not other.approved_at:
                 raise Conflict(
                     f"A waiver of {asked.exception_code} awaits a decision. Decide or revoke that one first."
@@ -217,6 +221,12 @@ class Waivers(Owned, started_by=WaiverRequested):
     ) -> list[Event]:
         lapsing = (one for one in self.standing(now) if one.request.check not in checks)
         return [self._closed(one, WaiverState.LAPSED, {one.requested_by, test.owner}, lapse=why) for one in lapsing]
+
+    def lapse_erased(self, erased: Collection[UUID], test: Test, now: datetime) -> list[Event]:
+        lapsing = (one for one in self.standing(now) if one.id in erased)
+        return [
+            self._closed(one, WaiverState.LAPSED, {one.requested_by, test.owner}, lapse="erased") for one in lapsing
+        ]
 
     def one(self, id_: UUID) -> Waiver:
         if id_ not in self.all:

@@ -24,6 +24,9 @@ class Outcome(StrEnum):
     UNDETERMINED = "undetermined"
 
 
+FAILING = (Outcome.NOT_MET, Outcome.NO_DATA)
+
+
 class State(StrEnum):
     """What code found. For a reading, `holds` means confirmed."""
 

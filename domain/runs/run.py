@@ -77,6 +77,8 @@ class Trial(Frozen):
     doubt_count: int = 0
     unsure_count: int = 0
     accepted_exceptions: int = 0
+    failing: tuple[int, ...] = ()
+    """The places of the findings that fail it, from 0."""
     row_counts: RowCounts | None = None
     """The sums of its checks' reconciliations."""
 

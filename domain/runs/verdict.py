@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from domain.runs.finding import Finding, Outcome, State, accepted_by
+from domain.runs.finding import FAILING, Finding, Outcome, State, accepted_by
 from domain.runs.review import SecondReview
 from domain.shared.text import count
 
@@ -70,7 +70,7 @@ def decide(findings: Sequence[Finding], review: SecondReview | None = None) -> D
         raise RunStopped(ErrorCode.AGENT_FAILED, "There are no valid findings.")
     if unfit := [finding for finding in findings if finding.guard and finding.outcome is not Outcome.MET]:
         return Decision(Verdict.ERROR, _because("A guard does not hold, so the procedure no longer fits", unfit))
-    if against := [finding for finding in conditions if finding.outcome in (Outcome.NOT_MET, Outcome.NO_DATA)]:
+    if against := [finding for finding in conditions if finding.outcome in FAILING]:
         return Decision(Verdict.FAILED, _because("Not met", against))
     if unsettled := [finding for finding in conditions if finding.outcome is not Outcome.MET]:
         return Decision(Verdict.ERROR, _because("Undetermined", unsettled))

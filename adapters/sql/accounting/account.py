@@ -28,6 +28,7 @@ def account(subject: Subject, *, unmatched_expected: bool) -> dict[str, Any]:
     return {
         "reconciliation": [_reconciliation(subject, table, fates) for table in subject.table_rows],
         "concerns": list(distinct.values())[::-1],
+        "other_exceptions": subject.goal.other_exceptions,
     }
 
 

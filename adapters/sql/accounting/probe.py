@@ -109,12 +109,23 @@ class Goal:
     """
 
     def __init__(
-        self, probe: Probe, query: Node, measure: str, op: str | None, threshold: str, holds: bool, is_of_each_row: bool
+        self,
+        probe: Probe,
+        query: Node,
+        measure: str,
+        op: str | None,
+        threshold: str,
+        holds: bool,
+        is_of_each_row: bool,
+        keys: str | None = None,
     ) -> None:
         self.holds = holds
         self.is_of_each_row = is_of_each_row
         self._probe, self._query, self._measure, self._op, self._threshold = probe, query, measure, op, threshold
         self._as_written: list[Any] = []
+        self._keys = keys
+        self.other_exceptions: list[list[str | None]] = []
+        """What the SELECT `keys` gave for each reading that changed the result."""
 
     def changed_by(self, reading: Node) -> bool:
         """A reading that has no answer cannot confirm a pass, and cannot overturn a failure."""
@@ -122,7 +133,9 @@ class Goal:
         if self._op is None:
             self._as_written = self._as_written or [self.measure(self._query)]
             return bool(value != self._as_written[0])
-        return self.is_met_by(value) != self.holds
+        if (is_changed := self.is_met_by(value) != self.holds) and self._keys:
+            self.other_exceptions += (self._probe.row(self._probe.query(self._keys, reading)) or [None])[0] or []
+        return is_changed
 
     def measure(self, query: Node) -> Any:
         found = self._probe.row(self._probe.query(self._measure, query))

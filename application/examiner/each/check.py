@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol
+from uuid import UUID
 
 from pydantic import JsonValue
 
@@ -98,7 +99,7 @@ def _judged(judge: Judge, checker: SqlChecker, check: Each, population: Populati
         followed = {"identity": population.identities[position].hex(), "carried": position not in drawn}
         listed.append(entry if entry.answer is Answer.YES and position in drawn else entry.model_copy(update=followed))
     listed.sort(key=lambda one: list(Answer).index(one.answer))
-    waivers = checker.acceptance.accept(check, ((one.key, 1) for one in listed if one.answer is Answer.NO))
+    waivers = _waivers(checker, check, listed)
     others = [one for one in listed if not (one.answer is Answer.NO and key_digest(one.key) in waivers)]
     found, counted = Counter(one.answer for one in listed), _count(check, others, len(population.identities))
     facts: Facts = {
@@ -122,6 +123,14 @@ def _judged(judge: Judge, checker: SqlChecker, check: Each, population: Populati
     )
     state = {True: State.HOLDS, False: State.FAILS, None: State.UNDETERMINED}[counted.holds]
     return facts | stated(state, detail) | _remarks(check, population, others, counted, strict=checker.rules.strict)
+
+
+def _waivers(checker: SqlChecker, check: Each, listed: Sequence[JudgedItem]) -> dict[str, UUID]:
+    if not checker.may_accept(check):
+        return {}
+    keys = Counter(key_digest(one.key) for one in listed)
+    alone = (one for one in listed if one.answer is Answer.NO and keys[key_digest(one.key)] == 1)
+    return checker.acceptance.accept(check, ((one.key, ()) for one in alone))
 
 
 def _drawn(judge: Judge, check: Each, population: Population) -> Collection[int]:
