@@ -54,12 +54,12 @@ class _Rows:
         return False
 
     def _cuts_off_by_rank(self, select: Node) -> bool:
+        """By DISTINCT ON. A check has no LIMIT."""
         modifiers = select.get("modifiers", [])
         orders = [order["expression"] for one in modifiers for order in one.get("orders", ())]
         if not any(is_constant(one) or self._is_tested(one) for one in orders):  # A constant is ALL, or a position.
             return False
         scopes = [one["distinct_on_targets"] for one in modifiers if "distinct_on_targets" in one]
-        scopes += [[] for one in modifiers if one["type"].startswith("LIMIT")]
         return not all(self._is_within_a_key([*scope, *self._correlations(select)]) for scope in scopes)
 
     def _is_tested(self, expression: Node) -> bool:

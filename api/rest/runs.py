@@ -4,9 +4,10 @@ from datetime import UTC
 from typing import Annotated
 from uuid import UUID
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Request, Response
 
 from api.rest.dependencies import Caller, IdempotentCaller, Paging, Session
+from api.rest.first_client import report_for
 from application.controls.schemas import ReviewDecision
 from application.inspections.schemas import DefinitionEdit, NewDefinition
 from application.ports.groups import TablePorts
@@ -136,9 +137,9 @@ def cancel_run(call: IdempotentCaller, run: UUID) -> RunView:
     return call.execute(commands.cancel_run, run)
 
 
-@router.get("/runs/{run}/report")
-def get_report(call: Caller, run: UUID, trial: TrialNumber = None) -> Report:
-    return call.query(queries.get_report, run, trial)
+@router.get("/runs/{run}/report", response_model=Report)
+def get_report(call: Caller, request: Request, run: UUID, trial: TrialNumber = None) -> Response:
+    return report_for(request, call.query(queries.get_report, run, trial))
 
 
 @router.get("/runs/{run}/exceptions")

@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from pydantic import Field, computed_field
+from pydantic import Field
 
 from domain.shared.event import Frozen, Reference
 
@@ -36,10 +36,7 @@ class ExceptionCounts(Frozen):
 
 
 class ExceptionSummary(ExceptionCounts):
-    @computed_field  # type: ignore[prop-decorator]
-    @property
-    def summary(self) -> str:
-        return self.words
+    summary: str = Field(description='Such as "3 new, 25 still open, 6 fixed".')
 
     @property
     def hint(self) -> str:

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.folder_runs import search
+from tests.support.folder_runs import search, value
 from tests.support.judged import JudgedTest
 from tests.support.judges import incidents
 from tests.support.leavers import ACCOUNTS, NO_ACCOUNT, Leavers, email, leavers, procedure
@@ -80,7 +80,7 @@ def test_an_edited_check_keeps_its_exceptions_and_fixes_none_by_being_looser(org
     assert changes(test) == {email(1): "still_open", email(2): "check_changed"}
 
 
-@pytest.mark.parametrize("key", [[], ["mail"]])
+@pytest.mark.parametrize("key", [[], ["mail"], ["_file", "email"]])
 def test_exceptions_with_no_usable_key_are_counted_and_not_followed(org, key):
     test = Leavers(org, NO_ACCOUNT | {"key": key})
     report = test.run(leavers([1, 2]))
@@ -125,6 +125,8 @@ def test_a_later_period_says_nothing_of_an_earlier_ones_exceptions(org):
     )
     assert test.run(table, period="2026-04")["exceptions"]["summary"] == "1 new"
     assert test.run(period="2026-05")["exceptions"]["summary"] == "1 still open"
+    in_may = f"{table}{email(1)},false,2026-05-11\n"
+    assert test.run(in_may, period="2026-05")["exceptions"]["summary"] == "1 still open"
     assert test.run(table.replace("true", "false"), period="2026-Q2")["exceptions"]["summary"] == "1 fixed"
 
 
@@ -213,3 +215,31 @@ def test_adoption_proposes_a_key_where_a_column_names_each_row(org, model, table
     model.play(submit(finding("not_met", EVERY_OWNED)))
     run = test.run({"incidents.csv": table})["id"]
     assert org.owner.get(f"~/runs/{run}/procedure")["conditions"][0]["evidence"][0].get("key") == key
+
+
+def test_a_row_that_holds_only_by_a_stand_in_or_a_spelling_is_not_fixed(org):
+    joined = 'select l.id, a.id as account from "tickets/l.csv" l left join "tickets/a.csv" a on l.id = a.id'
+    test = Leavers(
+        org, EVERY_OWNED | {"key": ["id"]}, NO_ACCOUNT | {"rows": joined, "holds": "account is null", "key": ["id"]}
+    )
+    test.run(
+        {"incidents.csv": "id,owner\nA,\nB,\nC,\nD,Ops\n", "l.csv": "id\nann\nbob\ncy\n", "a.csv": "id\nann\nbob\ncy\n"}
+    )
+    test.run({"incidents.csv": "id,owner\nA,TBD\nB,\nC,Ops\nD,Ops\n", "a.csv": "id\nAnn\nbob\n"})
+    assert [one["key"]["id"] for one in test.listed("state=fixed")] == ["C", "cy"]
+
+
+def test_an_agent_that_fails_the_test_by_other_checks_closes_no_exception(org, model):
+    test = Leavers(org, procedure=[])
+    model.play(submit(finding("not_met", NO_ACCOUNT)))
+    test.run(leavers([1, 2]))
+    unrelated = finding("met", NO_ACCOUNT | {"holds": "email like '%@%'"}, criterion="Addresses are given")
+    model.play(submit(finding("not_met", NO_ACCOUNT | {"key": []}), unrelated))
+    assert test.run()["exceptions"]["summary"] == "2 still open, 2 not followed"
+
+
+def test_a_second_condition_that_begins_to_fail_is_told(org):
+    test = Leavers(org, NO_ACCOUNT, value('select count(*) from "tickets/leavers.csv"', "lt", 3), controls=[])
+    for content in (leavers([1]), leavers([1], closed=[2, 3]), leavers([1], closed=[2, 3])):
+        test.run(content)
+    assert len(test.told()) == 2

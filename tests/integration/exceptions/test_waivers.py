@@ -57,6 +57,7 @@ def test_a_waiver_covers_no_other_row_check_test_or_ai_system(org):
     assert outcome(test.run(leavers([1, 2]))) == ("failed", 1)
     assert outcome(test.run(leavers([2], closed=[1]))) == ("failed", 0)
     assert outcome(test.run(leavers([1]).replace("leaver1", "Leaver1"))) == ("failed", 0)
+    assert outcome(test.run(leavers([1], closed=[1]))) == ("failed", 0)
     assert outcome(test.run(leavers([1, 1]))) == ("failed", 0)
     assert {one["state"] for one in test.listed() if one["key"] == {"email": email(1)}} == {"open"}
     assert outcome(test.run(leavers([1]), org.add_test(procedure=procedure()))) == ("failed", 0)
@@ -100,7 +101,15 @@ def test_a_waiver_lapses_for_good_when_its_check_changes_and_not_with_other_edit
 @pytest.mark.parametrize(
     ("check", "content", "why"),
     [
-        (NO_ACCOUNT, leavers([1, 1]), "Another exception has the same key"),
+        (NO_ACCOUNT, leavers([1, 1]), "Another row has the same key"),
+        (NO_ACCOUNT, leavers([1], closed=[1]), "Another row has the same key"),
+        (NO_ACCOUNT, "email,active\n1.1,true\n2,false\n", "decimal number"),
+        (NO_ACCOUNT | {"rows": ACCOUNTS.replace("email", "_row as email")}, leavers([1]), "a row's number"),
+        (
+            NO_ACCOUNT | {"rows": f"{ACCOUNTS} qualify rank() over (order by active desc) = 1"},
+            leavers([1]),
+            "in front of others",
+        ),
         (NO_ACCOUNT, "email,active\n,true\nx,false\n", "Its key is empty"),
         (NO_ACCOUNT | {"rows": ACCOUNTS.replace("email", "_row"), "key": ["_row"]}, leavers([1]), "a row's number"),
         (
@@ -142,6 +151,9 @@ def test_a_waived_file_may_gain_no_match_and_hides_no_unread_file(org):
     )
     assert outcome(test.run()) == ("passed", 1)
     assert (outcome(test.run({"a.md": "TODO\nTODO"})), test.listed()[0]["state"]) == (("failed", 0), "open")
+    assert outcome(test.run({"a.md": "TODO: another"})) == ("failed", 0)
+    test.waive(test.listed()[0])
+    assert (outcome(test.run({"a.md": "\nTODO: another"})), test.listed()[0]["state"]) == (("passed", 1), "accepted")
     assert test.run({"a.md": "TODO", "c.pdf": b"%PDF-1.4 damaged"})["verdict"] == "error"
     assert Audit(org).verify().verified
 
@@ -205,3 +217,16 @@ def test_a_waiver_outlasts_the_erasure_of_the_run_that_it_was_asked_on(org):
     assert [(one["code"], one["state"]) for one in test.listed()] == [("AT-1-E1", "accepted")]
     assert org.owner.get(f"~/runs/{passed}/report")["applied_waivers"][0]["key"] == {"email": email(1)}
     assert Audit(org).verify().verified
+
+
+def test_a_key_goes_with_its_file_also_after_its_own_run_has_been_erased_and_its_waiver_then_lapses(org):
+    test, waiver = waived(org)
+    first = org.owner.items("/tests/AT-1/runs")[0]["id"]
+    test.run(leavers([]))
+    org.admin.post("/erasures", {"kind": "run", "run": first, "reason": "Old."})
+    system = org.owner.base.split("/")[-1]
+    org.admin.post(
+        "/erasures", {"kind": "file", "ai_system": system, "path": "tickets/leavers.csv", "reason": "Asked."}
+    )
+    assert org.owner.get(f"/waivers/{waiver['id']}")["key"] is None
+    assert (outcome(test.run(leavers([1]))), state_of(org, waiver)) == (("failed", 0), ("lapsed", "erased"))

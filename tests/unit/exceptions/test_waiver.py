@@ -112,6 +112,7 @@ def test_it_lapses_with_an_edit_that_changes_its_check(before, edit, lapses):
     given(asked(), APPROVED).when(Waivers.after_edit, before, after, NOW).then(*[lapsed("check_changed")] * lapses)
 
 
-def test_it_lapses_when_its_test_is_archived_or_a_run_no_longer_has_its_check():
+def test_it_lapses_when_its_test_is_archived_or_a_run_no_longer_has_its_check_or_key():
+    given(asked()).when(Waivers.lapse_erased, {ID}, TEST, NOW).then(lapsed("erased"))
     given(asked()).when(Waivers.after_edit, DEFINITION, replace(TEST, archived=True), NOW).then(lapsed("test_archived"))
     given(asked()).when(Waivers.lapse_except, {"other"}, TEST, NOW).then(lapsed("check_changed"))
