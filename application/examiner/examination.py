@@ -21,7 +21,6 @@ from application.ports.models import NO_MODEL
 from application.ports.sql import Sql
 from application.read_context import ReadContext
 from application.sources.files import Files
-from domain.inspections.evidence_checks import EvidenceCheck
 from domain.runs.finding import Finding, is_against, perform
 from domain.runs.report import RULES_VERSION, Examination, RetainedTable
 from domain.runs.run import Run
@@ -99,11 +98,12 @@ class Examiner:
         self._progress("re-performing the procedure")
         versions = versions_of(self._ports.sql, self._ports.readers)
         searches = SearchCache(self._ctx, self._run.ai_system, self._ports.cache, versions)
+        kinds = self._kinds_before()
         self._findings = tuple(
             perform(
                 condition.criterion,
                 [
-                    checker.check(check, self._kinds_before(check), searches, in_a_guard=condition.guard)
+                    checker.check(check, kinds.get(check.model_dump_json(), {}), searches, in_a_guard=condition.guard)
                     for check in condition.evidence
                 ],
                 condition.guard,
@@ -122,17 +122,19 @@ class Examiner:
             else:
                 self._notes.append(f"The test asks for the agent to take over. {NO_MODEL}")
 
-    def _kinds_before(self, check: EvidenceCheck) -> dict[str, ColumnKind]:
-        """The kinds of the check's columns at the last verdict, except text: if that changes, it was cleaned up."""
-        confirmation = self._run.request.definition.procedure_confirmed
-        if (
-            not (self._before and self._previous)
-            or self._previous.request.definition.procedure_confirmed != confirmation
-        ):
+    def _kinds_before(self) -> dict[str, dict[str, ColumnKind]]:
+        """The kinds of each check's columns at the last verdict, except text: if that changes, it was cleaned up."""
+        request, last, report = self._run.request, self._previous, self._before
+        if request.kinds_from:
+            report = examination_of(self._ctx, last := self._ctx.find(Run, request.kinds_from))
+        if not (last and report):
             return {}
-        earlier = coverage.sql_results(self._before.findings).get(check.model_dump_json())
-        found = earlier.columns_found if earlier else {}
-        return {name: kind for name, kind in found.items() if kind is not ColumnKind.TEXT}
+        if last.request.definition.procedure_confirmed != request.definition.procedure_confirmed:
+            return {}
+        return {
+            check: {name: kind for name, kind in result.columns_found.items() if kind is not ColumnKind.TEXT}
+            for check, result in coverage.sql_results(report.findings).items()
+        }
 
     def report(self, stopped: RunStopped | None) -> Examination:
         findings = () if stopped else self._findings

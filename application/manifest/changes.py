@@ -1,7 +1,9 @@
 """What applying `tieout.yaml` changes. It names fields and never their values, since some are secrets."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
+from uuid import UUID
 
 from application.manifest.schemas import Change, ChangeKind
 from application.read_context import ReadContext
@@ -12,10 +14,11 @@ from domain.controls.control import Control
 from domain.controls.requirement import Requirement
 from domain.conversations.sets import TestSet
 from domain.conversations.target_agent import TargetAgent
+from domain.exceptions.waiver import WaiverClosed, Waivers
 from domain.inspections.base import Test
 from domain.jobs.job import Job
 from domain.notifications.notification import Preferences
-from domain.shared.event import Aggregate
+from domain.shared.event import Aggregate, Recorded, fold_event
 from domain.sources.source import Source
 
 _WORDS_OF_A_CONDITION = ("objective", "pass_criteria", "sources", "condition")
@@ -30,9 +33,13 @@ class _Described(NamedTuple):
 
 def changes_in(uow: UnitOfWork) -> Iterator[Change]:
     """Compares what the unit of work has staged with what is stored."""
-    stored = uow.rehearsal()
-    stored.load(subjects := list(dict.fromkeys(recorded.subject for recorded in uow.events)))
-    for after in uow.find_all(Aggregate, subjects):
+    stored, staged = uow.rehearsal(), dict[UUID, list[Recorded]]()
+    for recorded in uow.events:
+        staged.setdefault(recorded.subject, []).append(recorded)
+    stored.load(staged)
+    for after in uow.find_all(Aggregate, staged):
+        if isinstance(after, Waivers):
+            yield from _lapsed(uow, after, staged[after.id])
         if (now := _described(uow, after)) is None:
             continue
         about: dict[str, Any] = {"kind": now.kind, "code": now.code, "name": now.name}
@@ -42,10 +49,24 @@ def changes_in(uow: UnitOfWork) -> Iterator[Change]:
         if before is None or (then := _described(uow, before)) is None:
             yield Change(action="create", **about)
             continue
-        if fields := _telling(_differing(then.fields, now.fields)):
+        # Imports and entries may set one field in turn, and each step is stored even if the last undoes it.
+        steps = accumulate(staged[after.id], fold_event, initial=before)
+        states = [_described(uow, one) for one in steps] if isinstance(after, Control | Requirement) else [now]
+        differing = (name for state in states if state for name in _differing(then.fields, state.fields))
+        if fields := _telling(tuple(dict.fromkeys(differing))):
             yield Change(action="update", fields=fields, **about)
-        if isinstance(after, Test) and isinstance(before, Test) and after.pending not in (None, before.pending):
-            yield Change(action="propose", fields=_telling(after.pending.changed if after.pending else ()), **about)
+        if isinstance(after, Test) and isinstance(before, Test) and after.pending != before.pending:
+            if closed := before.pending:
+                yield Change(action="close", fields=_telling(closed.changed), **about | {"kind": "pending_change"})
+            if after.pending:
+                yield Change(action="propose", fields=_telling(after.pending.changed), **about)
+
+
+def _lapsed(ctx: ReadContext, waivers: Waivers, staged: Sequence[Recorded]) -> Iterator[Change]:
+    for event in (recorded.data for recorded in staged):
+        if isinstance(event, WaiverClosed):
+            test = ctx.get(Test, Test.id_of(waivers.ai_system, event.test))
+            yield Change(action="close", kind="waiver", code=event.exception_code, name=test.name)
 
 
 def _differing(before: Mapping[str, Any], after: Mapping[str, Any]) -> tuple[str, ...]:

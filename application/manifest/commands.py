@@ -27,7 +27,6 @@ from application.manifest.schemas import (
     Applied,
     AppliedSet,
     AppliedTest,
-    ImportEntry,
     JobEntry,
     Manifest,
     MetricTestEntry,
@@ -67,9 +66,9 @@ def apply(uow: UnitOfWork, manifest: Manifest, *, ports: ManifestPorts) -> Appli
                 raise Invalid(f"The file names the Source {source.name} twice.", "name")
             put_source(uow, system_id, source, sources=ports.sources, sql=ports.sql)
     system = authorize(uow, system_id)
-    notes = list(_apply_imports(uow, system, manifest.imports, "controls", ports=ports))
+    notes = list(_apply_imports(uow, system, manifest, "controls", ports=ports))
     _apply_controls(uow, system, manifest.controls)
-    notes += _apply_imports(uow, system, manifest.imports, "requirements", ports=ports)
+    notes += _apply_imports(uow, system, manifest, "requirements", ports=ports)
     notes += _apply_requirements(uow, system, manifest.requirements)
     sets = tuple(_apply_conversations(uow, system, manifest, ports=ports))
     tests = _apply_all_tests(uow, system, manifest, ports=ports)
@@ -111,12 +110,17 @@ def _matched(section: str, entries: Sequence[E], existing: Callable[[], list[C]]
 
 
 def _apply_imports(
-    uow: UnitOfWork, system: AISystem, entries: Sequence[ImportEntry], content: str, *, ports: ManifestPorts
+    uow: UnitOfWork, system: AISystem, manifest: Manifest, content: str, *, ports: ManifestPorts
 ) -> Iterator[str]:
-    for index, entry in enumerate(entries):
+    """A field that an entry of the file states is left to that entry, or each apply would change it there and back."""
+    own = manifest.controls if content == "controls" else manifest.requirements
+    stated = {fold(one.code or one.name): one.model_fields_set - {"code" if one.code else "name"} for one in own}
+    for index, entry in enumerate(manifest.imports):
         if entry.content == content:
             with at("imports", index):
-                imported = import_file(uow, system.id, entry, entry.data, dry_run=False, readers=ports.readers)
+                imported = import_file(
+                    uow, system.id, entry, entry.data, dry_run=False, readers=ports.readers, left_alone=stated
+                )
             yield from (f"{entry.file}: {note}" for note in imported.notes)
 
 

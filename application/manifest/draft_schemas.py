@@ -1,5 +1,6 @@
 """The inputs and outputs of running a `tieout.yaml` as drafts."""
 
+from collections.abc import Iterable
 from typing import Annotated, Self
 from uuid import UUID
 
@@ -18,6 +19,7 @@ Said = Annotated[str, StringConstraints(min_length=1, max_length=10_000), CLEANE
 
 class PlannedDraft(AppliedTest):
     sources: tuple[str, ...] = Field(description="Those that it reads.")
+    awaits_approval: bool = Field(False, description="Applied, the file's change to it would await a second person.")
 
 
 class DraftPlan(Frozen):
@@ -28,6 +30,9 @@ class DraftPlan(Frozen):
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
     drafts_only: bool = Field(description="Whether the caller's token is one for drafts.")
+
+    def sources_of(self, places: Iterable[int]) -> set[str]:
+        return {name for place in places for name in self.tests[place].sources}
 
 
 class DraftOrder(Input):

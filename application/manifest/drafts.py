@@ -7,7 +7,7 @@ from uuid import UUID, uuid4
 from application.inspections.queries import existing_test
 from application.manifest.draft_archive import unpack
 from application.manifest.draft_schemas import DraftOrder, DraftPlan, Drafts, PlannedDraft
-from application.manifest.rehearsals import rehearse_for_drafts, saved_system
+from application.manifest.rehearsals import awaiting_approval, rehearse_for_drafts, saved_system
 from application.manifest.schemas import Applied, Manifest
 from application.ports.groups import ManifestPorts
 from application.read_context import ReadContext
@@ -36,11 +36,13 @@ _QUERIES_WITHHELD = "A token for drafts asks a metric Source only as it is saved
 def plan_drafts(uow: UnitOfWork, manifest: Manifest, *, ports: ManifestPorts) -> DraftPlan:
     """The file's tests and the Sources that each reads, so that a client sends no more than is needed."""
     system = saved_system(uow, manifest)
-    if not (system or uow.actor.local or uow.me.admin):
-        raise NotFound(f"There is no AI System named {manifest.ai_system}. An Admin creates it first.", "ai_system")
     rehearsal, applied = rehearse_for_drafts(uow, manifest, ports=ports)
+    waiting = awaiting_approval(uow, rehearsal, applied)
     tests = (
-        PlannedDraft(**dict(test), sources=tuple(one.name for one in request.sources if one.enabled))
+        PlannedDraft(
+            **dict(test) | {"awaits_approval": test.code in waiting},
+            sources=tuple(one.name for one in request.sources if one.enabled),
+        )
         for test, request in zip(applied.tests, _requests(uow, rehearsal, applied, RunOptions()), strict=True)
     )
     return DraftPlan(

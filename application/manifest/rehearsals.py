@@ -2,6 +2,7 @@
 
 from application.conversations.target_agents import queries as agent_queries
 from application.conversations.target_agents.schemas import NewAgent, VersionEntry
+from application.inspections.commands import redefine
 from application.manifest.commands import apply
 from application.manifest.schemas import Applied, DryRun, Manifest
 from application.ports.groups import ManifestPorts
@@ -12,7 +13,8 @@ from application.sources.schemas import SourceEntry
 from application.unit_of_work import UnitOfWork
 from domain.ai_systems.ai_system import AISystem, Role
 from domain.conversations.target_agent import TargetAgent
-from domain.shared.errors import at
+from domain.inspections.base import Test
+from domain.shared.errors import NotFound, at
 from domain.shared.text import fold
 from domain.sources.settings import recipient
 
@@ -37,19 +39,38 @@ def rehearse_for_drafts(uow: UnitOfWork, manifest: Manifest, *, ports: ManifestP
     rehearsal = uow.rehearsal()
     if system := saved_system(uow, manifest):
         _act_as_owner(rehearsal, system)
-        organization = rehearsal.organization
-        lenient = organization.settings.model_copy(update={"approve_test_changes": False, "qualifying_trials": None})
-        rehearsal.record(organization, organization.change_settings(lenient))
+        _relax(rehearsal, approve_test_changes=False, qualifying_trials=None)
     if not uow.actor.local:
         manifest = _with_saved_credentials(uow, system, manifest)
-    return rehearsal, apply(rehearsal, manifest.model_copy(update={"jobs": (), "notifications": None}), ports=ports)
+    return rehearsal, apply(rehearsal, manifest.model_copy(update={"notifications": None}), ports=ports)
+
+
+def awaiting_approval(uow: UnitOfWork, drafted: ReadContext, applied: Applied) -> set[str]:
+    """The codes of the tests whose drafted definition `apply` would only propose."""
+    if not (uow.find(AISystem, applied.ai_system) and uow.organization.settings.approve_test_changes):
+        return set()
+    _relax(rehearsal := uow.rehearsal(), qualifying_trials=None)
+    saved = rehearsal.find_all(Test, (Test.id_of(applied.ai_system, test.code) for test in applied.tests))
+    edits = ((test, drafted.get(Test, test.id).definition) for test in saved)
+    return {test.code for test, new in edits if new != test.definition and redefine(rehearsal, test, new).pending}
+
+
+def _relax(rehearsal: UnitOfWork, **settings: object) -> None:
+    organization = rehearsal.organization
+    rehearsal.record(organization, organization.change_settings(organization.settings.model_copy(update=settings)))
 
 
 def saved_system(ctx: ReadContext, manifest: Manifest) -> AISystem | None:
-    if (system := ctx.find(AISystem, AISystem.id_of(ctx.actor.organization, manifest.ai_system))) is None:
-        return None
+    """None where there is none yet, and the caller could create it."""
     with at("ai_system"):
-        return authorize(ctx, system.id, Role.EDITOR)
+        if system := ctx.find(AISystem, AISystem.id_of(ctx.actor.organization, manifest.ai_system)):
+            return authorize(ctx, system.id, Role.EDITOR)
+        if ctx.actor.local or ctx.me.admin:
+            return None
+        raise NotFound(
+            f"There is no AI System named {manifest.ai_system}. An Admin creates it first. "
+            "If the file renames an AI System, the old name has to stay."
+        )
 
 
 def _act_as_owner(rehearsal: UnitOfWork, system: AISystem) -> None:

@@ -101,11 +101,15 @@ ChangeKind = Literal[
     "agent",
     "test_set",
     "notifications",
+    "waiver",
+    "pending_change",
 ]
 
 
 class Change(Frozen):
-    action: Literal["create", "update", "propose"] = Field(description="A proposed change awaits a second person.")
+    action: Literal["create", "update", "propose", "close"] = Field(
+        description="A proposed change awaits a second person. An edit of a test closes a waiver or a pending change."
+    )
     kind: ChangeKind
     name: str
     fields: tuple[str, ...] = Field((), description="The names of those that change. Empty for what is created.")

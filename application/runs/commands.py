@@ -124,9 +124,15 @@ def draft_request(
         trigger=_by_hand(uow),
         definition=definition,
         definition_version=None,
+        kinds_from=_last_settled(uow, system, code) if code and definition.procedure_in_force else None,
         waivers=_waivers_in_force(uow, system, code) if code else (),
         second_examiner=uow.organization.settings.second_examiner,
     )
+
+
+def _last_settled(uow: UnitOfWork, system: AISystem, code: str) -> UUID | None:
+    latest = latest_run(uow, existing_test(uow, system, code))
+    return latest.latest_settled if latest else None
 
 
 def _method_and_sources(

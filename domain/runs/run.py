@@ -140,6 +140,8 @@ class RunRequested(RunEvent, name="run.requested"):
     """A draft of a tieout.yaml that was not applied. No other kind of run reuses anything of it."""
     token: UUID | None = None
     """The token for drafts that started it, and that may read its results."""
+    kinds_from: UUID | None = None
+    """For a draft, its test's last run with a verdict. It takes the kinds of the columns from it, and nothing else."""
 
 
 class RunClaimed(RunEvent, name="run.claimed"):

@@ -7,7 +7,7 @@ from pydantic_core import to_json
 
 from application.manifest.schemas import Change
 from domain.shared.text import count
-from tieout.cli.change_output import print_applied, print_changes, print_remarks
+from tieout.cli.change_output import named_changes, print_applied, print_changes, print_remarks
 from tieout.cli.clients import connect
 from tieout.cli.manifest_file import naming_lines, read_manifest
 from tieout.cli.runs import apply_file, settings_for
@@ -27,7 +27,7 @@ def dry_run_folder(folder: Path, server: str | None, as_json: bool) -> None:
     print_remarks(found.notes, found.warnings, tell if as_json else say)
 
 
-def _print_changes_as_json(changes: Sequence[Change]) -> None:
+def _print_changes_as_json(changes: Sequence[Change] | None) -> None:
     print(to_json({"changes": changes}, indent=2, ensure_ascii=True).decode())
 
 
@@ -37,7 +37,7 @@ def apply_folder(folder: Path, server: str | None, as_json: bool) -> None:
         applied = apply_file(client, file)
     print_applied(applied, tell if as_json else say)
     if as_json:
-        _print_changes_as_json(applied.changed)
+        _print_changes_as_json(named_changes(applied))
         return
     if not applied.changes:
         say(f"{applied.name}: nothing to change.")

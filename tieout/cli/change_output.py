@@ -16,13 +16,21 @@ _KINDS: dict[ChangeKind, str] = {
     "job": "Job",
     "agent": "agent",
     "test_set": "test set",
+    "waiver": "the waiver of",
+    "pending_change": "the pending change of",
 }
 
 
+def named_changes(applied: Applied) -> Sequence[Change] | None:
+    """None from a server of an earlier release, which only counts its events."""
+    return None if applied.changes and "changed" not in applied.model_fields_set else applied.changed
+
+
 def print_applied(applied: Applied, show: Callable[[str], None]) -> None:
-    """A server of an earlier release names no changes, and counts its events."""
     if applied.changes:
         show(f"{applied.name}: {count(len(applied.changed) or applied.changes, 'change')}.")
+    if named_changes(applied) is None:
+        tell("The server is of an earlier release, and does not name what it has changed.")
     print_changes(applied.changed, show)
     print_remarks(applied.notes, applied.warnings, show)
 

@@ -1,9 +1,10 @@
 """`tieout run --draft`."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from adapters.network import AddressGuard
@@ -17,6 +18,7 @@ from domain.shared.text import count, fold
 from domain.sources.settings import SentTree
 from tieout.bootstrap import open_services
 from tieout.cli.change_output import print_remarks
+from tieout.cli.draft_checkouts import at_checked_out_commits
 from tieout.cli.draft_files import pack, without_places
 from tieout.cli.local_client import LocalClient
 from tieout.cli.manifest_file import ManifestFile, naming_lines, read_manifest
@@ -25,6 +27,8 @@ from tieout.cli.session import Operator
 from tieout.cli.terminal import tell
 from tieout.settings import Settings, load_settings
 
+_Choose = Callable[[DraftPlan], tuple[DraftOrder, list[str]]]
+
 
 def run_drafts(
     folder: Path, wanted: list[str], options: RunOptions, server: str | None, as_json: bool, junit: Path | None
@@ -32,17 +36,19 @@ def run_drafts(
     file = read_manifest(folder, needs_credentials=False)
     settings = settings_for(file)
     require_runnable(file, settings, options, server, junit)
-    results = _on_server(file, settings, wanted, options, server) if server else _here(file, settings, wanted, options)
+    own = [file.path, file.path.parent / DEMO_HOME, settings.folder, settings.keys_path, *filter(None, [junit])]
+    choose = partial(_order, file, wanted, options, own)
+    results = _on_server(file, settings, choose, server) if server else _here(file, settings, choose)
     return show_results(results, as_json, junit)
 
 
-def _here(file: ManifestFile, settings: Settings, wanted: list[str], options: RunOptions) -> Results:
+def _here(file: ManifestFile, settings: Settings, choose: _Choose) -> Results:
     with open_services(settings) as services:
         catch_up_views(services.app)
         client = LocalClient(services, settings.worker_concurrency)
         with naming_lines(file.path, file.lines):
             plan = client.plan_drafts(file.manifest)
-        order, sets = _order(file, plan, wanted, options)
+        order, sets = choose(plan)
         if plan.ai_system:
             reports = client.run_drafts(plan.ai_system, order, _unreadable(file))
             return Results(plan.name, reports, *client.statuses(plan.ai_system), not_run=sets)
@@ -50,17 +56,17 @@ def _here(file: ManifestFile, settings: Settings, wanted: list[str], options: Ru
     return _in_a_temporary_home(file, settings, order, sets)
 
 
-def _on_server(file: ManifestFile, settings: Settings, wanted: list[str], options: RunOptions, url: str) -> Results:
+def _on_server(file: ManifestFile, settings: Settings, choose: _Choose, url: str) -> Results:
     from tieout.cli.remote_client import RemoteClient
 
     client = RemoteClient(url)
     with naming_lines(file.path, file.lines):
         plan = client.plan_drafts(without_places(file.manifest))
-    order, sets = _order(file, plan, wanted, options)
+    order, sets = choose(plan)
     if plan.ai_system is None:
         tell(f"The server has no AI System {plan.name} yet, so these drafts run here and are recorded nowhere.")
         return _in_a_temporary_home(file, settings, order, sets)
-    needed = {name for place in order.tests for name in plan.tests[place].sources}
+    needed = plan.sources_of(order.tests)
     with _own_sources(file, settings) as sources:
         archive = pack(order, needed, file.lacking_credentials(), sources, settings.run_timeout_seconds)
     reports = client.run_drafts(plan.ai_system, archive)
@@ -93,7 +99,9 @@ def _own_sources(file: ManifestFile, settings: Settings, *also_private: Path) ->
         yield SourceCatalog((), private, AddressGuard(settings.private_hosts), Path(scratch))
 
 
-def _order(file: ManifestFile, plan: DraftPlan, wanted: list[str], options: RunOptions) -> tuple[DraftOrder, list[str]]:
+def _order(
+    file: ManifestFile, wanted: list[str], options: RunOptions, own: Sequence[Path], plan: DraftPlan
+) -> tuple[DraftOrder, list[str]]:
     """The drafts to start, and the names of the sets that a real run would run too."""
     print_remarks(plan.notes, plan.warnings, tell)
     codes, asked = chosen(plan.tests, plan.sets, wanted, None)
@@ -107,4 +115,10 @@ def _order(file: ManifestFile, plan: DraftPlan, wanted: list[str], options: RunO
     rates = {fold(one.name) for one in file.manifest.sources if one.kind == "test_sets"}
     for test in (plan.tests[place] for place in places if rates.intersection(map(fold, plan.tests[place].sources))):
         tell(f"{test.name}: its pass rate is that of the saved set's latest run, not of the set in this file.")
-    return DraftOrder(manifest=file.manifest, tests=places, options=options), sets
+    for test in (plan.tests[place] for place in places if plan.tests[place].awaits_approval):
+        tell(
+            f"Warning: Once applied, the change to {test.code} will await a second person's approval. "
+            "Until then a real run uses the saved definition, and its verdict may differ from this draft's."
+        )
+    manifest = at_checked_out_commits(file.manifest, plan.sources_of(places), own)
+    return DraftOrder(manifest=manifest, tests=places, options=options), sets

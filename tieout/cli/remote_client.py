@@ -42,6 +42,7 @@ M = TypeVar("M", bound=BaseModel)
 _SERVER_RESTART_SECONDS = 30
 _STORING_SECONDS = 600
 _PROGRESS_AFTER_PAUSE_SECONDS = 0.5
+_NO_SUCH_ROUTE = "The routes are in /openapi.json."
 
 
 def _query(**given: object) -> str:
@@ -167,7 +168,7 @@ class RemoteClient:
 
     def _read(self, parse: Callable[[bytes], T], method: str, route: str, body: Any = None) -> T:
         """Retry while a server that has answered before restarts. The idempotency key makes that safe."""
-        headers = {"Authorization": f"Bearer {self._token}", "Idempotency-Key": str(uuid4())}
+        headers = {"Authorization": f"Bearer {self._token}", "Idempotency-Key": str(uuid4()), "User-Agent": "tieout"}
         retrying = Retrying(
             retry=retry_if_exception_type(TransientError),
             wait=wait_fixed(1),
@@ -185,6 +186,11 @@ class RemoteClient:
             first = problem["errors"][0] if problem["errors"] else {"message": problem["detail"], "field": ()}
         except (ValidationError, ValueError, KeyError, TypeError):
             raise Invalid(f"{self.url} answered {response.status_code}, and not as Tieout does.", "--server") from None
+        if response.status_code in (404, 405) and first["message"].endswith(_NO_SUCH_ROUTE):
+            raise Invalid(
+                f"The server at {self.url} has no route {method} {route.partition('?')[0]}. "
+                "If that address is right, the server is of an earlier release, and has to be upgraded for this."
+            )
         raise (Unavailable if response.is_server_error else Invalid)(first["message"], *first["field"])
 
     def _send(self, method: str, route: str, body: Any, headers: dict[str, str]) -> httpx2.Response:

@@ -1,8 +1,11 @@
 """What applying a file names, and its dry run."""
 
+from base64 import b64encode
+
 import pytest
 
 from tests.support.agent import case, mentions
+from tests.support.leavers import NO_ACCOUNT, Leavers, leavers, procedure
 from tests.support.org import EVERY_OWNED, PROCEDURE, WORDS
 
 TEST = WORDS | {"controls": ["C-1"], "procedure": PROCEDURE}
@@ -67,6 +70,55 @@ def test_a_change_that_needs_a_second_person_is_named_as_proposed(org):
     org.admin.patch("/organization", {"approve_test_changes": True})
     planned = org.admin.post("/apply/dry-run", file(agent_tests=[TEST | {"pass_criteria": "Passed if any has."}]))
     assert named(planned["changes"]) == [("propose", "agent_test", WORDS["name"], "pass_criteria")]
+
+
+def planned_and_applied(org, content):
+    planned = org.admin.post("/apply/dry-run", content)["changes"]
+    assert org.admin.post("/apply", content)["changed"] == planned
+    return planned
+
+
+def test_a_waiver_that_lapses_with_its_check_is_named(org):
+    test = Leavers(org)
+    test.run(leavers([1]))
+    test.waive(1)
+    edited = WORDS | {"name": "Leavers", "procedure": procedure(NO_ACCOUNT | {"holds": "active = false"})}
+    changes = planned_and_applied(org, file(agent_tests=[edited]))
+    assert named(changes) == [("update", "agent_test", "Leavers", "procedure"), ("close", "waiver", "Leavers")]
+    assert changes[1]["code"] == "AT-1-E1"
+
+
+@pytest.mark.parametrize("edit", [{"allowed_days": 5}, {"strict": True}])
+def test_a_pending_change_that_an_edit_makes_stale_is_named(org, edit):
+    org.add_test()
+    org.admin.patch("/organization", {"approve_test_changes": True})
+    org.member("editor").patch("/agent-tests/AT-1", {"objective": "Find some owners."})
+    changes = named(planned_and_applied(org, file(agent_tests=[TEST | edit])))
+    assert (len(changes), ("close", "pending_change", WORDS["name"], "objective") in changes) == (2, True)
+
+
+def imported(name, content="controls"):
+    data = b64encode(f"code,name,description\nX-9,{name},Imported.\n".encode()).decode()
+    return {"file": "list.csv", "content": content, "data": data}
+
+
+@pytest.mark.parametrize("content", ["controls", "requirements"])
+@pytest.mark.parametrize("entry", [{"code": "X-9", "name": "Own"}, {"name": "Listed", "description": "Own."}])
+def test_an_entry_wins_over_an_import_and_the_second_apply_stores_nothing(org, content, entry):
+    both = file(imports=[imported("Listed", content)], **{content: [entry]})
+    assert [org.admin.post("/apply", both)["changes"] > 0 for _ in range(2)] == [True, False]
+    saved = org.owner.get(f"/{content}/X-9")
+    assert (saved["name"], saved["description"]) == (entry["name"], entry.get("description", "Imported."))
+
+
+def test_a_field_that_two_imports_set_in_turn_is_named(org):
+    org.admin.post("/apply", content := file(imports=[imported("First"), imported("Second")]))
+    assert named(planned_and_applied(org, content)) == [("update", "control", "Second", "name")]
+
+
+def test_a_dry_run_of_an_unknown_ai_system_says_that_a_name_has_to_stay(org):
+    refusal = org.member("editor").post("~/apply/dry-run", file(ai_system="Loans"), expect=404)
+    assert "the old name has to stay" in refusal["detail"]
 
 
 def test_a_dry_run_refuses_what_apply_would_refuse_that_person(org):

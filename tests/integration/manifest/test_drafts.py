@@ -157,7 +157,7 @@ def test_a_draft_creates_no_ai_system_on_a_server(org, checkout, monkeypatch):
     assert [run["verdict"] for run in checkout.draft()] == ["failed"]
     assert (org.events(), 'resembles "Credit scoring"' in checkout.told) == (before, True)
     monkeypatch.setenv("TIEOUT_TOKEN", token)
-    with pytest.raises(Invalid, match="line 1: ai_system: There is no AI System named Credit scoring 2"):
+    with pytest.raises(Invalid, match=r"line 1: ai_system: There is no AI System named Credit scoring 2.* old name"):
         checkout.draft()
 
 
