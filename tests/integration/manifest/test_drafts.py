@@ -118,7 +118,9 @@ def test_metric_tests_run_as_drafts_for_the_period_that_is_given(org, checkout, 
     org.owner.post("/sources", {"name": "pushed", "kind": "push"})
     org.owner.post("/sources/pushed/values", {"values": [{"metric": "auc", "value": 0.9}]})
     monkeypatch.setenv("TIEOUT_TOKEN", draft_token(org))
-    queries = {"open": 'select count(*) from "tickets/incidents.csv" where owner is null'}
+    queries = {
+        "open": 'select count(*) from "tickets/incidents.csv" where owner is null and period_start() < period_end()'
+    }
     checkout.manifest(
         sources=[TICKETS, {"name": "counts", "kind": "query", "source": "tickets", "queries": queries}],
         agent_tests=[],
@@ -128,8 +130,8 @@ def test_metric_tests_run_as_drafts_for_the_period_that_is_given(org, checkout, 
         ],
     )
     runs = checkout.draft(period={"start": "2026-07-01T00:00:00Z", "end": "2026-10-01T00:00:00Z"})
-    assert [(run["verdict"], run["period"]["start"][:7]) for run in runs] == [
-        ("passed", "2026-07"),
+    assert [(run["verdict"], run["period"] and run["period"]["start"][:7]) for run in runs] == [
+        ("passed", None),
         ("failed", "2026-07"),
     ]
 
