@@ -1,7 +1,7 @@
 """Importing a list into an AI System. An import is atomic, and repeating it changes nothing."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 from uuid import UUID
 
@@ -33,15 +33,25 @@ _NEW: dict[str, Any] = {"controls": NewControl, "requirements": NewRequirement}
 
 
 def import_file(
-    uow: UnitOfWork, ai_system: UUID, options: ImportOptions, file: bytes, dry_run: bool, *, readers: Readers
+    uow: UnitOfWork,
+    ai_system: UUID,
+    options: ImportOptions,
+    file: bytes,
+    dry_run: bool,
+    *,
+    readers: Readers,
+    left_alone: Mapping[str, Collection[str]] | None = None,
 ) -> Imported:
-    """A dry run returns the row errors. A real import raises Invalid if there are any."""
+    """A dry run returns the row errors. A real import raises Invalid if there are any.
+
+    `left_alone` has the fields of existing things that are not to be changed, by each thing's folded code or name.
+    """
     system, mapping = authorize(uow, ai_system, Role.EDITOR), {key: name or "" for key, name in options.map.items()}
     listing = read_listing(readers, options.file, file, options.content, options.sheet, mapping)
     importer, rows, errors = _Importer(uow, system, options.content, listing), [], []
     for listed in listing.rows:
         try:
-            rows.append(importer.take(listed))
+            rows.append(importer.take(listed, left_alone or {}))
         except Unavailable:
             raise
         except Refusal as refusal:
@@ -82,12 +92,15 @@ class _Importer:
             *[f"Withdrawn, and left as they are here: {', '.join(kept)}."] * bool(kept),
         ]
 
-    def take(self, listed: Listed) -> ImportedRow:
+    def take(self, listed: Listed, left_alone: Mapping[str, Collection[str]]) -> ImportedRow:
         def remark(said: str) -> None:
             self._remarks.setdefault(said, []).append(listed.where)
 
         uow, before = self._uow, len(self._uow.events)
         found, fields = self._match(listed), self._fields(listed, remark)
+        if found:
+            left = left_alone.get(fold(found.code)) or left_alone.get(fold(fields["name"]), ())
+            fields = {"name": found.name} | {name: value for name, value in fields.items() if name not in left}
         new = validate(_NEW[self._content], fields | {"code": found.code if found else fields.get("code")})
         if found and "status" in fields and new.status is not found.status:
             remark("A status counts only at creation, and stays as it is")
