@@ -158,6 +158,14 @@ def failures_and_recoveries(connection: Connection, ai_system: UUID) -> list[Row
     return list(connection.execute(query.order_by(runs.c.seq)).mappings())
 
 
+def last_passes_without_period(connection: Connection, tests: Sequence[UUID], moment: datetime) -> dict[UUID, UUID]:
+    """Of each test that had one by `moment`."""
+    passed = (RUNS.c.verdict == Verdict.PASSED, RUNS.c.period_start.is_(None), RUNS.c.ended_at <= moment)
+    newest = select(RUNS.c.id).where(RUNS.c.test_id == TESTS.c.id, ~RUNS.c.draft, *passed)
+    query = select(TESTS.c.id, newest.order_by(RUNS.c.seq.desc()).limit(1).scalar_subquery())
+    return {test: run for test, run in connection.execute(query.where(TESTS.c.id.in_(tests))) if run}
+
+
 def passes_with_cautions(connection: Connection, ai_system: UUID, period: Period) -> list[RowMapping]:
     """Those that ended in the period, oldest first."""
     passed = (RUNS.c.ai_system == ai_system, ~RUNS.c.draft, RUNS.c.verdict == Verdict.PASSED)

@@ -1,14 +1,20 @@
 """What a report says of its run's period, so that a pass claims no more than was tested."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from application.examiner.tables import Tables
 from application.ports.sql import NO_PERIOD, Sql, SqlSession
+from domain.inspections.evidence_checks import Every, Value
 from domain.runs.accounting import Remark
 from domain.runs.audit_period import AuditPeriod
 from domain.runs.finding import Checked, Finding, SqlResult, State
 from domain.shared.errors import Invalid
+from domain.shared.masking import mask
 from domain.sources.table import Statement
+
+PERIOD_UNUSED = "No check uses period_start() or period_end()."
+_THE_START = re.compile("period_start", re.IGNORECASE)
 
 
 def period_doubt(sql: Sql, tables: Tables, statement: Statement, timeout: float) -> Remark | None:
@@ -17,17 +23,53 @@ def period_doubt(sql: Sql, tables: Tables, statement: Statement, timeout: float)
         return Remark(kind="no_period", message=NO_PERIOD)
     if period.is_whole_days:
         return None
+    for _, column, type_ in _dates(sql, tables, statement, timeout):
+        if type_ == "DATE":
+            message = (
+                f"The period {period.words} starts or ends within a day, and the column {column} has only "
+                "days, so nobody can tell which rows belong to it. Give the period in whole days."
+            )
+            return Remark(kind="period_splits_a_day", message=message)
+    return None
+
+
+def _quoted(name: str) -> str:
+    return '"{}"'.format(name.replace('"', '""'))
+
+
+def _dates(sql: Sql, tables: Tables, statement: Statement, timeout: float) -> Iterator[tuple[str, str, str]]:
+    """The table, name and type of each column of days or times that bears on the result."""
     deciding = statement.uses.keys() - statement.displayed
     for name in statement.tables:
-        no_rows = sql.parse('select * from "{}" limit 0'.format(name.replace('"', '""')), check=False)
+        no_rows = sql.parse(f"select * from {_quoted(name)} limit 0", check=False)
         for column in tables.session.page(no_rows, 0, 0, timeout).columns:
-            if column.type == "DATE" and column.name.lower() in deciding:
-                message = (
-                    f"The period {period.words} starts or ends within a day, and the column {column.name} has only "
-                    "days, so nobody can tell which rows belong to it. Give the period in whole days."
-                )
-                return Remark(kind="period_splits_a_day", message=message)
-    return None
+            if re.fullmatch(r"DATE|TIMESTAMP[\w ]*", column.type) and column.name.lower() in deciding:
+                yield name, column.name, column.type
+
+
+def empty_period(sql: Sql, tables: Tables, check: Every | Value, statement: Statement, timeout: float) -> Remark | None:
+    """Of a check that holds. One whose `rows` are picked by the period has shown by its population that it has some."""
+    period, picked_by = tables.session.period, check.rows if isinstance(check, Every) else ""
+    if not (period and statement.uses_period and _THE_START.search(statement.sql)) or _THE_START.search(picked_by):
+        return None
+    loaded = tables.load(statement)
+    dates = [
+        (name, column)
+        for name, column, _ in _dates(sql, tables, statement, timeout)
+        if not all(check.allows_empty(file.path) for file in loaded[name].files)
+    ]
+    for name, column in dates:
+        within = f"{_quoted(column)} >= period_start() and {_quoted(column)} < period_end()"
+        counting = sql.parse(f"select count(*) from {_quoted(name)} where {within}", check=False)
+        if tables.session.number(counting, timeout) != ["0"]:
+            return None
+    if not dates:
+        return None
+    message = (
+        f"No row of {dates[0][0]} has its {dates[0][1]} in {period.words}, so the check may hold only because the "
+        "data does not reach that period. Supply data that does, or give the check `may_be_empty`."
+    )
+    return Remark(kind="empty_period", message=mask(message))
 
 
 def with_period_caution(result: Checked, session: SqlSession) -> Checked:
@@ -53,7 +95,7 @@ def period_notes(sql: Sql, session: SqlSession, findings: Sequence[Finding]) -> 
     checks = (one for finding in findings if not finding.guard for one in finding.evidence)
     if not any(_uses_period(sql, one) for one in checks if isinstance(one, SqlResult)):
         yield (
-            "No check uses period_start() or period_end(). The files were tested as they are, whether or not they "
+            f"{PERIOD_UNUSED} The files were tested as they are, whether or not they "
             f"are those of {session.period.words}."
         )
 

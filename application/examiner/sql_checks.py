@@ -8,7 +8,7 @@ from typing import Any
 from uuid import UUID
 
 from application.examiner import file_remarks, remarks
-from application.examiner.period_remarks import period_doubt
+from application.examiner.period_remarks import empty_period, period_doubt
 from application.examiner.row_keys import keyed_rows
 from application.examiner.table_problems import column_kinds, empty_file, unsafe_use
 from application.examiner.table_scope import TableScope
@@ -155,6 +155,12 @@ class SqlChecker:
                 if self.rules.strict or (can_fail is CanFail.NEVER and not self.in_a_guard):
                     return facts | _doubted([remark]), None
                 facts["cautions"] = [remark]
+            if not self.in_a_guard and (
+                empty := empty_period(self.sql, self.tables, check, statement, self.timeout(1))
+            ):
+                if self.rules.strict:
+                    return facts | _doubted([empty]), None
+                facts["cautions"] = [*facts.get("cautions", ()), empty]
         return facts, goal
 
     def _every(self, check: Every, statement: Statement) -> tuple[Facts, Goal]:

@@ -2,17 +2,19 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any
 from uuid import UUID, uuid4
 
 from application.audit.scope import Scope
 from application.controls.queries import all_controls
-from application.exports.period_runs import standing_runs
+from application.examiner.period_remarks import PERIOD_UNUSED
+from application.exports.period_runs import controls_guarded, standing_runs
 from application.inspections import as_of as test_as_of
 from application.inspections.queries import all_tests
 from application.read_context import ReadContext
+from application.reviews.failures import failures_up_to
 from application.runs.queries import get_report
 from application.runs.schemas import Report
 from application.shared import as_of as shared_as_of
@@ -21,11 +23,13 @@ from domain.controls.control import Control
 from domain.inspections.base import Test
 from domain.runs.dispute import DisputeState
 from domain.runs.finding import EachResult, Tested
+from domain.runs.run import Run
 from domain.runs.verdict import Verdict
 from domain.shared.text import one_line
 
 OSCAL_VERSION = "1.2.1"
 NAMESPACE = "urn:tieout:oscal"
+_LAST_RUNS = "The last run of each test in the period, and earlier failures of other periods that no pass has cleared"
 
 Node = dict[str, Any]
 
@@ -43,24 +47,44 @@ def runs_assessed(ctx: ReadContext, system: AISystem, scope: Scope) -> dict[str,
     """By test. None stands for a part of the period that was not tested."""
     if scope.period:
         return standing_runs(ctx, system, scope.period)
-    return {
-        latest.code: [latest.latest_run]
+    last = {
+        Test.id_of(system.id, latest.code): latest.latest_run
         for latest in test_as_of.summaries_of(ctx, _tests(ctx, system, scope), _moment(ctx, scope))
         if latest.latest_run and latest.latest_run_at and scope.holds(latest.latest_run_at)
     }
+    ctx.load(last.values())
+    runs = {test: ctx.get(Run, run) for test, run in last.items()}
+    failures = failures_up_to(ctx, runs, _moment(ctx, scope))
+    assessed: dict[str, list[UUID | None]] = {}
+    for test, run in runs.items():
+        # Where neither has a period, the last run takes the place of the earlier one.
+        earlier = [one.run for one in failures[test] if one.run != run.id and (one.period or run.request.period)]
+        assessed[run.request.test or ""] = [*reversed(earlier), run.id]
+    return assessed
+
+
+def _reports_for(
+    control: Control, tests: list[Test], guarded: Mapping[str, set[str]], reports: Mapping[str, list[Report | None]]
+) -> list[Report | None]:
+    """A test that was taken away need not cover the whole period, if the Control has others."""
+    present = [test.code for test in tests if control.code in test.definition.controls]
+    former = [code for code, controls in guarded.items() if control.code in controls and code not in present]
+    return [
+        *(report for code in present for report in reports.get(code, [None])),
+        *(report for code in former for report in reports[code] if report or not present),
+    ]
 
 
 def assessment_results(ctx: ReadContext, system: AISystem, scope: Scope) -> bytes:
     end, plan, tests = _moment(ctx, scope), uuid4(), _tests(ctx, system, scope)
-    reports = {
-        code: [get_report(ctx, run) if run else None for run in runs]
-        for code, runs in runs_assessed(ctx, system, scope).items()
-    }
-    which = f"The runs that tested {scope.period.words}" if scope.period else "The last run of each test in the period"
+    assessed = runs_assessed(ctx, system, scope)
+    reports = {code: [get_report(ctx, run) if run else None for run in runs] for code, runs in assessed.items()}
+    guarded = controls_guarded(ctx, system, scope.period, assessed) if scope.period else {}
+    which = f"The runs that tested {scope.period.words}" if scope.period else _LAST_RUNS
     controls = shared_as_of.all_as_of(ctx, all_controls(ctx, system), end)
     tokens = _tokens(control.code for control in controls)
-    guards = {one.code: [test.code for test in tests if one.code in test.definition.controls] for one in controls}
-    tested = [control for control in controls if guards[control.code]]
+    bearing = {one.code: _reports_for(one, tests, guarded, reports) for one in controls}
+    tested = [control for control in controls if bearing[control.code]]
     reviewed: Node = {"include-controls": [{"control-id": tokens[one.code]} for one in tested]}
     result = {
         "uuid": uuid4(),
@@ -71,12 +95,7 @@ def assessment_results(ctx: ReadContext, system: AISystem, scope: Scope) -> byte
         "end": end,
         "reviewed-controls": {"control-selections": [reviewed if tested else {"include-all": {}}]},
         "observations": [_observation(report) for of_test in reports.values() for report in of_test if report],
-        "findings": [
-            _finding(
-                one, tokens[one.code], [report for code in guards[one.code] for report in reports.get(code, [None])]
-            )
-            for one in tested
-        ],
+        "findings": [_finding(one, tokens[one.code], bearing[one.code]) for one in tested],
     }
     results = {
         "uuid": uuid4(),
@@ -134,6 +153,10 @@ def _asked(result: Tested) -> str:
     return f'Of each item: "{result.question}" ' if isinstance(result, EachResult) else ""
 
 
+def _period_notes(report: Report) -> list[str]:
+    return [note for note in report.notes if note.startswith(PERIOD_UNUSED)]
+
+
 def _observation(report: Report) -> Node:
     evidence = [
         {"description": _markup(f"{finding.criterion}: {finding.outcome}. {_asked(result)}{result.detail}")}
@@ -144,7 +167,9 @@ def _observation(report: Report) -> Node:
     return {
         "uuid": report.id,
         "title": _markup(f"{report.test} {report.name}"),
-        "description": _markup(" ".join([report.why, *cautions, *report.coverage.encoding_notes()])),
+        "description": _markup(
+            " ".join([report.why, *cautions, *_period_notes(report), *report.coverage.encoding_notes()])
+        ),
         "props": _props(
             test=report.test,
             period=report.period and report.period.words,
@@ -176,6 +201,10 @@ def _finding(control: Control, token: str, reports: list[Report | None]) -> Node
             "other",
             "A test gave no verdict in the period, or none for a part of it.",
         )
+    unlimited = dict.fromkeys(one.test for one in reports if one and _period_notes(one))
+    said += "".join(
+        f" No check of {test} uses the period, so its files were tested as they were." for test in unlimited
+    )
     related = [{"observation-uuid": report.id} for report in reports if report]
     return {
         "uuid": uuid4(),

@@ -1,12 +1,15 @@
 """The runs on which each test's result for a period rests."""
 
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from uuid import UUID
 
 from application.audit.scope import Scope, runs_in
 from application.read_context import ReadContext
 from domain.ai_systems.ai_system import AISystem
 from domain.runs.audit_period import AuditPeriod
+from domain.runs.run import Run
+from domain.runs.verdict import Verdict
 
 
 def standing_runs(ctx: ReadContext, system: AISystem, period: AuditPeriod) -> dict[str, list[UUID | None]]:
@@ -20,3 +23,14 @@ def standing_runs(ctx: ReadContext, system: AISystem, period: AuditPeriod) -> di
             standing[row["test"]].insert(0, row["id"])
             tested[row["test"]].append(part)
     return {code: runs if period.is_covered_by(tested[code]) else [*runs, None] for code, runs in standing.items()}
+
+
+def controls_guarded(
+    ctx: ReadContext, system: AISystem, period: AuditPeriod, standing: Mapping[str, Sequence[UUID | None]]
+) -> dict[str, set[str]]:
+    """By test, the Controls that its standing runs name. Its failures count too, so that a rerun cannot shed one."""
+    failed = [row["id"] for row in runs_in(ctx, system, Scope(period=period)) if row["verdict"] == Verdict.FAILED]
+    guarded: dict[str, set[str]] = defaultdict(set)
+    for run in ctx.find_all(Run, [*failed, *(run for runs in standing.values() for run in runs if run)]):
+        guarded[run.request.test or ""].update(run.request.definition.controls)
+    return guarded

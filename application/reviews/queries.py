@@ -109,7 +109,7 @@ def _awaits_executed(row: RowMapping) -> bool:
 def _failing_now(ctx: ReadContext, system: AISystem, rows: Iterable[RowMapping]) -> dict[UUID, Failing]:
     """For each open Review for Executed."""
     controls = ctx.find_all(Control, (row["control_id"] for row in rows if _awaits_executed(row)))
-    failed = [one for one in standings(ctx, system, controls) if one.failed] if controls else []
+    failed = [one for one in standings(ctx, system, controls) if one.failures] if controls else []
     return {control.review.id: failing_of(control, failed) for control in controls if control.review}
 
 
@@ -132,13 +132,13 @@ def _reviewed_tests(
             mapped=guards(one.test, control),
             latest_verdict=one.latest.end.verdict if one.latest and one.latest.end else None,
             latest_run=_show_run(one.latest, disputes) if one.latest else None,
-            failing=one.failed is not None,
-            failed_run=one.failed.id if one.failed else None,
+            failing=bool(one.failures),
+            failed_run=one.failures[0].run if one.failures else None,
             open_exceptions=getattr(totals.get(one.test.code), "open", 0),
             accepted_exceptions=getattr(totals.get(one.test.code), "accepted", 0),
         )
         for one in of_tests
-        if one.failed or guards(one.test, control)
+        if one.failures or guards(one.test, control)
     )
 
 

@@ -123,8 +123,8 @@ class ReviewedTest(Frozen):
     mapped: bool = Field(description="False for a failing test that was unmapped or archived since the last approval.")
     latest_verdict: Verdict | None
     latest_run: ReviewedRun | None = Field(description="The latest that has ended, and is no draft.")
-    failing: bool = Field(description="Its latest run that passed or failed is a failure.")
-    failed_run: UUID | None = Field(description="That failure.")
+    failing: bool = Field(description="It has a failure that no later pass has cleared.")
+    failed_run: UUID | None = Field(description="The newest such failure.")
     open_exceptions: int = 0
     accepted_exceptions: int = 0
 

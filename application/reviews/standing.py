@@ -7,9 +7,11 @@ from uuid import UUID
 from application.inspections.queries import all_tests
 from application.numbering import Series
 from application.read_context import ReadContext
+from application.reviews.failures import failures_up_to
+from application.reviews.open_failures import Outcome
 from domain.ai_systems.ai_system import AISystem
 from domain.controls.control import Control
-from domain.controls.review import Failing
+from domain.controls.review import Failing, FailingPeriod
 from domain.inspections.base import Test
 from domain.runs.run import Run
 from domain.shared.window import EVERYTHING
@@ -21,8 +23,8 @@ class Standing:
     test: Test
     latest: Run | None
     """Its latest run that has ended."""
-    failed: Run | None
-    """Its latest run that passed or failed, if that is a failure."""
+    failures: Sequence[Outcome]
+    """Those that no pass has cleared, newest first."""
 
 
 def guards(test: Test, control: Control) -> bool:
@@ -43,22 +45,24 @@ def standings(
         if test.code in wanted or not (test.archived or codes.isdisjoint(test.definition.controls))
     ]
     ended = _latest_ended(ctx, system, tests)
-    ctx.load(run.latest_settled for run in ended.values() if run.latest_settled)
-
-    def standing(test: Test) -> Standing:
-        latest = ended.get(test.id)
-        settled = ctx.get(Run, latest.latest_settled) if latest and latest.latest_settled else None
-        return Standing(test, latest, settled if settled and settled.failure else None)
-
-    return list(map(standing, tests))
+    failures = failures_up_to(ctx, ended, ctx.now)
+    return [Standing(test, ended.get(test.id), failures.get(test.id, ())) for test in tests]
 
 
 def failing_of(control: Control, of_tests: Iterable[Standing]) -> Failing:
-    tests = [one.test for one in of_tests if one.failed]
     at_the_request = control.review.failing if control.review else ()
+    failing = [
+        one for one in of_tests if one.failures and (guards(one.test, control) or one.test.code in at_the_request)
+    ]
     return Failing(
-        mapped=tuple(test.code for test in tests if guards(test, control)),
-        removed=tuple(test.code for test in tests if test.code in at_the_request and not guards(test, control)),
+        mapped=tuple(one.test.code for one in failing if guards(one.test, control)),
+        removed=tuple(one.test.code for one in failing if not guards(one.test, control)),
+        periods=tuple(
+            FailingPeriod(test=one.test.code, period=failure.period.words)
+            for one in failing
+            for failure in reversed(one.failures)
+            if failure.period
+        ),
     )
 
 

@@ -268,8 +268,9 @@ class Control(Owned, started_by=ControlCreated):
             return [ReviewClosed(control=self.code, review=review, state=ReviewState.REJECTED, comment=comment)]
         failing = failing if asked.status is ControlStatus.EXECUTED else NONE_FAILING
         if forbid_failing and failing.mapped:
+            tests = "; ".join(code + failing.for_periods(code) for code in failing.mapped)
             raise Conflict(
-                f"This organization forbids approving Executed while a test is failing: {', '.join(failing.mapped)}. "
+                f"This organization forbids approving Executed while a test is failing: {tests}. "
                 "Approve the Review once each has passed."
             )
         closed = ReviewClosed(
@@ -279,6 +280,7 @@ class Control(Owned, started_by=ControlCreated):
             comment=comment,
             failing=failing.mapped,
             removed=failing.removed,
+            failing_periods=failing.periods,
             rules=EFFECT_RULES,
         )
         if asked.status is self.status:

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from domain.controls.attachment import Attachment
 from domain.controls.status import ControlStatus
-from domain.shared.event import AwaitsDecision, Event, Reference
+from domain.shared.event import AwaitsDecision, Event, Frozen, Reference
 
 
 class ReviewState(StrEnum):
@@ -16,6 +16,12 @@ class ReviewState(StrEnum):
     REJECTED = "rejected"
     WITHDRAWN = "withdrawn"
     STALE = "stale"
+
+
+class FailingPeriod(Frozen):
+    test: str
+    period: str
+    """As users write it, such as 2026-Q2."""
 
 
 class ReviewRequested(AwaitsDecision, name="control.review_requested"):
@@ -44,8 +50,14 @@ class ReviewClosed(Event, name="control.review_closed"):
     """Where Executed was approved, the Control's tests that were failing."""
     removed: tuple[str, ...] = ()
     """Likewise, the failing tests that had been unmapped or archived since the request."""
+    failing_periods: tuple[FailingPeriod, ...] = ()
+    """The periods for which those tests were failing."""
     rules: int = 1
     """For an approval, the version of the rules by which Requirements fall."""
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return Failing(self.failing, self.removed, self.failing_periods).sentences()
 
 
 class ReviewIntervalSet(Event, name="control.review_interval_set"):
@@ -77,16 +89,24 @@ class Review:
 
 @dataclass(frozen=True)
 class Failing:
-    """The codes of the tests whose latest run that passed or failed is a failure."""
+    """The codes of the tests that have a failure which no later pass has cleared."""
 
     mapped: tuple[str, ...] = ()
     removed: tuple[str, ...] = ()
     """Unmapped or archived while a Review was open."""
+    periods: tuple[FailingPeriod, ...] = ()
+
+    def for_periods(self, test: str) -> str:
+        words = ", ".join(one.period for one in self.periods if one.test == test)
+        return words and f" for {words}"
 
     def sentences(self) -> tuple[str, ...]:
         return (
-            *(f"The test {code} is failing." for code in self.mapped),
-            *(f"The failing test {code} was unmapped or archived after the request." for code in self.removed),
+            *(f"The test {code} is failing{self.for_periods(code)}." for code in self.mapped),
+            *(
+                f"The failing test {code}{self.for_periods(code)} was unmapped or archived after the request."
+                for code in self.removed
+            ),
         )
 
 

@@ -27,6 +27,13 @@ def is_of_period(requested: Recorded, period: AuditPeriod) -> bool:
     return tested.overlaps(period) if tested else period.span.holds(requested.time)
 
 
+def is_linked_only(started: Recorded, scope: Scope) -> bool:
+    """Whether a test's run lies outside the scope, so that a bundle holds it only for a Review that links to it."""
+    if not isinstance(started.data, RunRequested):
+        return False
+    return not (is_of_period(started, scope.period) if scope.period else scope.holds(started.time))
+
+
 def _settles(recorded: Recorded) -> UUID | None:
     """The run that has no further effect after this event."""
     if isinstance(event := recorded.data, EnforcementApplied):
@@ -41,7 +48,7 @@ def _chosen_runs(events: Iterable[Recorded], scope: Scope) -> set[UUID]:
     for recorded in events:
         if isinstance(event := recorded.data, RunRequested):
             unsettled.add(recorded.subject)
-            if is_of_period(recorded, scope.period) if scope.period else scope.holds(recorded.time):
+            if not is_linked_only(recorded, scope):
                 chosen.add(recorded.subject)
         elif isinstance(event, ReviewRequested) and (not scope.is_over_by(recorded.time) or unsettled & chosen):
             chosen.update(event.runs)

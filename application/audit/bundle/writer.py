@@ -19,7 +19,7 @@ from application.app import Tieout
 from application.audit.bundle import layout
 from application.audit.bundle.contents import EventContent, EventContents
 from application.audit.bundle.pages import RUNS_SHOWN, pages_of_bundle
-from application.audit.bundle.selection import select
+from application.audit.bundle.selection import is_linked_only, select
 from application.audit.queries import signed_head
 from application.audit.scope import Scope
 from application.controls.enforcement import enforce_pending
@@ -60,7 +60,7 @@ class BundleOrder(Scope):
 
     @property
     def no_run_notice(self) -> str:
-        return f"This bundle holds no run. {self.why_no_run}"
+        return f"This bundle holds no run{' of its own' * self.is_bounded}. {self.why_no_run}"
 
 
 @dataclass
@@ -68,6 +68,9 @@ class Bundled:
     size: int = 0
     events: int = 0
     runs: int = 0
+    """Those of its scope."""
+    linked_runs: int = 0
+    """Those that it holds only because a Review links to them."""
     files: dict[str, str] = field(default_factory=dict)
     """The name in the bundle of each content, by its id."""
     lost: dict[str, str] = field(default_factory=dict)
@@ -116,7 +119,7 @@ def write_bundle(
         manifest = layout.Manifest(
             **order.model_dump(exclude={"earlier_sizes"}),
             complete=order.is_complete,
-            runs=writer.bundled.runs,
+            runs=writer.bundled.runs + writer.bundled.linked_runs,
             statement=statement,
             organization=actor.organization,
             exported_seq=recorded.seq,
@@ -170,7 +173,7 @@ class _Writer:
             for line in self._ports.signer.lines(self._head, self._organization):
                 tree.add(hashed := leaf_hash(line))
                 fingerprints.write(hashed[: layout.FINGERPRINT_BYTES])
-                self._note(line, referring)
+                self._note(line, referring, Scope())
                 yield line + b"\n"
 
         with tempfile.TemporaryFile(dir=self._ports.scratch) as fingerprints:
@@ -188,15 +191,18 @@ class _Writer:
             log = partial(signer.lines, self._head, self._organization)
             for seq, line in select(log, self._organization, order.ai_system, order, export):
                 proof = tuple(map(to_base64, inclusion_proof(seq - 1, self._head.size, hashes)))
-                self._note(line, referring)
+                self._note(line, referring, order)
                 yield layout.Selected(seq=seq, event=line.decode(), proof=proof).model_dump_json().encode() + b"\n"
 
         self.add(layout.SELECTION, lines())
 
-    def _note(self, line: bytes, referring: IO[bytes]) -> None:
+    def _note(self, line: bytes, referring: IO[bytes], scope: Scope) -> None:
         self.bundled.events += 1
-        if any(kind in line for kind in layout.STARTS_OF_RUNS):
-            self.bundled.runs += layout.starts_a_run(decode(line).data)
+        if any(kind in line for kind in layout.STARTS_OF_RUNS) and layout.starts_a_run((started := decode(line)).data):
+            if is_linked_only(started, scope):
+                self.bundled.linked_runs += 1
+            else:
+                self.bundled.runs += 1
         if HAS_A_REFERENCE in line or _ERASURE in line:
             referring.write(line + b"\n")
 

@@ -126,3 +126,57 @@ def test_both_examiners_are_told_the_period_and_the_query_tool_has_it(folder_tes
 
 def test_the_query_tool_says_that_a_run_has_no_period(folder_test):
     assert "has no period" in folder_test.told({"t.csv": DAYS}, use("query", sql=rows()))
+
+
+FIRST = "id,day,ok\n1,2025-07-01,false\n2,2025-08-01,true\n"
+LAST = FIRST.replace("07-01", "09-30")
+NEITHER = DAYS + "5,2025-08-01,true\n"
+BOUNDS = 'with p as (select period_start() s, period_end() e) select t.* from "s/t.csv" t, p where '
+
+
+@pytest.mark.parametrize(
+    ("table", "check"),
+    [
+        (LAST, every("ok", rows("day >= period_start() and day < period_end() - interval 1 day"))),
+        (LAST, every("ok", rows("day >= period_start() and period_end()::date - 1 > day"))),
+        (LAST, every("ok", BOUNDS + "day >= s and day < p.e - interval 1 day")),
+        (LAST, every("day < period_start() or day >= period_end()::date - 1 or ok")),
+        (FIRST, every("ok", BOUNDS + "day > s and day < e")),
+        (FIRST, every("ok", BOUNDS.replace(", p where", " where") + "day > (select s from p)")),
+        (FIRST, every("ok", 'with p(s) as (select period_start()) select t.* from "s/t.csv" t join p on day > s')),
+        (FIRST, every("ok", rows("day > (select period_start())"))),
+        (FIRST, every("ok", rows("day between period_start()::date + 1 and period_end()::date - 1"))),
+        (FIRST, every("ok", rows("not (day <= period_start() or day >= period_end())"))),
+        (FIRST, every("day <= period_start() or ok")),
+        (DAYS, every("ok", rows("day between period_start() and period_start() + interval 3 month"))),
+    ],
+)
+def test_dropping_the_first_or_last_day_is_a_doubt_however_it_is_written(folder_test, table, check):
+    assert doubts(run(folder_test, table, check)) == ["period_edge"]
+
+
+@pytest.mark.parametrize(
+    ("table", "check", "period"),
+    [
+        (NEITHER, every("ok", BOUNDS + "day >= s and day <= e - interval 1 day"), "2025-Q3"),
+        (NEITHER, every("day < period_start() or day > period_end()::date - 1 or ok"), "2025-Q3"),
+        (NEITHER, every("ok", rows()), "2025-07-01"),
+        (LAST, every("ok", rows("day >= period_start() and day < period_end() - interval 5 day")), "2025-Q3"),
+        (LAST, every("day >= period_end() - interval 1 day", rows("id = 1")), "2025-Q3"),
+        (FIRST, every("day <= period_start()", rows("id = 1")), "2025-Q3"),
+    ],
+)
+def test_a_right_edge_a_grace_and_a_deadline_are_no_doubt(folder_test, table, check, period):
+    report = run(folder_test, table, check, period)
+    assert (report.verdict, report.cautions) == ("passed", ())
+
+
+@pytest.mark.parametrize(
+    "check",
+    [value(f'select count(*) from "s/t.csv" where not ok and {WITHIN}', "eq", 0), every(f"not ({WITHIN}) or ok")],
+)
+def test_holding_on_data_that_has_no_row_in_the_period_is_a_caution(folder_test, check):
+    assert [one.kind for one in run(folder_test, DAYS, check, "2024").cautions] == ["empty_period"]
+    assert run(folder_test, DAYS, check, "2025-Q3").cautions == ()
+    assert run(folder_test, DAYS, check | {"may_be_empty": True}, "2024").cautions == ()
+    assert doubts(run(folder_test, DAYS, check, "2024", strict=True)) == ["empty_period"]
