@@ -15,7 +15,7 @@ from domain.controls.control import (
     ControlStatusChanged,
     ControlWentStale,
 )
-from domain.controls.review import Failing, ReviewClosed, ReviewFellDue, ReviewIntervalSet, ReviewRequested
+from domain.controls.review import ReviewClosed, ReviewFellDue, ReviewIntervalSet, ReviewRequested
 from domain.inspections.base import TestArchived, TestCreated, TestEdited
 from domain.shared.event import Event, Recorded
 from domain.shared.text import count
@@ -70,7 +70,7 @@ def _entries(event: Event) -> Iterator[Entry]:
             yield event.control, "review_requested", f"Review requested, for {event.status.label}{_with(event)}", asked
         case ReviewClosed():
             reason = "Review went stale: a test failed after it was requested" if event.run else f"Review {event.state}"
-            if warnings := Failing(event.failing, event.removed).sentences():
+            if warnings := event.warnings:
                 reason += f". {' '.join(warnings)}"
             closed = {"review": event.review, "comment": event.comment, "run": event.run}
             yield event.control, f"review_{event.state}", reason, closed

@@ -13,7 +13,7 @@ from domain.controls.control import (
     ControlStatusChanged,
     ControlWentStale,
 )
-from domain.controls.review import Failing, ReviewClosed, ReviewFellDue, ReviewIntervalSet, ReviewRequested, ReviewState
+from domain.controls.review import ReviewClosed, ReviewFellDue, ReviewIntervalSet, ReviewRequested, ReviewState
 from domain.shared.event import Recorded
 from domain.shared.text import fold
 from domain.shared.window import Window
@@ -101,7 +101,7 @@ def project(recorded: Recorded) -> Iterator[Change]:
             )
         case ReviewClosed():
             closed = {"state": event.state, "comment": event.comment, "closed_by": recorded.actor}
-            warnings = Failing(event.failing, event.removed).sentences()
+            warnings = event.warnings
             yield Update(REVIEWS, {"id": event.review}, {**closed, "closed_at": recorded.time, "warnings": warnings})
             if event.state is ReviewState.APPROVED:
                 yield Update(CONTROLS, this, {"reviewed_at": recorded.time, "told_of_due_review": False})

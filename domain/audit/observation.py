@@ -17,7 +17,7 @@ from domain.controls.requirement import (
     RequirementStatusChanged,
     fulfilled_over_words,
 )
-from domain.controls.review import Failing, ReviewClosed, ReviewIntervalSet
+from domain.controls.review import ReviewClosed, ReviewIntervalSet
 from domain.controls.status import ControlStatus
 from domain.identity.organization import (
     AuditorTermChanged,
@@ -125,7 +125,7 @@ def despite_a_warning(recorded: Recorded) -> Observation | None:
     """An event may have this observation beside another."""
     match event := recorded.data:
         case ReviewClosed() if event.failing or event.removed:
-            why = " ".join(Failing(event.failing, event.removed).sentences())
+            why = " ".join(event.warnings)
             said = f"Control {event.control} was approved as Executed. {why}"
             return _at(recorded, ObservationKind.EXECUTED_WHILE_FAILING, said, test=(event.failing + event.removed)[0])
         case RequirementEvent() if event.fulfilled_over:
