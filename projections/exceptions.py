@@ -79,13 +79,16 @@ COMMENTS = Table(
     seq_column(),
     Index("view_exception_comments_in_order", "test_id", "number", "seq"),
 )
+_EVENTS = (RunEnded, ExceptionsEdited, ExceptionCommented, WaiverClosed)
 
 
 def project(recorded: Recorded) -> Iterator[Change]:
     event, system = recorded.data, recorded.ai_system
-    if system is None or (isinstance(event, RunEnded) and not (event.exceptions and event.exceptions.index)):
+    if system is None or not isinstance(event, _EVENTS):
         return
-    this, changed = {"test_id": Test.id_of(system, vars(event)["test"])}, {"changed_seq": recorded.seq}
+    if isinstance(event, RunEnded) and not (event.exceptions and event.exceptions.index):
+        return
+    this, changed = {"test_id": Test.id_of(system, event.test or "")}, {"changed_seq": recorded.seq}
     match event:
         case RunEnded() if found := event.exceptions:
             yield Delete(FOLLOWED, this)
@@ -105,13 +108,7 @@ def project(recorded: Recorded) -> Iterator[Change]:
             yield Update(FOLLOWED, this, changed)
 
 
-PROJECTION = Projection(
-    "exceptions",
-    1,
-    (FOLLOWED, EDITS, COMMENTS),
-    project,
-    events=(RunEnded, ExceptionsEdited, ExceptionCommented, WaiverClosed),
-)
+PROJECTION = Projection("exceptions", 1, (FOLLOWED, EDITS, COMMENTS), project, events=_EVENTS)
 
 
 def followed_in(connection: Connection, ai_system: UUID) -> list[RowMapping]:

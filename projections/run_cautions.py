@@ -20,7 +20,7 @@ _COUNTS = ("caution_count", "accepted_exceptions")
 
 
 def project(recorded: Recorded) -> Iterator[Change]:
-    counts = {name: getattr(recorded.data, name, 0) for name in _COUNTS}
+    counts = {name: getattr(recorded.data, name) for name in _COUNTS} if isinstance(recorded.data, RunEnded) else {}
     if any(counts.values()):
         yield Insert(CAUTIONS, {"run": recorded.subject, **counts})
 

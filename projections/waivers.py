@@ -37,7 +37,8 @@ WAIVERS = Table(
 
 def project(recorded: Recorded) -> Iterator[Change]:
     event, system = recorded.data, recorded.ai_system
-    assert isinstance(event, WaiverEvent)
+    if not isinstance(event, WaiverEvent):
+        return
     this = {"id": event.waiver}
     match event:
         case WaiverRequested() if system:

@@ -25,7 +25,8 @@ from domain.shared.event import Reference
 from projections import exceptions
 
 _CODE = re.compile(r"(.+)-E([0-9]{1,9})", re.IGNORECASE)
-_READ_AT_ONCE = 5000
+_READ_AT_ONCE = 400
+"""Exceptions. That is one full page, or the pages of many tests that have few."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,16 +133,14 @@ class SystemExceptions:
         last = self._entries(entry.seen_in.page).get(entry.number) if entry.seen_in else entry
         return last.seen if last else None
 
-    def matching(
-        self, wanted: ExceptionFilter, owner: UUID | None = None, after: int = 0, enough: int | None = None
-    ) -> Iterator[Standing]:
-        """Those past the cursor `after`. `enough` says how many the caller is likely to take."""
+    def matching(self, wanted: ExceptionFilter, owner: UUID | None = None, after: int = 0) -> Iterator[Standing]:
+        """Those past the cursor `after`."""
         batch: list[tuple[OfTest, PageSummary]] = []
         size, pages = 0, list(self._pages(wanted, owner, after))
         for position, (of, page) in enumerate(pages, 1):
             batch.append((of, page))
             size += sum(page.open_by_due.values()) + page.closed
-            if size < (enough or _READ_AT_ONCE) and position < len(pages):
+            if size < _READ_AT_ONCE and position < len(pages):
                 continue
             for one in self._on(batch):
                 fits = wanted.state in (None, one.state) and owner in (None, one.owner) and one.cursor > after

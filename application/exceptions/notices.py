@@ -28,10 +28,10 @@ def people_to_tell(
         return ()
     test = ctx.get(Test, Test.id_of(run.ai_system, run.request.test or ""))
     controls = ctx.find_all(Control, (Control.id_of(run.ai_system, code) for code in run.request.definition.controls))
-    people = {test.owner, *(control.assignee for control in controls if control.is_in_scope)}
-    # These hear of the failure when their Control falls.
-    told_anyway = {control.assignee for control in controls if control.status is ControlStatus.EXECUTED}
-    return tuple(sorted(people if has_new else people - told_anyway))
+    fallen = {control.assignee for control in controls if control.status is ControlStatus.NOT_EXECUTED}
+    falling = {control.assignee for control in controls if control.status is ControlStatus.EXECUTED}
+    # A Control that falls tells its assignee, which is notice enough of a failure with no new exception.
+    return tuple(sorted({test.owner, *fallen, *falling} if has_new or not falling else fallen - falling))
 
 
 def _is_a_new_failure(ctx: ReadContext, run: Run, trial: Trial, found: FollowedExceptions | None) -> bool:

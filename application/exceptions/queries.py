@@ -50,7 +50,7 @@ def list_exceptions(ctx: ReadContext, ai_system: UUID, wanted: ExceptionFilter, 
     found = SystemExceptions(ctx, system := authorize(ctx, ai_system))
     with at("owner"):
         owner = identify_member(ctx, system, wanted.owner) if wanted.owner else None
-    listed = list(islice(found.matching(wanted, owner, window.offset, window.probe), window.probe))
+    listed = list(islice(found.matching(wanted, owner, window.offset), window.probe))
     shown = listed[: window.limit]
     cursor = str(shown[-1].cursor) if len(listed) > len(shown) else None
     return Page(items=list(show_exceptions(ctx, found, shown)), next=cursor)

@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
+from types import SimpleNamespace
 
 from pydantic import TypeAdapter
 
@@ -51,9 +52,12 @@ def files_of(layout):
     return Files(snapshot, texts, Deadline(120))
 
 
+NO_TABLES = SimpleNamespace(session=SimpleNamespace(period=None))
+
+
 def checker_of(layout, *, strict=False):
     """For all but SQL."""
-    return EvidenceChecker(None, files_of(layout), None, 60, Rules(strict=strict))
+    return EvidenceChecker(None, files_of(layout), NO_TABLES, 60, Rules(strict=strict))
 
 
 def result_of(layout, evidence, *, strict=False):

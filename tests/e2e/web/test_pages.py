@@ -12,7 +12,7 @@ OWN = {"sign_out", "mark_read", "change_preferences", "create_token", "revoke_to
 
 
 @pytest.mark.parametrize(
-    ("who", "more"), [("viewer", {"dispute"}), ("auditor", {"verify_now", "verify_bundle", "export_bundle"})]
+    ("who", "more"), [("viewer", {"comment", "dispute"}), ("auditor", {"verify_now", "verify_bundle", "export_bundle"})]
 )
 def test_a_reader_sees_no_action_and_no_link_that_they_may_not_take(populated_org, who, more):
     reader, offered = Reader(auditor_of(populated_org) if who == "auditor" else populated_org.member(who)), set()

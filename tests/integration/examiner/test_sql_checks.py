@@ -341,7 +341,9 @@ def test_a_failure_decides_before_an_undetermined_condition(folder_test):
 
 def test_a_query_process_shows_a_request_only_its_own_views_and_time(tmp_path):
     def number(sql, views, year=2026):
-        return queries.answer({"action": "number", "sql": sql, "views": views, "as_of": f"{year}-01-01T00:00:00Z"})
+        return queries.answer(
+            {"action": "number", "sql": sql, "views": views, "times": {"as_of": f"{year}-01-01T00:00:00Z"}}
+        )
 
     queries = Queries(connect(str(tmp_path)))
     assert number("from a", {"a": "select 1"}) == ["1"]

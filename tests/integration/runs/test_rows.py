@@ -132,6 +132,6 @@ def test_they_are_refused_with_the_reason_where_there_are_none_to_give(org):
     assert "has not ended" in org.owner.get(f"~/runs/{run}/exceptions", expect=404)["detail"]
     org.finish(run)
     org.member(None).get(f"~/runs/{run}/exceptions", expect=404)
-    assert "Name a run" in org.owner.post("/exports", {"content": "exceptions"}, expect=422)["detail"]
+    assert "Name a run" in org.owner.post("/exports", {"content": "population"}, expect=422)["detail"]
     org.write(OWNED)
     assert org.owner.items(f"~/runs/{org.run()['id']}/exceptions") == []
