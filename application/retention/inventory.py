@@ -16,14 +16,15 @@ from domain.exceptions.waiver import WaiverRequested
 from domain.judgements.settlement import SettlementEvent
 from domain.retention.retention import Erased
 from domain.runs.report import Examination
-from domain.runs.run import RunEnded, RunRequested, SnapshotPinned, TrialFinished
+from domain.runs.run import RunCompleted, RunEnded, RunErrored, RunRequested, SnapshotPinned, TrialFinished
 from domain.shared.event import SYSTEM, Recorded, Reference
 from domain.shared.references import HAS_A_REFERENCE, references_in
 from domain.sources.settings import UploadedFiles
 from domain.sources.snapshot import File, Snapshot
 from domain.sources.source import SourceAdded, SourceConfigured
 
-_MARKS = (HAS_A_REFERENCE, type_mark(RunRequested))
+# A run's request and its end may hold no reference: a cancelled run has neither a cause nor a report.
+_MARKS = (HAS_A_REFERENCE, *map(type_mark, (RunRequested, RunCompleted, RunErrored)))
 
 
 @dataclass

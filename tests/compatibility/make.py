@@ -48,6 +48,11 @@ def write_json(release, name, content):
     (release.folder / f"{name}.json").write_text(json.dumps(content, indent=1) + "\n")
 
 
+def story_settings(release):
+    own = {"model": "scripted", "prices": PRICES, "private_hosts": ["127.0.0.1"]}
+    return Settings(home=release.home, keys_file=release.keys, **own)
+
+
 def tell_story(release, settings):
     with ExitStack() as stack:
         model, agent = stack.enter_context(closing(ScriptedModel())), stack.enter_context(closing(LocalAgent()))
@@ -114,8 +119,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         release = Release(Path(scratch, version))
         release.folder.mkdir()
-        own = {"model": "scripted", "prices": PRICES, "private_hosts": ["127.0.0.1"]}
-        tell_story(release, settings := Settings(home=release.home, keys_file=release.keys, **own))
+        tell_story(release, settings := story_settings(release))
         move_to_postgres(release, settings, Path(scratch))
         pack_home(release)
         for part, describe in SURFACE.items():

@@ -22,6 +22,11 @@ class Release:
     def keys(self):
         return self.folder / "throwaway-keys.json"
 
+    @property
+    def trust(self):
+        """The options with which its bundle is verified."""
+        return "--key", self.folder / "verifier-key.txt", "--checkpoint", self.folder / "checkpoint.txt"
+
     def read(self, name):
         return json.loads((self.folder / f"{name}.json").read_bytes())
 

@@ -53,10 +53,6 @@ def restored(release, kind, request, folder):
     return setup
 
 
-def trusting(release):
-    return "--key", release.folder / "verifier-key.txt", "--checkpoint", release.folder / "checkpoint.txt"
-
-
 @contextmanager
 def as_it_was_left(release, setup, model):
     """At the time of the recorded answers, when their token worked."""
@@ -81,7 +77,7 @@ def other_answers(release, store):
 def test_a_released_store_verifies_answers_rebuilds_and_goes_on(release, kind, request, tmp_path, model):
     setup = restored(release, kind, request, tmp_path)
     events = unpack((release.folder / "bundle.zip").read_bytes())["events.jsonl"].splitlines()
-    [log] = Shell(tmp_path, setup).json("audit", "verify", *trusting(release))["logs"]
+    [log] = Shell(tmp_path, setup).json("audit", "verify", *release.trust)["logs"]
     assert (log["failures"], log["events"]) == ([], len(events))
 
     with as_it_was_left(release, setup, model) as store:
@@ -235,7 +231,7 @@ for _ in range(2):
 
 @each_release
 def test_a_released_bundle_verifies(release, shell):
-    [log] = shell.json("audit", "verify", release.folder / "bundle.zip", *trusting(release))["logs"]
+    [log] = shell.json("audit", "verify", release.folder / "bundle.zip", *release.trust)["logs"]
     assert (log["failures"], log["warnings"]) == ([], [])
     assert all(log[counted] for counted in ("runs", "checks", "conversations", "effects", "erased_count"))
 

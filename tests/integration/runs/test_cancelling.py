@@ -31,3 +31,13 @@ def test_a_cancelled_agent_makes_no_further_call_and_records_nothing(org, model)
     org.workers.stop(60)
     assert (len(model.requests), org.owner.get(f"~/runs/{run}")["error_code"]) == (1, "cancelled")
     assert org.status() == "executed"
+
+
+def test_a_cancelled_run_holds_up_no_erasure_and_can_be_erased(org):
+    org.add_test()
+    org.owner.post(f"~/runs/{(cancelled := org.request())}/cancel")
+    ended = org.run()["id"]
+    for run in (ended, cancelled):
+        org.admin.post("/erasures", {"kind": "run", "run": run, "reason": "Asked for."})
+        assert org.owner.get(f"~/runs/{run}")["erased_at"]
+    assert Audit(org).verify().verified
