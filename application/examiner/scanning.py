@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from heapq import merge
-from itertools import chain, groupby, pairwise
+from itertools import chain, groupby, islice, pairwise, takewhile
 from typing import NamedTuple
 
 import re2
@@ -62,6 +62,11 @@ def scan(files: Files, selection: Selection, pattern: str, keep: int, *, hidden_
     return hits
 
 
+def lines_touched(files: Files, file: File, pattern: str, limit: int) -> list[Hit]:
+    """Also the lines on which a match goes on, and those of a web page's source where its text has a match too."""
+    return list(islice(_Scanner(files, pattern, hidden_too=True, in_full=True).hits(file, files.blob(file)), limit))
+
+
 def show_hit(files: Files, hit: Hit) -> Match:
     text = "".join(files.shown(hit.file, hit.line, hit.line))
     for reading in files.unescaped(hit.file, text.encode()) if hit.escaped else ():
@@ -74,11 +79,11 @@ def show_hit(files: Files, hit: Hit) -> Match:
 
 
 class _Scanner:
-    def __init__(self, files: Files, pattern: str, hidden_too: bool) -> None:
+    def __init__(self, files: Files, pattern: str, hidden_too: bool, in_full: bool = False) -> None:
         self.cut_short: set[str] = set()
         self._files = files
         self._pattern = compile_pattern(pattern)
-        self._hidden_too = hidden_too
+        self._hidden_too, self._in_full = hidden_too, in_full
 
     def plainly_lacks(self, file: File, text: Blob) -> bool:
         """The quick way for most files of a repository: small, with nothing hidden, and without a match."""
@@ -98,7 +103,7 @@ class _Scanner:
         for _, same_line in groupby(of_all, key=lambda hit: hit.line):
             found = True
             yield next(same_line)
-        if not found and self._hidden_too and file.markup:
+        if (self._in_full or not found) and self._hidden_too and file.markup:
             source = replace(file, text=file.markup, shown=None, form=Form.CODE, places=(Place(1, "its source"),))
             yield from self._in(source, self._files.blob(source))
 
@@ -122,7 +127,7 @@ class _Scanner:
                 self.cut_short.add(file.path)
                 rest, unsettled = b"", window.count(b"\n")
             for line in sorted(found):
-                if line < unsettled or not following:
+                if line < unsettled or not following or self._in_full:
                     yield Hit(file, first + line - start, *found[line])
             first += unsettled - start
             # A line break in front keeps \A from matching anywhere but on the first line.
@@ -143,9 +148,15 @@ class _Scanner:
                 line += view.lines.count(b"\n", position, at)
                 found.setdefault(line, (at - view.lines.rfind(b"\n", 0, at) - 1, escaped))
                 line, position = line + 1, view.lines.find(b"\n", at) + 1 or len(view.text)
+                for further in range(self._further_lines(view, at, position) if self._in_full else 0):
+                    found.setdefault(line + further, (0, escaped))
             if not is_last:
                 unsettled.append(self._first_unsettled(view, start))
         return found, min(unsettled, default=0)
+
+    def _further_lines(self, view: View, at: int, next_line: int) -> int:
+        on_the_line = takewhile(lambda match: match.start() < next_line, self._pattern.finditer(view.text, at))
+        return view.lines.count(b"\n", at, max([at, *(match.end() - 1 for match in on_the_line)]))
 
     def _first_unsettled(self, view: View, start: int) -> int:
         """The last line always is, since in prose the next one decides whether it is wrapped."""

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from application.examiner import file_remarks
 from application.examiner.file_remarks import Raised
-from application.examiner.scanning import Hits, scan, show_hit
+from application.examiner.scanning import Hits, lines_touched, scan, show_hit
 from application.examiner.search_cache import SearchCache
 from application.inspections.cannot_fail import remark_on_a_search
 from application.sources.files import Files
@@ -64,7 +64,7 @@ def _lacking(hits: Hits) -> list[File]:
 
 def exceptions_among(files: Files, check: Search, among: list[File]) -> list[tuple[File, Hits]]:
     """The files that are exceptions, each with its own hits."""
-    search = partial(scan, files, pattern=check.pattern, keep=MAX_LINES + 1, hidden_too=check.expect == "none")
+    search = partial(scan, files, pattern=check.pattern, keep=1, hidden_too=check.expect == "none")
     hits = search(Selection(readable=among))
     if check.expect == "every":
         return [(file, Hits()) for file in _lacking(hits)]
@@ -72,9 +72,10 @@ def exceptions_among(files: Files, check: Search, among: list[File]) -> list[tup
     return [(file, search(Selection(readable=[file]))) for file in among if file.path not in without]
 
 
-def line_digests(files: Files, hits: Hits) -> tuple[str, ...]:
+def line_digests(files: Files, check: Search, file: File) -> tuple[str, ...]:
     """Of the lines as they are written, since two secrets look alike once they are masked."""
-    lines = ("".join(files.lines(hit.file, hit.line, hit.line)).strip() for hit in hits.first)
+    hits = lines_touched(files, file, check.pattern, MAX_LINES + 1) if check.expect == "none" else []
+    lines = ("".join(files.lines(hit.file, hit.line, hit.line)).strip() for hit in hits)
     return tuple(hashlib.sha256(line.encode()).hexdigest()[:32] for line in lines)
 
 
@@ -85,7 +86,7 @@ def _without_accepted(
     if not (paths := {str(one.key.get(FILE)) for one in acceptance.of(check).values()}):
         return (), hits
     found = exceptions_among(files, check, [file for file in selection.readable if file.path in paths])
-    waivers = acceptance.accept(check, (({FILE: file.path}, line_digests(files, own)) for file, own in found))
+    waivers = acceptance.accept(check, (({FILE: file.path}, line_digests(files, check, file)) for file, _ in found))
     accepted = {file: own.total for file, own in found if key_digest({FILE: file.path}) in waivers}
     if check.expect == "every":
         return tuple(waivers.values()), replace(hits, without=[file for file in hits.without if file not in accepted])

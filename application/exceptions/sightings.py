@@ -15,7 +15,7 @@ from application.examiner.sql_checks import statement_of
 from application.ports.sql import Goal
 from domain.exceptions.exception_list import Entry, Seen
 from domain.exceptions.following import Fate
-from domain.exceptions.keys import FILE, key_digest
+from domain.exceptions.keys import FILE, Key, key_digest, why_it_could_be_another
 from domain.inspections.evidence_checks import Op
 from domain.judgements.judgement import Answer
 from domain.runs.finding import EachResult, EveryResult, SearchResult, State
@@ -67,9 +67,7 @@ def _of_rows(lister: RowLister, result: EveryResult) -> tuple[list[Seen], Fates]
         population = keyed_rows(tables, statement, result.key, remaining(), failing=False) or ()
         tested = {digest: key for key, _ in population if remaining() and (digest := key_digest(key)) in wanted}
         doubted = _doubted_keys(lister, statement, result) if tested and result.state is State.FAILS else set()
-        found = {
-            digest: Fate.UNKNOWN if _folded(key.values()) in doubted else Fate.HOLDS for digest, key in tested.items()
-        }
+        found = {digest: Fate.UNKNOWN if _may_be_among(doubted, key) else Fate.HOLDS for digest, key in tested.items()}
         otherwise = Fate.ABSENT if is_whole or result.state is State.HOLDS else Fate.UNKNOWN
         return [found.get(entry.key_digest, otherwise) for entry in entries]
 
@@ -81,6 +79,11 @@ def _doubted_keys(lister: RowLister, statement: Statement, result: EveryResult) 
     goal = Goal("every_row_if_any", Op.EQ, unmatched_expected=True, accepted_by=result.key)
     accounting = lister.tables.session.account(statement, goal, lister.files.deadline.remaining())
     return set(map(_folded, accounting.other_exceptions))
+
+
+def _may_be_among(doubted: set[tuple[str, ...]], key: Key) -> bool:
+    """A decimal or masked key is not shown as it is written, so it may be any of them."""
+    return _folded(key.values()) in doubted or bool(doubted and why_it_could_be_another(key))
 
 
 def _folded(key: Iterable[JsonValue]) -> tuple[str, ...]:
@@ -98,7 +101,7 @@ def _of_search(lister: RowLister, result: SearchResult) -> tuple[list[Seen], Fat
         row = (
             show_hit(files, hits.first[0]).model_dump(exclude={"path"}) | {"matches": hits.total} if hits.first else {}
         )
-        failing.append(Seen(key={FILE: file.path}, row=row, file=file.path, lines=line_digests(files, hits)))
+        failing.append(Seen(key={FILE: file.path}, row=row, file=file.path, lines=line_digests(files, result, file)))
 
     def fates(entries: Sequence[Entry]) -> list[Fate]:
         found = {file.path: Fate.HOLDS for file in selection.readable}

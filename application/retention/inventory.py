@@ -24,7 +24,7 @@ from domain.sources.snapshot import File, Snapshot
 from domain.sources.source import SourceAdded, SourceConfigured
 
 # A run's request and its end may hold no reference: a cancelled run has neither a cause nor a report.
-_MARKS = (HAS_A_REFERENCE, *map(type_mark, (RunRequested, RunCompleted, RunErrored)))
+_MARKS = (HAS_A_REFERENCE, type_mark(RunRequested), type_mark(RunCompleted), type_mark(RunErrored))
 
 
 @dataclass

@@ -66,6 +66,8 @@ class Entry(Frozen):
     due: date
     closed_at: datetime | None = None
     period: AuditPeriod | None = None
+    fails_in: tuple[AuditPeriod, ...] = ()
+    """The periods in which it was found, less those that a later run has tested without finding it."""
     seen: Seen | None = None
     seen_in: LastSeen | None = None
     """In the place of `seen` where this run did not see it, so that a key is erased with its own evidence."""

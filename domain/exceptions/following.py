@@ -115,7 +115,7 @@ class Following:
                 else:
                     yield before
         for entry, fate in zip(gone, sighting.fates(gone) if gone else (), strict=True):
-            yield self._unseen(entry, _change_of(entry, fate, sighting.period, was_edited))
+            yield self._unseen(*_after_missing(entry, fate, sighting.period, was_edited))
 
     def _new(self, place: int, check: FollowedCheck, digest: str, taken: Collection[int]) -> Entry:
         if (number := self.waived_numbers.get((check.digest, digest))) is None or number in taken:
@@ -137,6 +137,8 @@ class Following:
         self.counts[change] += 1
         update: dict[str, object] = {"change": change, "closed_at": None, "period": sighting.period}
         update |= {"seen": seen, "seen_in": None}
+        earlier = entry.fails_in if entry.change.is_open else ()
+        update["fails_in"] = sighting.period.joined_to(earlier) if sighting.period else ()
         # Only a fix starts the allowed days again. A row that was missing from one export keeps its due date.
         if entry.change is ExceptionChange.FIXED:
             update |= {"open_since": self.now, "due": self.now.date() + timedelta(days=self.allowed_days)}
@@ -149,14 +151,17 @@ class Following:
         return entry.model_copy(update={"change": change, "closed_at": None if change.is_open else self.now})
 
 
-def _change_of(entry: Entry, fate: Fate, period: AuditPeriod | None, was_edited: bool) -> ExceptionChange:
+def _after_missing(
+    entry: Entry, fate: Fate, period: AuditPeriod | None, was_edited: bool
+) -> tuple[Entry, ExceptionChange]:
     """August's run says nothing of an exception of July, nor of one with no period that it does not have."""
-    is_beyond = period is not None and not (period.covers(entry.period) if entry.period else fate is Fate.HOLDS)
-    if fate is Fate.UNKNOWN or is_beyond:
-        return ExceptionChange.STILL_OPEN
+    if fate is Fate.UNKNOWN or (period and not entry.fails_in and fate is Fate.ABSENT):
+        return entry, ExceptionChange.STILL_OPEN
+    if period and (left := tuple(part for one in entry.fails_in for part in one.without(period))):
+        return entry.model_copy(update={"fails_in": left}), ExceptionChange.STILL_OPEN
     if was_edited:
-        return ExceptionChange.CHECK_CHANGED
-    return ExceptionChange.FIXED if fate is Fate.HOLDS else ExceptionChange.LEFT_POPULATION
+        return entry, ExceptionChange.CHECK_CHANGED
+    return entry, ExceptionChange.FIXED if fate is Fate.HOLDS else ExceptionChange.LEFT_POPULATION
 
 
 def _as_written(check: FollowedCheck) -> object:

@@ -1,7 +1,7 @@
 """The period that a run tests. Its days are those of UTC, as a table's dates and zone-less times are."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Annotated, Any, Self
 
@@ -28,9 +28,6 @@ class AuditPeriod(Frozen):
         start, end = (datetime(year + n // 12, n % 12 + 1, 1, tzinfo=UTC) for n in (month - 1, month - 1 + length))
         return cls(start=start, end=end)
 
-    def covers(self, other: "AuditPeriod") -> bool:
-        return self.start <= other.start and other.end <= self.end
-
     def overlaps(self, other: "AuditPeriod") -> bool:
         return self.start < other.end and other.start < self.end
 
@@ -40,6 +37,16 @@ class AuditPeriod(Frozen):
             if part.start <= reached:
                 reached = max(reached, part.end)
         return reached >= self.end
+
+    def without(self, other: "AuditPeriod") -> list["AuditPeriod"]:
+        ends = (self.start, min(self.end, other.start)), (max(self.start, other.end), self.end)
+        return [AuditPeriod(start=start, end=end) for start, end in ends if start < end]
+
+    def joined_to(self, parts: Sequence["AuditPeriod"]) -> tuple["AuditPeriod", ...]:
+        """Of parts that do not touch each other, those that touch this period become one with it."""
+        apart = [one for one in parts if one.end < self.start or self.end < one.start]
+        touching = [self, *(one for one in parts if one not in apart)]
+        return (*apart, AuditPeriod(start=min(one.start for one in touching), end=max(one.end for one in touching)))
 
     def up_to(self, moment: datetime) -> "AuditPeriod":
         return AuditPeriod(start=self.start, end=min(self.end, moment))

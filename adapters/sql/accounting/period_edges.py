@@ -74,9 +74,12 @@ def _comparisons(probe: Probe, scope: Scope, node: Node) -> Iterator[_Comparison
 
 def _at_its_edge(probe: Probe, one: _Comparison) -> _Comparison:
     """One edge can be reckoned from the other, as in `day <= period_start() + interval 3 month`."""
-    other = {(_START, "<="): _END, (_END, ">"): _START}.get((one.edge, one.operator))
-    near = f"between {one.edge}() - interval 1 day and {one.edge}() + interval 1 day"
-    return replace(one, edge=other) if other and not _lies(probe, one, near) else one
+
+    def is_near(edge: str) -> bool:
+        return _lies(probe, one, f"between {edge}() - interval 1 day and {edge}() + interval 1 day")
+
+    other = _START if one.edge == _END else _END
+    return replace(one, edge=other) if not is_near(one.edge) and is_near(other) else one
 
 
 def _sees_the_period(scope: Scope) -> bool:

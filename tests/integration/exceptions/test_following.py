@@ -229,6 +229,13 @@ def test_a_row_that_holds_only_by_a_stand_in_or_a_spelling_is_not_fixed(org):
     assert [one["key"]["id"] for one in test.listed("state=fixed")] == ["C", "cy"]
 
 
+@pytest.mark.parametrize(("key", "first", "second"), [("id", "1.10", "2.5"), ("api_key", "A", "B")])
+def test_a_stand_in_is_no_fix_where_the_key_is_not_shown_as_it_is_written(org, key, first, second):
+    test = Leavers(org, EVERY_OWNED | {"rows": 'select * from "tickets/leavers.csv"', "key": [key]})
+    test.run(f"{key},owner\n{first},\n{second},\n")
+    assert test.run(f"{key},owner\n{first},TBD\n{second},\n")["exceptions"]["summary"] == "2 still open"
+
+
 def test_an_agent_that_fails_the_test_by_other_checks_closes_no_exception(org, model):
     test = Leavers(org, procedure=[])
     model.play(submit(finding("not_met", NO_ACCOUNT)))

@@ -158,6 +158,20 @@ def test_a_waived_file_may_gain_no_match_and_hides_no_unread_file(org):
     assert Audit(org).verify().verified
 
 
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        ("a.html", "<p>password: example</p>\n", "<p>password: example</p>\n<script>// password: hunter2</script>"),
+        ("a.txt", "password:\n  example\n", "password:\n  hunter2\n"),
+        ("a.py", "password: a, password:\n\n  example\n", "password: a, password:\n\n  hunter2\n"),
+    ],
+)
+def test_a_waived_file_may_gain_no_match_in_its_source_or_on_a_later_line_of_a_match(org, name, before, after):
+    test, _ = waived(org, {name: before}, search(r"password:\s+\w+", "none", f"tickets/{name}"))
+    assert outcome(test.run({name: f"{before}\nMore.\n"})) == ("passed", 1)
+    assert outcome(test.run({name: after})) == ("failed", 0)
+
+
 def test_a_judged_exception_can_be_waived_unless_it_was_found_in_a_sample(org, model):
     test = JudgedTest(org, model, incidents(4, bad=[1]))
     test.run()

@@ -149,6 +149,8 @@ BOUNDS = 'with p as (select period_start() s, period_end() e) select t.* from "s
         (FIRST, every("ok", rows("not (day <= period_start() or day >= period_end())"))),
         (FIRST, every("day <= period_start() or ok")),
         (DAYS, every("ok", rows("day between period_start() and period_start() + interval 3 month"))),
+        (LAST, every("ok", rows("day >= period_start() and day < last_day(period_start() + interval 2 month)"))),
+        (FIRST, every("ok", rows("day >= (period_end() - interval 3 month)::date + 1 and day < period_end()"))),
     ],
 )
 def test_dropping_the_first_or_last_day_is_a_doubt_however_it_is_written(folder_test, table, check):
@@ -161,6 +163,7 @@ def test_dropping_the_first_or_last_day_is_a_doubt_however_it_is_written(folder_
         (NEITHER, every("ok", BOUNDS + "day >= s and day <= e - interval 1 day"), "2025-Q3"),
         (NEITHER, every("day < period_start() or day > period_end()::date - 1 or ok"), "2025-Q3"),
         (NEITHER, every("ok", rows()), "2025-07-01"),
+        (NEITHER, every("ok", rows("day >= period_start() and day < period_start() + interval 3 month")), "2025-Q3"),
         (LAST, every("ok", rows("day >= period_start() and day < period_end() - interval 5 day")), "2025-Q3"),
         (LAST, every("day >= period_end() - interval 1 day", rows("id = 1")), "2025-Q3"),
         (FIRST, every("day <= period_start()", rows("id = 1")), "2025-Q3"),

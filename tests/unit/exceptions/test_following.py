@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 from domain.exceptions.exception_list import FollowedCheck, Seen
 from domain.exceptions.following import CLOSED_KEPT_FOR, Fate, Following, Sighting
 from domain.exceptions.keys import exception_id, key_digest, number_in
+from domain.runs.audit_period import AuditPeriod
 from tests.support.given import SUBJECT, minute
 
 
@@ -84,3 +86,23 @@ def test_every_exception_is_counted_once_and_none_that_was_seen_is_closed(histor
         assert len(still_open) == counts["new"] + counts["back_again"] + counts["still_open"] >= len(keys)
         assert fate is Fate.UNKNOWN or len(still_open) == len(keys)
         assert len({one.number for one in runs.entries}) == len(runs.entries)
+
+
+@pytest.mark.parametrize(
+    ("found", "missing", "last"),
+    [
+        ([(7, 1), (8, 1)], [(8, 1)], (7, 1)),
+        ([(7, 1), (9, 1)], [(7, 2)], (9, 1)),
+        ([(7, 3)], [(8, 1), (7, 1), (10, 1)], (9, 1)),
+        ([(7, 3), (8, 1)], [(8, 2)], (1, 12)),
+    ],
+)
+def test_an_exception_is_closed_once_each_period_in_which_it_was_found_has_been_tested_again(found, missing, last):
+    def run(keys, months):
+        return runs.next(replace(saw(keys), period=AuditPeriod.of_months(2026, *months)))
+
+    runs = Runs()
+    for months in found:
+        run(["A"], months)
+    assert [run([], months) for months in missing] == [[(1, "still_open")]] * len(missing)
+    assert run([], last) == [(1, "fixed")]
