@@ -1,3 +1,4 @@
+import gc
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,9 @@ settings.load_profile("seeded")
 
 pytest.register_assert_rewrite("tests.support.given")
 
+# As in the command, Python's default would spend much of the time on looking for garbage.
+gc.set_threshold(50_000)
+
 UNIT = Path(__file__).resolve().with_name("unit")
 
 
@@ -16,3 +20,8 @@ def pytest_configure(config):
     chosen = [(config.invocation_params.dir / argument.partition("::")[0]).resolve() for argument in config.args]
     if not all(path.is_relative_to(UNIT) for path in chosen):
         config.pluginmanager.import_plugin("tests.support.fixtures")
+
+
+def pytest_collection_finish():
+    """The modules and the tests stay to the end, so no collection has to walk them again."""
+    gc.freeze()

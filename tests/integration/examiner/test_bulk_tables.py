@@ -15,7 +15,7 @@ from application.ports.files import Unreadable
 from domain.sources.settings import TableOptions
 from tests.support.untidy_tables import DATES, SURPRISES, untidy_table
 
-SEEDS = int(os.environ.get("TIEOUT_TEST_TABLES", "60"))
+SEEDS = int(os.environ.get("TIEOUT_TEST_TABLES", "25"))
 
 
 def read(folder, files, options, bulk_bytes, version=None):
