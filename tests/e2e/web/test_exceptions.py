@@ -1,25 +1,16 @@
 """Two people work on exceptions, in a browser."""
 
-import os
 from datetime import timedelta
 
 from playwright.sync_api import expect
 
 from tests.support.leavers import Leavers, leavers
+from tests.support.screens import look
 
 UNTIDY = leavers([1, 2, 3]) + f'"<b>שלום</b>\n{"x" * 200}@example.com",true\n'
 
 
 def test_exceptions_are_assigned_and_one_is_waived_by_a_second_person(org, browser, serve):
-    def look(page, name):
-        page.wait_for_load_state()
-        page.set_viewport_size({"width": 390, "height": 800})
-        assert page.evaluate("document.documentElement.scrollWidth") <= 390, name
-        for width in (390, 1280):
-            page.set_viewport_size({"width": width, "height": 800})
-            if pictures := os.environ.get("TIEOUT_TEST_SCREENSHOTS"):
-                page.screenshot(path=f"{pictures}/exceptions-{name}-{width}.png", full_page=True)
-
     org.admin.patch("/organization", {"four_eyes": True})
     test = Leavers(org)
     org.clock.stopped_at = None
@@ -40,7 +31,7 @@ def test_exceptions_are_assigned_and_one_is_waived_by_a_second_person(org, brows
         first.get_by_role("button", name="Set for the ticked").click()
         expect(first.get_by_role("status")).to_have_text("Saved for 2 exceptions.")
         expect(first.get_by_role("row").filter(has_text="Overdue").filter(has_text="Bob")).to_have_count(2)
-        look(first, "list")
+        look(first, "exceptions-list")
 
         first.get_by_role("link", name="leaver1@example.com").click()
         first.get_by_label("Your comment").fill("Legal has asked to keep it.")
@@ -53,14 +44,14 @@ def test_exceptions_are_assigned_and_one_is_waived_by_a_second_person(org, brows
         expect(first.get_by_role("button", name="Approve")).to_have_count(0)
 
         second.goto(system)
-        look(second, "overview")
+        look(second, "exceptions-overview")
         second.get_by_role("link", name="A waiver of AT-1-E1").click()
-        look(second, "one")
+        look(second, "exceptions-one")
         second.get_by_role("button", name="Approve").click()
         expect(second.get_by_role("status")).to_contain_text("The waiver is in force.")
         second.goto(f"{system}/runs/{test.run(leavers([1], closed=[2, 3]))['id']}")
         expect(second.get_by_role("heading", name="Passed, with 1 accepted exception")).to_be_visible()
-        look(second, "report")
+        look(second, "exceptions-report")
 
         second.goto(f"{system}/runs/{org.request()}")
         second.on("dialog", lambda dialog: dialog.accept())

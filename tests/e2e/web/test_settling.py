@@ -1,12 +1,12 @@
 """Two people settle an unsure item, in a browser."""
 
-import os
 import threading
 
 from playwright.sync_api import expect
 
 from tests.support.judged import JudgedTest
 from tests.support.judges import hesitantly, incidents, judge
+from tests.support.screens import look
 
 UNTIDY = {
     "n2": "It was perhaps the network,\nor DNS.\n\n\tSee https://tickets.example/" + "a1b2" * 60 + " More." * 150,
@@ -16,15 +16,6 @@ UNTIDY = {
 
 
 def test_a_run_shows_its_progress_and_two_people_settle_what_it_left_unsure(org, model, browser, serve):
-    def look(page, name):
-        page.wait_for_load_state()
-        page.set_viewport_size({"width": 390, "height": 800})
-        assert page.evaluate("document.documentElement.scrollWidth") <= 390, name
-        for width in (390, 1280):
-            page.set_viewport_size({"width": width, "height": 800})
-            if pictures := os.environ.get("TIEOUT_TEST_SCREENSHOTS"):
-                page.screenshot(path=f"{pictures}/settling-{name}-{width}.png", full_page=True)
-
     org.admin.patch("/organization", {"four_eyes": True})
     judged, hesitant = JudgedTest(org, model, incidents(6, **UNTIDY)), judge(hesitantly)
     model.play(lambda handler: model.released.wait(60) and hesitant(handler))
@@ -39,18 +30,18 @@ def test_a_run_shows_its_progress_and_two_people_settle_what_it_left_unsure(org,
             first.wait_for_timeout(20)
         first.goto(f"{system}/runs/{run}")
         expect(first.get_by_text("0 of 6 items judged")).to_be_visible()
-        look(first, "running")
+        look(first, "settling-running")
         model.released.set()
         worker.join()
         expect(first.get_by_role("link", name="List all 6 items")).to_be_visible()
-        look(first, "report")
+        look(first, "settling-report")
 
         first.goto(system)
         first.get_by_role("link", name="2 items of AT-1").click()
-        look(first, "items")
+        look(first, "settling-items")
         first.get_by_role("link", name="Settle item 2").click()
         expect(first.locator("pre")).to_contain_text(" More." * 150)
-        look(first, "item")
+        look(first, "settling-item")
         first.get_by_label("Your answer").select_option("yes")
         first.get_by_label("Reason").fill("The linked ticket names the cause.")
         first.get_by_role("button", name="Settle").click()
@@ -59,12 +50,12 @@ def test_a_run_shows_its_progress_and_two_people_settle_what_it_left_unsure(org,
         expect(first.get_by_role("heading", level=1)).to_have_text("INC-3")
 
         second.goto(system)
-        look(second, "overview")
+        look(second, "settling-overview")
         second.get_by_role("link", name="The answer yes about an item of AT-1").click()
-        look(second, "deciding")
+        look(second, "settling-deciding")
         second.get_by_role("button", name="Approve").click()
         expect(second.get_by_role("status")).to_have_text("Later runs use the answer yes.")
         org.enforce(run)
         second.goto(f"{system}/runs/{judged.run()}")
         expect(second.get_by_text("Bob approved it").first).to_be_visible()
-        look(second, "later")
+        look(second, "settling-later")
