@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from adapters.formats.workspace import Workspace, literal, open_workspace
-from adapters.sql.quoting import quoted
 from application.ports.blob import Blob
 from application.ports.files import Unreadable
+from domain.shared.sql_quoting import quoted
 from domain.shared.text import in_units
 
 

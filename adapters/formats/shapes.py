@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from adapters.formats.cells import Cells
-from adapters.sql.quoting import quoted
+from domain.shared.sql_quoting import quoted
 from domain.shared.text import fold
 from domain.sources.settings import TableOptions
 from domain.sources.table import Column, ColumnKind

@@ -8,8 +8,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from adapters.sql.quoting import quoted
 from application.ports.files import Unreadable
+from domain.shared.sql_quoting import quoted
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection

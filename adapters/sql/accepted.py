@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from adapters.sql.quoting import quoted
 from adapters.sql.rules import HOLDS
+from domain.shared.sql_quoting import quoted
 
 TABLE = "_accepted_"
 

@@ -14,7 +14,7 @@ import duckdb
 from adapters.sql.accounting.macros import MACROS
 from adapters.sql.errors import Unfit
 from adapters.sql.queries import Queries
-from adapters.sql.quoting import quoted
+from domain.shared.sql_quoting import quoted
 
 _MEMORY_LIMIT = "768 MB"
 _HARD_LIMIT_BYTES = 2 * 2**30

@@ -19,7 +19,6 @@ from adapters.sql.aliases import Aliases, deciding_names
 from adapters.sql.certainty.checks import prove
 from adapters.sql.errors import in_plain_words
 from adapters.sql.pool import Pool
-from adapters.sql.quoting import quoted
 from adapters.sql.rules import HOLDS
 from adapters.sql.syntax_tree import Node, without_ctes
 from application.ports.blob import Blob
@@ -40,6 +39,7 @@ from application.ports.sql import (
 from domain.runs.accounting import Reconciliation
 from domain.runs.audit_period import AuditPeriod
 from domain.shared.errors import Invalid, at
+from domain.shared.sql_quoting import quoted
 from domain.shared.window import EVERYTHING, Window
 from domain.sources.table import ColumnKind, Statement, Table
 

@@ -14,9 +14,9 @@ from adapters.sql.accounting.scopes import expanded
 from adapters.sql.accounting.spellings import TABLE as SPELLINGS
 from adapters.sql.accounting.subject import Subject
 from adapters.sql.errors import Unfit
-from adapters.sql.quoting import quoted
 from adapters.sql.rules import HOLDS, PERIOD_FUNCTIONS
 from adapters.sql.syntax_tree import Node
+from domain.shared.sql_quoting import quoted
 
 _CELL_CHARACTERS = 4000
 _PROFILED_COLUMNS = 100

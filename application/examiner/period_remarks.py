@@ -11,6 +11,7 @@ from domain.runs.audit_period import AuditPeriod
 from domain.runs.finding import Checked, Finding, SqlResult, State
 from domain.shared.errors import Invalid
 from domain.shared.masking import mask
+from domain.shared.sql_quoting import quoted
 from domain.sources.table import Statement
 
 PERIOD_UNUSED = "No check uses period_start() or period_end()."
@@ -33,15 +34,11 @@ def period_doubt(sql: Sql, tables: Tables, statement: Statement, timeout: float)
     return None
 
 
-def _quoted(name: str) -> str:
-    return '"{}"'.format(name.replace('"', '""'))
-
-
 def _dates(sql: Sql, tables: Tables, statement: Statement, timeout: float) -> Iterator[tuple[str, str, str]]:
     """The table, name and type of each column of days or times that bears on the result."""
     deciding = statement.uses.keys() - statement.displayed
     for name in statement.tables:
-        no_rows = sql.parse(f"select * from {_quoted(name)} limit 0", check=False)
+        no_rows = sql.parse(f"select * from {quoted(name)} limit 0", check=False)
         for column in tables.session.page(no_rows, 0, 0, timeout).columns:
             if re.fullmatch(r"DATE|TIMESTAMP[\w ]*", column.type) and column.name.lower() in deciding:
                 yield name, column.name, column.type
@@ -59,8 +56,8 @@ def empty_period(sql: Sql, tables: Tables, check: Every | Value, statement: Stat
         if not all(check.allows_empty(file.path) for file in loaded[name].files)
     ]
     for name, column in dates:
-        within = f"{_quoted(column)} >= period_start() and {_quoted(column)} < period_end()"
-        counting = sql.parse(f"select count(*) from {_quoted(name)} where {within}", check=False)
+        within = f"{quoted(column)} >= period_start() and {quoted(column)} < period_end()"
+        counting = sql.parse(f"select count(*) from {quoted(name)} where {within}", check=False)
         if tables.session.number(counting, timeout) != ["0"]:
             return None
     if not dates:

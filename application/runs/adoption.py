@@ -11,7 +11,7 @@ from application.inspections.queries import existing_test, show_test
 from application.inspections.schemas import TestView
 from application.ports.sql import Sql
 from application.read_context import ReadContext
-from application.runs.freshness import freshness_guards, quoted
+from application.runs.freshness import freshness_guards
 from application.runs.schemas import Adoption, Proposal
 from application.shared.access import authorize, visible_run
 from application.shared.inputs import validate
@@ -26,6 +26,7 @@ from domain.runs.run import Run
 from domain.runs.verdict import Verdict
 from domain.shared.errors import Conflict
 from domain.shared.masking import is_secret_column, mask
+from domain.shared.sql_quoting import quoted
 from domain.sources.table import LISTING, Column, Table
 
 

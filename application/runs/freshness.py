@@ -5,6 +5,7 @@ from datetime import datetime
 
 from domain.inspections.evidence_checks import Condition, Op, Value
 from domain.runs.audit_period import AuditPeriod
+from domain.shared.sql_quoting import quoted
 from domain.sources.table import Column, Statement, Table
 
 _DAYS = (7, 31, 92)
@@ -22,10 +23,6 @@ def freshness_guards(
             yield from _reaches_the_end(name, columns, as_of, period)
         else:
             yield from _recent(name, table.columns, as_of)
-
-
-def quoted(text: str, mark: str = '"') -> str:
-    return mark + text.replace(mark, mark * 2) + mark
 
 
 def _newest(columns: Sequence[Column], as_of: datetime) -> tuple[datetime, str] | None:

@@ -7,7 +7,6 @@ from adapters.sql.accounting.probe import Probe, Rows
 from adapters.sql.accounting.scopes import Scope
 from adapters.sql.accounting.sites import Site
 from adapters.sql.accounting.unknown_filters import BLANK_KEY
-from adapters.sql.quoting import quoted
 from adapters.sql.syntax_tree import (
     Node,
     all_of,
@@ -21,6 +20,7 @@ from adapters.sql.syntax_tree import (
     walk,
     without,
 )
+from domain.shared.sql_quoting import quoted
 
 BLANK_ORDER = "blank_order"
 _BY_ORDER = ("first", "last", "any_value", "arbitrary", "list", "array_agg")

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from adapters.sql.accounting.probe import Probe
-from adapters.sql.quoting import quoted
 from adapters.sql.syntax_tree import Node, as_subquery, names_in, rewritten, walk
+from domain.shared.sql_quoting import quoted
 
 TABLE = "_spellings"
 _EXAMPLES = 5

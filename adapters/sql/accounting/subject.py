@@ -6,8 +6,8 @@ from adapters.sql.accounting.probe import Goal, Probe, Rows
 from adapters.sql.accounting.scopes import expanded, scopes_of
 from adapters.sql.accounting.tracing import Marking, Tracer
 from adapters.sql.aliases import Aliases
-from adapters.sql.quoting import quoted
 from adapters.sql.syntax_tree import Node, as_written
+from domain.shared.sql_quoting import quoted
 
 Concern = dict[str, Any]
 

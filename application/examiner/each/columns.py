@@ -9,6 +9,7 @@ from pydantic import JsonValue
 from application.inspections.cannot_fail import how_it_can_fail
 from application.ports.sql import CanFail, Sql
 from domain.inspections.evidence_checks import Each, Every
+from domain.shared.sql_quoting import quoted
 
 Row = Mapping[str, JsonValue]
 
@@ -66,7 +67,7 @@ def are_constants(sql: Sql, check: Each, rows: Sequence[Row]) -> bool:
     def is_constant(name: str) -> bool:
         if not isinstance(value := rows[0][name], str) or any(row[name] != value for row in rows):
             return False
-        holds = "\"{}\" is not distinct from '{}'".format(name.replace('"', '""'), value.replace("'", "''"))
+        holds = f"{quoted(name)} is not distinct from " + quoted(value, "'")
         probe = Every.model_construct(kind="every", rows=check.rows or "", holds=holds)
         return how_it_can_fail(sql, probe, {}, held=True) is not CanFail.ON_DATA
 
