@@ -5,10 +5,10 @@ from functools import cache, partial
 
 from application.audit.period_report import observations_in
 from application.audit.scope import Scope, runs_in
-from application.basis.surroundings import all_sets
 from application.controls import status_history
 from application.controls.queries import all_controls, all_requirements
 from application.conversations.set_runs.queries import results_of, show_results
+from application.conversations.sets.queries import sets_ever_made
 from application.exports.control_sheet import control_rows, disputes_by_run
 from application.exports.exception_sheets import exception_rows, waiver_rows
 from application.identity.queries import name_of
@@ -96,7 +96,7 @@ def _observations(ctx: ReadContext, system: AISystem, scope: Scope) -> Rows:
 def _set_results(ctx: ReadContext, system: AISystem, scope: Scope) -> Rows:
     outcome_columns = "outcome reason passed_trials failed_trials"
     yield f"set version run ended_at test {outcome_columns} seconds tokens cost currency".split()
-    for test_set in all_sets(ctx, system.id):  # Deleting a set does not take back its results.
+    for test_set in sets_ever_made(ctx, system):  # Deleting a set does not take back its results.
         with ctx.views() as views:
             rows = set_run_history.completed(views, test_set.id, until=scope.span.until)
         for run in ctx.find_all(SetRun, (row["id"] for row in reversed(rows))):

@@ -5,7 +5,7 @@ from itertools import islice
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
-from application.basis.surroundings import all_sets
+from application.conversations.sets.queries import sets_ever_made
 from application.jobs.outcome import outcome_of
 from application.jobs.schemas import FiringView, JobView, SetChoice
 from application.numbering import Series
@@ -17,7 +17,7 @@ from domain.jobs.job import PREFIX, Firing, Job
 from domain.jobs.schedule import cron_of
 from domain.shared.errors import NotFound
 from domain.shared.window import Window
-from projections import jobs, set_scores
+from projections import jobs
 
 _TIMES_SHOWN = 5
 
@@ -74,8 +74,5 @@ def list_firings(ctx: ReadContext, ai_system: UUID, code: str, window: Window) -
 
 def sets_to_choose(ctx: ReadContext, ai_system: UUID, held: Sequence[str]) -> list[SetChoice]:
     """The test sets, with the deleted ones that a Job still holds."""
-    system = authorize(ctx, ai_system)
-    with ctx.views(fresh=False) as views:
-        listed = set_scores.count(views, system.id)
-    sets = (one for one in all_sets(ctx, system.id, listed) if not one.deleted or one.code in held)
+    sets = (one for one in sets_ever_made(ctx, authorize(ctx, ai_system)) if not one.deleted or one.code in held)
     return [SetChoice(code=one.code, label=one.name + " (deleted)" * one.deleted, deleted=one.deleted) for one in sets]

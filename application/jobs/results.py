@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
-from application.basis.surroundings import all_sets
+from application.conversations.sets.queries import sets_ever_made
 from application.jobs.queries import existing_job, show_firing
 from application.jobs.schemas import FiringView
 from application.read_context import ReadContext
@@ -47,9 +47,9 @@ def list_results(
     ctx: ReadContext, ai_system: UUID, code: str, wanted: FiringSearch, window: Window
 ) -> tuple[list[FiringResult], int]:
     """A page of the firings, and how many there are in all."""
-    job = existing_job(ctx, authorize(ctx, ai_system), code)
+    job = existing_job(ctx, system := authorize(ctx, ai_system), code)
     words = fold(wanted.find).split()
-    sets = all_sets(ctx, job.ai_system) if words else []
+    sets = sets_ever_made(ctx, system) if words else []
     found = [one.id for one in sets if all(word in fold(f"{one.code} {one.name}") for word in words)]
     with ctx.views() as views:
         ids, total = runs_of_test.firings(views, job, wanted, found, window)

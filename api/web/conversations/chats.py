@@ -28,7 +28,7 @@ def list_chats(request: PageRequest) -> Values:
     name, words, order = request["name"], request.asked("find"), request.order(["Imported"], "-Imported")
     found = request.query_here(queries.list_chats, name, thumb, request.window, words, newest_first=order.is_descending)
     # A search reads the chats themselves, so they are not read again for a total that its one page shows.
-    is_whole = not (found.next or request.window.cursor)
+    is_whole = words and not (found.next or request.window.cursor)
     total = len(found.items) if is_whole else request.query_here(queries.count_chats, name, thumb, words)
     return about_agent(request) | {"chats": Listing(found.items, found.next, total, order)}
 

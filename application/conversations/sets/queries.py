@@ -5,23 +5,30 @@ from collections.abc import Sequence
 from typing import Any, get_args
 from uuid import UUID
 
+from application.basis.surroundings import all_sets
 from application.conversations.sets.schemas import CheckKind, SetTestView, SetView
 from application.conversations.target_agents.queries import agent_of
-from application.numbering import Series
 from application.read_context import ReadContext
 from application.shared.access import authorize
 from application.shared.names import by_name
 from application.shared.paging import Page, page_of_list
 from domain.ai_systems.ai_system import AISystem
 from domain.conversations import checks
-from domain.conversations.sets import PREFIX, Script, SetTest, TestSet
+from domain.conversations.sets import Script, SetTest, TestSet
 from domain.shared.errors import NotFound
 from domain.shared.text import one_line
 from domain.shared.window import Window
+from projections import set_scores
+
+
+def sets_ever_made(ctx: ReadContext, system: AISystem) -> list[TestSet]:
+    with ctx.views(fresh=False) as views:
+        listed = set_scores.count(views, system.id)
+    return all_sets(ctx, system.id, listed)
 
 
 def present_sets(ctx: ReadContext, system: AISystem) -> list[TestSet]:
-    return [one for one in Series(TestSet, system.id, PREFIX).all(ctx) if not one.deleted]
+    return [one for one in sets_ever_made(ctx, system) if not one.deleted]
 
 
 def existing_set(ctx: ReadContext, system: AISystem, code_or_name: str) -> TestSet:

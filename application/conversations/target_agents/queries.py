@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 
 from application.basis.surroundings import surroundings
 from application.conversations.target_agents.schemas import AgentView, VersionView
-from application.numbering import Series
+from application.inspections.queries import tests_of_kind
 from application.read_context import ReadContext
 from application.shared.access import authorize
 from application.shared.paging import Page, page_of_aggregates, page_of_list, shown_of
@@ -91,8 +91,9 @@ def list_agents(ctx: ReadContext, ai_system: UUID, window: Window, archived: boo
 
 def tests_resting_on(ctx: ReadContext, ai_system: UUID, name: str) -> dict[str, tuple[str, ...]]:
     """The code of each Metric Test that reads a pass rate of this agent, with the Controls that it guards."""
-    agent, around = existing_agent(ctx, authorize(ctx, ai_system), name), surroundings(ctx, ai_system)
-    tests = (one for one in Series(MetricTest, ai_system, MetricTest.PREFIX).all(ctx) if not one.archived)
+    system = authorize(ctx, ai_system)
+    agent, around = existing_agent(ctx, system, name), surroundings(ctx, ai_system)
+    tests = (one for one in tests_of_kind(ctx, system, MetricTest) if not one.archived)
     return {one.code: one.definition.controls for one in tests if rests_on(one, agent, around)}
 
 
