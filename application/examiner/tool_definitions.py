@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Collection
+from functools import cache
 from typing import Any
 
 from pydantic import BaseModel
@@ -9,6 +10,11 @@ from pydantic import BaseModel
 from domain.shared.text import one_line
 
 _NOISE = ("title", "discriminator", "default", "minLength", "maxLength")
+
+
+@cache
+def _schema_of(model: type[BaseModel]) -> dict[str, Any]:
+    return model.model_json_schema()
 
 
 def definition_of(name: str, model: type[BaseModel], hidden: Collection[str] = ()) -> dict[str, Any]:
@@ -21,6 +27,6 @@ def definition_of(name: str, model: type[BaseModel], hidden: Collection[str] = (
             return node
         return {key: bare(value) for key, value in node.items() if key not in _NOISE and key not in hidden}
 
-    schema = bare(model.model_json_schema())
+    schema = bare(_schema_of(model))
     del schema["description"]
     return {"name": name, "description": one_line(inspect.getdoc(model) or ""), "input_schema": schema}
