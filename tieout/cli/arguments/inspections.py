@@ -15,6 +15,7 @@ from tieout.cli.arguments import (
     app,
     settlements,
 )
+from tieout.cli.earlier_report import EmptiesEarlierReport
 
 RunId = Annotated[UUID, typer.Argument(metavar="RUN")]
 ItemNumber = Annotated[int, typer.Argument(min=1, help="As `tieout items` prints it.")]
@@ -90,7 +91,7 @@ def apply(
     (dry_run_folder if dry_run else apply_folder)(folder, server, as_json, ai_system)
 
 
-@app.command()
+@app.command(cls=EmptiesEarlierReport)
 def run(
     folder: Folder,
     test: Annotated[list[str] | None, typer.Option(help="Only this test or set, by name or code. May repeat.")] = None,
