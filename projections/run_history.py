@@ -180,11 +180,13 @@ def _with_the_next(
 
 
 def failed_drafts(connection: Connection, ai_system: UUID) -> list[RowMapping]:
-    """Oldest first, each with the time at which the next run of its test that passed was requested."""
+    """Oldest first, each with the time at which the pass that cleared it was requested."""
     later = RUNS.alias()
+    covers = and_(later.c.period_start <= RUNS.c.period_start, RUNS.c.period_end <= later.c.period_end)
     passed = select(later.c.requested_at).where(
         later.c.test_id == RUNS.c.test_id, ~later.c.draft, later.c.seq > RUNS.c.seq, later.c.verdict == Verdict.PASSED
     )
+    passed = passed.where(or_(covers, RUNS.c.period_end.is_(None), later.c.period_end.is_(None)))
     query = select(RUNS, passed.order_by(later.c.seq).limit(1).scalar_subquery().label("passed_at"))
     query = query.where(RUNS.c.ai_system == ai_system, RUNS.c.draft, RUNS.c.verdict == Verdict.FAILED)
     return list(connection.execute(query.order_by(RUNS.c.seq)).mappings())

@@ -18,7 +18,7 @@ _MAPPING = ("controls", "archived")
 class FailedDraft(RunFact):
     test: str | None
     passed_at: datetime | None
-    """When the next run of its test that passed was requested."""
+    """When the pass that cleared it was requested."""
 
     def leads_to(self, change: BasisChange) -> bool:
         """A draft of no saved test is taken for one of whatever its person changes soon after."""

@@ -100,3 +100,13 @@ def test_a_pass_for_another_period_hides_nothing_that_is_then_done_to_the_failin
     org.clock.stopped_at += timedelta(minutes=1)
     org.owner.patch("/agent-tests/AT-1", {"strict": True})
     assert observed(org, "changed_after_failure") == ["After AT-1 failed, its definition changed (procedure)."]
+
+
+@pytest.mark.parametrize(("passed_for", "is_observed"), [("2026-Q1", True), ("2026-04", True), ("2026", False)])
+def test_a_failed_draft_counts_until_a_pass_covers_its_period(org, passed_for, is_observed):
+    org.perform_only(org.owner.post("/agent-tests/AT-1/draft-runs?period=2026-Q2", {})["id"])
+    org.write(TABLE.replace("05-01,", "04-01,Ops"))
+    run(org, passed_for)
+    org.clock.stopped_at += timedelta(minutes=1)
+    org.owner.patch("/agent-tests/AT-1", {"procedure": procedure(holds="id > 0")})
+    assert len(observed(org, "changed_after_failure")) == is_observed
