@@ -136,18 +136,18 @@ PROJECTION = Projection(
 )
 
 
-def _testing(tested: AuditPeriod | None) -> list[ColumnElement[bool]]:
+def having_tested(tested: AuditPeriod | None) -> list[ColumnElement[bool]]:
     """The runs that tested any part of the period."""
     return [RUNS.c.period_start < tested.end, RUNS.c.period_end > tested.start] if tested else []
 
 
 def of_test(connection: Connection, test: UUID, draft: bool, window: Window, tested: AuditPeriod | None = None) -> Rows:
-    query = select(RUNS, *_CAUTIONS).where(RUNS.c.test_id == test, RUNS.c.draft == draft, *_testing(tested))
+    query = select(RUNS, *_CAUTIONS).where(RUNS.c.test_id == test, RUNS.c.draft == draft, *having_tested(tested))
     return page(connection, query, window, newest_first=True)
 
 
 def of_system(connection: Connection, ai_system: UUID, draft: bool, window: Window, tested: AuditPeriod | None) -> Rows:
-    query = select(RUNS, *_CAUTIONS).where(RUNS.c.ai_system == ai_system, RUNS.c.draft == draft, *_testing(tested))
+    query = select(RUNS, *_CAUTIONS).where(RUNS.c.ai_system == ai_system, RUNS.c.draft == draft, *having_tested(tested))
     return page(connection, query, window, newest_first=True)
 
 
@@ -254,7 +254,7 @@ def has_any(connection: Connection, ai_systems: Sequence[UUID], span: Period, te
     """Whether a run was requested in the span. Given `tested`, a run with a period has to have tested that instead."""
     wanted = and_(true(), *within(RUNS.c.requested_at, span))
     if tested:
-        wanted = or_(and_(*_testing(tested)), and_(wanted, RUNS.c.period_start.is_(None)))
+        wanted = or_(and_(*having_tested(tested)), and_(wanted, RUNS.c.period_start.is_(None)))
     query = select(RUNS.c.id).where(RUNS.c.ai_system.in_(ai_systems), ~RUNS.c.draft, wanted)
     return connection.scalar(query.limit(1)) is not None
 

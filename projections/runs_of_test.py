@@ -17,7 +17,7 @@ from domain.shared.window import Window
 from projections.base import Rows, page_by_offset, total, within
 from projections.jobs import FIRINGS
 from projections.run_cautions import counts_for
-from projections.run_history import RUNS
+from projections.run_history import RUNS, having_tested
 from projections.set_run_history import RUNS as SET_RUNS
 from projections.tests_list import TESTS
 
@@ -44,13 +44,11 @@ class RunSearch:
 
 def search(connection: Connection, test: UUID, wanted: RunSearch, window: Window) -> tuple[Rows, int]:
     """A page of the runs, and how many there are in all."""
-    where = [RUNS.c.test_id == test, RUNS.c.draft == wanted.draft]
+    where = [RUNS.c.test_id == test, RUNS.c.draft == wanted.draft, *having_tested(wanted.tested)]
     if wanted.verdict:
         where.append(RUNS.c.verdict == wanted.verdict)
     if wanted.version:
         where.append(RUNS.c.definition_version == wanted.version)
-    if wanted.tested:
-        where += [RUNS.c.period_start < wanted.tested.end, RUNS.c.period_end > wanted.tested.start]
     for word, people in wanted.words.items():
         named = (RUNS.c.trigger_label, RUNS.c.job, func.coalesce(RUNS.c.verdict, RUNS.c.status))
         by_hand = RUNS.c.job.is_(None) & RUNS.c.triggered_by.in_(people)
