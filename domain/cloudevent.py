@@ -65,6 +65,11 @@ def decode(line: bytes, position: int = 0) -> Recorded:
     )
 
 
+def time_of(line: bytes) -> datetime:
+    """Without decoding the line. No user-supplied text comes before `time`, so the first match is the attribute."""
+    return datetime.fromisoformat(line.partition(b'"time":"')[2].partition(b'"')[0].decode())
+
+
 def type_mark(kind: type[Event]) -> bytes:
     """Bytes that every line of this event type contains, so that most other lines need not be decoded."""
     return f'"type":"{kind.event_type}"'.encode()

@@ -1,14 +1,15 @@
 """The events of a partial bundle."""
 
 from collections.abc import Callable, Iterable, Iterator
+from math import inf
 from uuid import UUID
 
 from application.audit.scope import Scope
 from domain.audit.audit_record import Exported
-from domain.cloudevent import decode, type_mark
+from domain.cloudevent import decode, time_of, type_mark
 from domain.controls.enforcement import EnforcementApplied
 from domain.controls.review import ReviewRequested
-from domain.conversations.set_run import SetRunEvent
+from domain.conversations.set_run import SetRunEvent, SetRunRequested
 from domain.judgements.settlement import SettlementEvent
 from domain.retention.retention import ContentErased, ErasureOrdered, RunErased
 from domain.runs.audit_period import AuditPeriod
@@ -41,7 +42,12 @@ def _settles(recorded: Recorded) -> UUID | None:
     return recorded.subject if isinstance(event, RunEnded) and not changes_controls(event) else None
 
 
-def _chosen_runs(events: Iterable[Recorded], scope: Scope) -> set[UUID]:
+def _last_seq_in_time(lines: Iterable[bytes], scope: Scope) -> int:
+    """Times need not rise with `seq`. Cutting by each event's own time would leave gaps, which do not verify."""
+    return max((seq for seq, line in enumerate(lines, 1) if not scope.is_over_by(time_of(line))), default=0)
+
+
+def _chosen_runs(events: Iterable[Recorded], scope: Scope, last_in_time: float) -> set[UUID]:
     """Those of the scope, and those that a selected Review links to. A Review comes after its runs in the log."""
     chosen: set[UUID] = set()
     unsettled: set[UUID | None] = set()
@@ -50,7 +56,7 @@ def _chosen_runs(events: Iterable[Recorded], scope: Scope) -> set[UUID]:
             unsettled.add(recorded.subject)
             if not is_linked_only(recorded, scope):
                 chosen.add(recorded.subject)
-        elif isinstance(event, ReviewRequested) and (not scope.is_over_by(recorded.time) or unsettled & chosen):
+        elif isinstance(event, ReviewRequested) and (recorded.seq <= last_in_time or unsettled & chosen):
             chosen.update(event.runs)
         unsettled.discard(_settles(recorded))
     return chosen
@@ -66,8 +72,9 @@ def select(
     `until`, so its bundle goes on to the checkpoint, with all that followed from its runs.
     """
     mark = f'"aisystem":"{ai_system}"'.encode() if ai_system else b'"aisystem":"'
+    last_in_time = _last_seq_in_time(log(), scope) if scope.until else inf
     deciding = (decode(line) for line in log() if mark in line and any(kind in line for kind in _DECIDING))
-    chosen = _chosen_runs((one for one in deciding if ai_system in (None, one.ai_system)), scope)
+    chosen = _chosen_runs((one for one in deciding if ai_system in (None, one.ai_system)), scope, last_in_time)
     marks, span = (mark, *_OF_THE_ORGANIZATION, str(export).encode()), scope.span
     unsettled: set[UUID | None] = set()
     for seq, line in enumerate(log(), 1):
@@ -75,11 +82,13 @@ def select(
             continue
         recorded = decode(line)
         event, subject = recorded.data, recorded.subject
-        in_time = bool(unsettled) or not scope.is_over_by(recorded.time)
+        in_time = bool(unsettled) or seq <= last_in_time
         if ai_system and recorded.ai_system not in (ai_system, None):
             continue
         if isinstance(event, RunRequested) and subject in chosen:
             unsettled.add(subject)
+        elif isinstance(event, SetRunRequested) and span.holds(recorded.time):
+            chosen.add(subject)
         if isinstance(event, RunEvent):
             wanted = subject in chosen
         elif isinstance(event, EnforcementApplied | RunErased | DisputeRaised | DisputeClosed):

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from datetime import timedelta
 from functools import reduce
 from unittest.mock import patch
 from uuid import UUID
@@ -100,6 +101,17 @@ def test_a_score_counts_as_a_metric_only_while_it_is_of_the_set_as_it_stands(age
     assert verdict() == "passed"
     agent_set.owner.patch(f"{TESTS}/1", {"checks": [mentions("B")]})
     assert verdict() == "error"
+
+
+def test_a_partial_bundle_has_the_whole_of_a_sets_run_that_ended_after_its_time(agent_set):
+    agent_set.set_up(case("A", mentions("A")))
+    run, clock = agent_set.request(), agent_set.org.clock
+    until, clock.ahead = clock(), timedelta(minutes=1)
+    agent_set.finish(run)
+    agent_set.run()
+    audit = Audit(agent_set.org)
+    result = audit.verify(audit.export(until=until.isoformat()))
+    assert (result.failures, result.conversations) == ([], 1)
 
 
 def test_cancelling_a_run_that_has_begun_to_fail_does_not_bring_the_earlier_score_back(agent_set, agent):
