@@ -59,6 +59,9 @@ class Effects:
 
     def finish(self) -> None:
         self._requirement_rules.finish()
+        for run, claimed in self._claimed.items():
+            said = f"It names the failed run {run} as its cause, and that run was never applied."
+            self._result.fail("tampered", f"event {claimed[0].seq}", said)
 
     def _fold(self, recorded: Recorded) -> None:
         self._requirement_rules.see(recorded)

@@ -9,6 +9,7 @@ from uuid import UUID
 from pydantic import ValidationError
 
 from application.audit.bundle.contents import EventContent, EventContents
+from application.audit.verification.definitions import RecordedDefinitions
 from application.audit.verification.effects import Effects
 from application.audit.verification.reperform import CheckEngine, Reperformer
 from application.audit.verification.result import Broken, FailureKind, Verification, place_of_run, run_in_words
@@ -46,6 +47,7 @@ class Replay:
         self._waivers = RecordedWaivers(self)
         self._reperformer = Reperformer(engine, self._event_contents, self._settlements, self._waivers, result)
         self._effects = Effects(result)
+        self._definitions = RecordedDefinitions(result)
 
     def through(
         self, is_due: Callable[[Run], bool], more: Callable[[Recorded], Iterable[EventContent]] | None = None
@@ -108,6 +110,7 @@ class Replay:
         if isinstance(recorded.data, ResultRecorded):
             self._regrade(recorded.data, recorded.seq)
         if not isinstance(recorded.data, RunEvent):
+            self._definitions.see(recorded)
             self._effects.see(recorded)
             self._settlements.see(recorded)
             self._waivers.see(recorded)
@@ -116,8 +119,10 @@ class Replay:
         run = cast(Run, fold_event(before, recorded))
         if before and run.trials[: len(before.trials)] != before.trials:
             self._result.fail("tampered", f"event {recorded.seq}", "It leaves out trials that were recorded before.")
-        for problem in () if before else self._waivers.problems(run):
-            self._result.fail("tampered", place_of_run(run, recorded.seq), problem)
+        if before is None:
+            self._definitions.check(run)
+            for problem in self._waivers.problems(run):
+                self._result.fail("tampered", place_of_run(run, recorded.seq), problem)
         if run.end is None:
             self._runs[run.id] = run
             return

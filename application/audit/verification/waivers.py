@@ -13,7 +13,7 @@ from domain.inspections.base import Test
 from domain.runs.run import Run
 from domain.shared.event import Recorded, fold_event
 
-_IN_FLIGHT = timedelta(minutes=1)
+IN_FLIGHT = timedelta(minutes=1)
 """A command reads before it saves, so it cannot know of a change that was saved this shortly before."""
 
 
@@ -34,7 +34,7 @@ class RecordedWaivers:
             waivers = cast(Waivers, fold_event(self._of_tests.get(recorded.subject), recorded))
             self._of_tests[recorded.subject], waiver = waivers, waivers.all[event.waiver]
             is_alone = isinstance(event, WaiverApproved) and waiver.approved_by == waiver.requested_by
-            if is_alone and since and recorded.time - since > _IN_FLIGHT:
+            if is_alone and since and recorded.time - since > IN_FLIGHT:
                 self._approved_alone.add(waiver.id)
 
     def problems(self, run: Run) -> Iterator[str]:
@@ -44,7 +44,7 @@ class RecordedWaivers:
                 yield f"It records the waiver {id_}, and no event says that its test had such a waiver approved."
             elif id_ in self._approved_alone:
                 yield f"It records the waiver {id_}, which under four-eyes no second person approved."
-            elif run.requested_at > min(waiver.request.until, (waiver.closed_at or run.requested_at) + _IN_FLIGHT):
+            elif run.requested_at > min(waiver.request.until, (waiver.closed_at or run.requested_at) + IN_FLIGHT):
                 yield f"It records the waiver {id_}, which was no longer in force."
 
     def acceptance(self, run: Run) -> tuple[Acceptance, set[UUID]]:

@@ -191,6 +191,19 @@ def test_a_control_that_returns_without_a_review_of_its_own_is_caught(org, groun
         assert len(audit.verify(audit.export(**order)).failures) == 1
 
 
+def test_a_change_of_a_control_cannot_hide_behind_a_failure_that_has_only_just_ended(org):
+    def restore(work):
+        control = work.get(Control, Control.id_of(UUID(org.owner.base.split("/")[-1]), "C-1"))
+        work.record(control, [control._change("executed", "review", "Review approved", run=just_failed)])
+
+    org.add_test()
+    org.enforce(performed(org))
+    just_failed, audit = performed(org), Audit(org)
+    org.services.app.execute(Actor(audit.organization), restore)
+    [failure] = audit.verify_store().failures
+    assert failure.kind == "tampered" and "was never applied" in failure.message
+
+
 def test_a_late_failure_that_a_review_has_superseded_and_a_stale_review_are_as_due(org):
     org.add_test()
     org.add_test()
@@ -226,3 +239,18 @@ def test_a_partial_bundle_has_the_runs_of_its_period_and_nothing_of_other_ai_sys
     assert "completeness is not proved" in json.loads(bundle["manifest.json"])["statement"]
     assert "completeness is not proved" in result.warnings[0]
     assert [failure.kind for failure in audit.verify(bundle, earlier).failures] == ["unproved"]
+
+
+def test_a_partial_bundle_has_no_gap_where_one_servers_clock_was_ahead(org):
+    until = org.clock() + timedelta(minutes=30)
+    org.clock.ahead = timedelta(hours=1)
+    org.owner.post("/controls", {"code": "C-2", "name": "Made by that server", "status": "executed"})
+    org.add_test(controls=["C-2"])
+    org.clock.ahead = timedelta()
+    org.enforce(performed(org))
+    org.clock.ahead = timedelta(hours=2)
+    org.owner.post("/controls", {"name": "Made afterwards"})
+    audit = Audit(org)
+    result = audit.verify(bundle := audit.export(until=until.isoformat()))
+    assert (result.failures, result.runs, result.effects) == ([], 1, 1)
+    assert b"Made afterwards" not in bundle[layout.SELECTION]
