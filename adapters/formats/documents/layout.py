@@ -8,7 +8,7 @@ from adapters.formats.document import withdrawn
 
 SOFT_HYPHEN = "\u00ad"
 # Both in heights of a line.
-_GUTTER = 0.7
+GUTTER = 0.7
 _ROWS_APART = 4
 
 
@@ -102,7 +102,7 @@ def _gaps(row: Line) -> list[tuple[float, float]]:
     gaps = [(a.right, b.left) for a, b in pairwise(row)]
     widths = [right - left for left, right in gaps]
     is_justified = len(widths) > 2 and max(widths) < 1.1 * min(widths)
-    return [] if is_justified else [gap for gap in gaps if gap[1] - gap[0] > _GUTTER * row[0].height]
+    return [] if is_justified else [gap for gap in gaps if gap[1] - gap[0] > GUTTER * row[0].height]
 
 
 def _follow(rows: list[Line], start: int, left: float, right: float) -> tuple[int, float] | None:
@@ -112,7 +112,7 @@ def _follow(rows: list[Line], start: int, left: float, right: float) -> tuple[in
         inside = sorted((word.left, word.right) for word in rows[end] if word.right > left and word.left < right)
         free = zip([left, *(box[1] for box in inside)], [*(box[0] for box in inside), right], strict=True)
         widest = max(free, key=lambda gap: gap[1] - gap[0])
-        if widest[1] - widest[0] < _GUTTER * height:
+        if widest[1] - widest[0] < GUTTER * height:
             break
         (left, right), end = widest, end + 1
     return (end, (left + right) / 2) if end > start + 1 else None

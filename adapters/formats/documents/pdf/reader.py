@@ -15,9 +15,10 @@ from PIL import Image
 import adapters
 from adapters.formats.document import Document
 from adapters.formats.documents import ocr
-from adapters.formats.documents.layout import Line, Word, mend_hyphens, reading_order, text_of
+from adapters.formats.documents.layout import SOFT_HYPHEN, Line, Word, mend_hyphens, reading_order, text_of
 from adapters.formats.documents.parts import Parts, add_section, name_of, parse_xml
 from adapters.formats.documents.pdf.contents import Annotations, Objects, Page
+from adapters.formats.documents.pdf.late_words import with_ends_joined, with_gaps_filled
 from adapters.formats.documents.pdf.page_breaks import Leaf, bridges, split_cells, take_margins
 from adapters.machine import KILLED, raise_if_stopped_from_outside, starting
 from application.ports.files import Unreadable
@@ -77,7 +78,7 @@ def _recognised(page: Page) -> list[Line] | None:
 
 
 def _add_pages(document: Document, pages: list[Page], recognised: list[list[Line] | None]) -> None:
-    drawn = [[[Word(*word) for word in line] for line in page.lines] for page in pages]
+    drawn = [with_gaps_filled([[Word(*word) for word in line] for line in page.lines]) for page in pages]
     leaves = [
         Leaf(page.width, page.height, lines + (more or []))
         for page, lines, more in zip(pages, drawn, recognised, strict=True)
@@ -94,8 +95,11 @@ def _add_pages(document: Document, pages: list[Page], recognised: list[list[Line
             document.add(f"page {number}, header or footer", ["", *map(text_of, lines)])
     # A line that was taken for a margin may belong to the sentence beside it.
     edges = [edge for lines, taken in zip(drawn, margins, strict=True) if taken for edge in (lines[:4], lines[-4:])]
-    for lines in (*others, *bridges(leaves), *cells, *edges):
-        document.add_markup("\n".join([*map(text_of, mend_hyphens([lines])[0]), _END]))
+    joined = [together for lines in drawn if len(together := with_ends_joined(lines)) < len(lines)]
+    for lines in (*others, *joined, *bridges(leaves), *cells, *edges):
+        passage = "\n".join([*map(text_of, mend_hyphens([lines])[0]), _END])
+        # A search drops the soft hyphens of markup, and a split word may have a real hyphen.
+        document.add_markup(*dict.fromkeys([passage, passage.replace(SOFT_HYPHEN, "-")]))
     document.add_markup(*dict.fromkeys(f"{passage}\n{_END}" for page in pages for passage in page.closed_up))
 
 

@@ -188,3 +188,22 @@ def test_a_phrase_in_a_cell_breaks_none_across_a_page_break_under_a_repeated_hea
 
     document = read(pdf(at(72, 500, "Risks") + table(200, "Approval was", "Kim"), table(600, "refused", "Lee")))
     assert [standing(document, text) for text in ("was refused", "Kim Lee", "was Lee")] == ["unseen"] * 2 + ["absent"]
+
+
+def test_a_word_that_is_drawn_last_is_read_in_the_gap_that_it_fills():
+    first = at(72, 700, "Customer data is") + at(168, 700, "encrypted at rest.")
+    document = read(pdf(first + at(72, 688, "Keys are rotated.") + at(151, 700, "not") + at(72, 676, "The end.")))
+    assert document.lines == ["Customer data is not encrypted at rest.", "Keys are rotated.", "The end."]
+
+
+def test_a_value_that_is_drawn_after_all_the_labels_breaks_none_and_columns_stay_apart():
+    labels = at(72, 720, "Staff are") + at(72, 700, "Result:") + at(72, 680, "Data is")
+    document = read(pdf(labels + at(200, 700, "Rejected") + at(106, 680, "sold") + at(200, 720, "trained")))
+    found = [standing(document, text) for text in ("Result: Rejected", "is sold", "are trained")]
+    assert found == ["unseen", "unseen", "absent"]
+
+
+def test_a_word_that_wraps_at_its_own_hyphen_in_a_cell_breaks_none():
+    cells = [(72, 700, "R1"), (120, 700, "Sent to a third-"), (300, 700, "Open"), (120, 688, "party")]
+    document = read(pdf(b"".join(at(*cell) for cell in [*cells, (300, 688, "since May")])))
+    assert standing(document, "third-party") == "unseen"
