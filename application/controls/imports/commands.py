@@ -13,12 +13,13 @@ from application.controls.commands import current_controls
 from application.controls.imports.differences import View, differences
 from application.controls.imports.headers import column_key
 from application.controls.imports.labels import Labelled, Labels
+from application.controls.imports.links import Links
 from application.controls.imports.list_files import no_names, read_listing
 from application.controls.imports.listing import Listed, Listing
 from application.controls.imports.schemas import Imported, ImportedRow, ImportOptions, RowError
 from application.controls.imports.similar import SimilarCodes
 from application.controls.requirements import current_requirements
-from application.controls.schemas import ControlView, NewControl, NewRequirement, RequirementEdit, RequirementView
+from application.controls.schemas import ControlView, NewControl, NewRequirement, RequirementView
 from application.identity.queries import identify_member
 from application.ports.files import Readers
 from application.shared.access import authorize
@@ -34,6 +35,8 @@ from domain.shared.text import fold, one_line, shorten
 
 _NAME_CHARACTERS = 200
 _FULFILLED_OVER = "Warning: a Requirement is Fulfilled, though one of its Controls is Not executed"
+_HEADING = "A row with no code, name or description is taken for a heading, and left out"
+_MENTIONED = "A test that guards an Executed Control mentions"
 _NEW: dict[str, Any] = {"controls": NewControl, "requirements": NewRequirement}
 
 
@@ -72,6 +75,11 @@ def import_file(
     if errors and not dry_run:
         each = [Invalid(error.message, error.where) for error in errors]
         raise Invalid(f"Nothing of {options.file} was imported. " + " ".join(map(str, each[:20])), causes=each)
+    proposed = importer.links.propose_held()
+    rows = [
+        row.model_copy(update={"change": "updated"}) if row.change == "unchanged" and row.code in proposed else row
+        for row in rows
+    ]
     if dry_run:
         uow.discard()
     return Imported.model_validate(
@@ -104,7 +112,8 @@ class _Importer:
         self._labels = Labels(chain.from_iterable(in_use), options.framework, listing.title)
         self._similar = SimilarCodes(one.code for one in known)
         self._seen: dict[str, str] = {}
-        self._remarks: dict[str, list[str]] = {}
+        self._remarks = {_HEADING: listing.headings} if listing.headings else {}
+        self.links = Links(uow)
         self._statuses = list(ControlStatus if content == "controls" else RequirementStatus)
         given = [row.fields["status"] for row in listing.rows if "status" in row.fields]
         # A status column may belong to some other workflow, so use it only if it has one of Tieout's statuses.
@@ -135,8 +144,10 @@ class _Importer:
             fields |= {"frameworks": labels.frameworks, "attributes": labels.attributes}
         if found and one_line(listed.fields.get("code", found.code)) != found.code:
             remark("A code that differs only in case is taken as the one that exists")
-        if found:
-            fields["name"] = fields["name"] or found.name
+        if found and was:
+            # A description stands in for the name only where it did so before.
+            if "name" not in listed.fields and not (fields["name"] and found.name == _as_name(was.description or "")):
+                fields["name"] = found.name
             left = left_alone.get(fold(found.code)) or left_alone.get(fold(fields["name"]), ())
             fields = {"name": found.name} | {name: value for name, value in fields.items() if name not in left}
         new = validate(_NEW[self._content], fields | {"code": found.code if found else fields.get("code")})
@@ -146,7 +157,7 @@ class _Importer:
         shown = self._save(found, new)
         held = _not_in_force(new, shown) if len(uow.held) > proposals else {}
         if held:
-            remark("A test that guards an Executed Control mentions it, so its new text awaits a second person")
+            remark(f"{_MENTIONED} it, so its new text awaits a second person")
         if shown.warnings:
             remark(_FULFILLED_OVER)
         if self._content == "controls":
@@ -237,8 +248,9 @@ class _Importer:
             if requirement is None:
                 remark("A Requirement that does not exist is not linked. Import the Requirements too")
             elif control not in requirement.controls:
-                edit = RequirementEdit(controls=(*requirement.controls, control))
-                if requirements.edit_requirement(self._uow, self._system.id, requirement.code, edit).warnings:
+                if (linked := self.links.add(requirement, control)) is None:
+                    remark(f"{_MENTIONED} {requirement.code}, so a link to it awaits a second person")
+                elif linked.warnings:
                     remark(_FULFILLED_OVER)
 
 
@@ -257,7 +269,11 @@ def _not_in_force(new: Any, shown: View) -> dict[str, Any]:
 
 
 def _name(listed: Listed) -> str:
-    return shorten(one_line(listed.fields.get("name") or listed.fields.get("description", "")), _NAME_CHARACTERS)
+    return _as_name(listed.fields.get("name") or listed.fields.get("description", ""))
+
+
+def _as_name(text: str) -> str:
+    return shorten(one_line(text), _NAME_CHARACTERS)
 
 
 def _as_status(text: str) -> str:

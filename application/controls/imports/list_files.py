@@ -28,7 +28,7 @@ def read_listing(
         listing = _of_workbook(readers, path, text, sheets, content, mapping)
     else:
         listing = _of_table(readers, path, text, "".join(sheets), content, mapping)
-    if len(listing.rows) > MAX_ROWS:
+    if len(listing.rows) + len(listing.headings) > MAX_ROWS:
         raise TooLarge(f"{name} has more than the limit of {MAX_ROWS:,} rows. Split it.")
     if not listing.rows:
         raise Invalid(f"{name} lists no {content.capitalize()}.")
@@ -40,7 +40,8 @@ def _of_table(
 ) -> Listing:
     try:
         cells = readers.cells(path, text, part)
-        rows = [(number, _flat(row)) for number, row in islice(cells.rows, MAX_ROWS + 1)]
+        with_text = ((number, _flat(row)) for number, row in cells.rows if any(row.values()))
+        rows = list(islice(with_text, MAX_ROWS + 1))
     except Unreadable as error:
         raise Invalid(str(error)) from None
     header = cells.header or list(dict.fromkeys(name for _, row in rows for name in row))
@@ -77,6 +78,8 @@ def _of_table(
         if is_a_row or (listing.only_updates and any([*fields.values(), *attributes.values()])):
             filled = ({name: plain(text) for name, text in texts.items() if text} for texts in (fields, attributes))
             listing.rows.append(Listed(f"row {number}", *filled))
+        else:
+            listing.headings.append(f"row {number}")
     listing.attributes = [name for name in others if any(name in row.attributes for row in listing.rows)]
     return listing
 

@@ -28,6 +28,8 @@ class Listing:
     """Of a catalog."""
     notes: list[str] = field(default_factory=list)
     withdrawn: list[str] = field(default_factory=list)
+    headings: list[str] = field(default_factory=list)
+    """Where the rows are that have text only in other columns."""
 
     @property
     def only_updates(self) -> bool:

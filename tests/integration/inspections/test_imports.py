@@ -231,3 +231,30 @@ def test_what_is_no_catalog_is_refused_with_the_cause(fresh, name, file, said):
 def test_a_list_in_a_central_european_encoding_with_ref_id_for_its_codes_is_imported(fresh):
     answer = imported(fresh, "ref_id;name\nA.1;Przegląd dostępu\n".encode("cp1250"))
     assert listed(answer, "code", "name") == [("A.1", "Przegląd dostępu")]
+
+
+def test_headings_between_the_rows_are_named_and_do_not_hide_that_a_list_is_past_the_limit(fresh, monkeypatch):
+    monkeypatch.setattr("application.controls.imports.list_files.MAX_ROWS", 4)
+    file = "family,code,name\nAccess,,\n,A,First\nAudit,,\n,B,Second\n"
+    assert "left out (row 2, row 4)" in imported(fresh, file)["notes"][0]
+    imported(fresh, file + ",C,Third\n,D,Fourth\n", expect=413)
+
+
+def test_a_new_description_replaces_only_a_name_that_came_from_the_old_one(fresh):
+    imported(fresh, "code,name,description\nA,Access,Old\nB,,Old too\n")
+    answer = imported(fresh, "code,description\nA,New\nB,New too\n")
+    assert listed(answer, "name", "description") == [("Access", "New"), ("New too", "New too")]
+
+
+def test_links_that_await_a_second_person_are_one_proposal_with_every_row_in_it(org):
+    org.owner.post("/requirements", {"code": "R-9", "name": "Nine"})
+    org.add_test(objective="See @R-9.")
+    org.admin.patch("/organization", {"approve_basis_changes": True})
+    imported(org.owner, "code,name\nA,First\n")
+    file = "code,name,requirements\nA,First,R-9\nB,Second,R-9\n"
+    first, again = (imported(org.owner, file, expect=202) for _ in range(2))
+    assert listed(first, "change") + listed(again, "change") == [("updated",), ("created",), *[("unchanged",)] * 2]
+    assert "mentions R-9, so a link to it awaits a second person (row 2, row 3)" in first["notes"][0]
+    [change] = org.owner.items("/changes")
+    assert [one["after"] for one in change["pending_part"]["differences"]] == ["A, B"]
+    assert len(org.events("basis.change_proposed")) == 1 and org.owner.get("/requirements/R-9")["controls"] == []
