@@ -27,7 +27,8 @@ from domain.calibration.results import (
     mark_of,
     only_repeats,
 )
-from domain.runs.run import Run, Trial
+from domain.runs.run import Run
+from domain.runs.trial import Trial
 from domain.runs.verdict import ErrorCode, Verdict
 from domain.usage.usage import Usage
 

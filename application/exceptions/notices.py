@@ -15,7 +15,8 @@ from domain.controls.status import ControlStatus
 from domain.exceptions.handling import ExceptionsOverdue, OverdueNotices, Told
 from domain.inspections.base import Test
 from domain.runs.exception_counts import FollowedExceptions
-from domain.runs.run import Run, Trial
+from domain.runs.run import Run
+from domain.runs.trial import Trial
 from domain.runs.verdict import Method, Verdict
 
 

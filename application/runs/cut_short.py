@@ -4,7 +4,8 @@ from uuid import UUID
 
 from application.examiner.stored_reports import examination_of
 from application.unit_of_work import UnitOfWork
-from domain.runs.run import Run, deciding
+from domain.runs.run import Run
+from domain.runs.trial import deciding
 from domain.runs.verdict import ErrorCode, Verdict
 
 

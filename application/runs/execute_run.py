@@ -30,7 +30,8 @@ from application.unit_of_work import UnitOfWork
 from application.usage.commands import require_allowance, spend_in_a_run
 from domain.runs.finding import FAILING, counts_in
 from domain.runs.report import Examination
-from domain.runs.run import ClaimLost, Run, Trial, deciding, settle, trials_in_words
+from domain.runs.run import ClaimLost, Run
+from domain.runs.trial import Trial, deciding, settle, trials_in_words
 from domain.runs.verdict import ErrorCode, RunStopped, Verdict
 from domain.shared.event import Reference
 from domain.shared.text import clean

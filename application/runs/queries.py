@@ -36,7 +36,8 @@ from domain.runs.dispute import Dispute, DisputeState
 from domain.runs.exception_counts import ExceptionSummary
 from domain.runs.finding import cautions_in
 from domain.runs.report import ExaminationBody
-from domain.runs.run import Run, RunRequested, trials_in_words
+from domain.runs.run import Run, RunRequested
+from domain.runs.trial import trials_in_words
 from domain.runs.verdict import Method
 from domain.shared.errors import NotFound
 from domain.shared.window import Window

@@ -1,6 +1,5 @@
 """A run of a test: requested, claimed by a worker, and ended once."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
@@ -9,16 +8,15 @@ from uuid import UUID
 
 from domain.controls.control import Failure
 from domain.inspections.definition import Definition
-from domain.runs.accounting import RowCounts
 from domain.runs.audit_period import AuditPeriod
 from domain.runs.exception_counts import FollowedExceptions
+from domain.runs.trial import Trial, deciding, settle
 from domain.runs.verdict import ErrorCode, Method, Verdict
 from domain.shared.errors import Conflict, RunInProgress
 from domain.shared.event import Event, Frozen, Owned, Recorded, Reference, derived_id
 from domain.sources.source import Source
-from domain.statistics.rates import TrialSummary, tally_of
+from domain.statistics.rates import tally_of
 from domain.statistics.trials import ONCE, Trials
-from domain.usage.usage import JudgeUse, Usage
 
 MAX_CRASHES = 3
 
@@ -79,53 +77,6 @@ class BasisPart(Frozen):
     name: str
     id: UUID
     version: int
-
-
-class Trial(Frozen):
-    """One examination of the run's snapshot."""
-
-    verdict: Verdict
-    method: Method
-    error_code: ErrorCode | None = None
-    report: Reference
-    model: str | None = None
-    effort: str | None = None
-    prompt_version: str | None = None
-    usage: Usage = Usage()
-    judge: JudgeUse | None = None
-    caution_count: int = 0
-    doubt_count: int = 0
-    unsure_count: int = 0
-    accepted_exceptions: int = 0
-    failing: tuple[int, ...] = ()
-    """The places of the findings that fail it, from 0."""
-    row_counts: RowCounts | None = None
-    """The sums of its checks' reconciliations."""
-
-
-def settle(rule: Trials, trials: Sequence[Trial]) -> tuple[Verdict, ErrorCode | None] | None:
-    """The run's overall verdict and error code, or None if another trial is needed."""
-    last = trials[-1]
-    # Without a model, another trial would repeat the first. If the model could not be called, it would fail again.
-    could_not_ask = last.error_code is ErrorCode.USAGE_LIMIT_REACHED or (last.error_code and not last.usage.calls)
-    tally = tally_of(trial.verdict for trial in trials)
-    if could_not_ask and rule.is_certain_to_fail(tally):
-        return Verdict.FAILED, None
-    if rule.most == 1 or could_not_ask or (len(trials) == 1 and last.method is not Method.AGENT and not last.judge):
-        return last.verdict, last.error_code
-    if (decided := rule.decide(tally)) is None:
-        return None
-    return (Verdict.ERROR, ErrorCode.INCONCLUSIVE) if decided == "inconclusive" else (Verdict(decided), None)
-
-
-def deciding(trials: Sequence[Trial], verdict: Verdict) -> Trial:
-    """The first trial with the same verdict as the run, or else the last trial."""
-    return next((trial for trial in trials if trial.verdict is verdict), trials[-1])
-
-
-def trials_in_words(rule: Trials, trials: Sequence[Trial]) -> str:
-    summary = TrialSummary.of_trials(tally_of(trial.verdict for trial in trials))
-    return f"Trials passed: {summary}. In error: {summary.errors}. The rule: {rule.words}."
 
 
 class RunEvent(Event):

@@ -1,7 +1,8 @@
 """The events of one run of the test AT-1, for unit tests."""
 
 from domain.inspections.definition import Definition
-from domain.runs.run import RunClaimed, RunCompleted, RunRequested, Trial, Trigger
+from domain.runs.run import RunClaimed, RunCompleted, RunRequested, Trigger
+from domain.runs.trial import Trial
 from domain.runs.verdict import Method
 from domain.usage.usage import Usage
 from tests.support.given import ALICE, BOB, minute, reference

@@ -35,7 +35,8 @@ from domain.runs.finding import (
     check_of,
 )
 from domain.runs.report import RULES_MASKING_BY_PATTERNS, RULES_WITH_FEWER_READINGS, Examination
-from domain.runs.run import Run, Trial
+from domain.runs.run import Run
+from domain.runs.trial import Trial
 from domain.runs.verdict import ErrorCode, RunStopped, Verdict
 from domain.shared.masking import MARKER
 from domain.shared.text import count

@@ -7,7 +7,8 @@ from domain.runs.computation import objection_with_computations
 from domain.runs.finding import MetricResult, ReadingResult, Tested, check_of, counts_in, perform
 from domain.runs.report import Examination
 from domain.runs.review import MAX_ROUNDS, met_after_a_failure
-from domain.runs.run import Run, RunCompleted, Trial, settle
+from domain.runs.run import Run, RunCompleted
+from domain.runs.trial import Trial, settle
 from domain.runs.verdict import Method, Verdict, decide
 
 

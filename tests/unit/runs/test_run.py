@@ -12,8 +12,8 @@ from domain.runs.run import (
     RunStatus,
     SnapshotPinned,
     TrialFinished,
-    settle,
 )
+from domain.runs.trial import settle
 from domain.runs.verdict import ErrorCode, Method, Verdict
 from domain.shared.errors import Conflict, RunInProgress
 from domain.statistics.trials import ONCE, Trials
