@@ -31,6 +31,7 @@ from domain.controls.control import Control
 from domain.controls.requirement import Requirement, RequirementStatus
 from domain.controls.status import ControlStatus
 from domain.shared.errors import Invalid, Refusal, Unavailable
+from domain.shared.masking import mask
 from domain.shared.text import fold, one_line, shorten
 
 _NAME_CHARACTERS = 200
@@ -137,8 +138,9 @@ class _Importer:
             self._remarks.setdefault(said, []).append(listed.where)
 
         uow, before = self._uow, len(self._uow.events)
-        found, fields = self._match(listed), self._fields(listed, remark)
+        found = self._match(listed)
         was = self._show(found) if found else None
+        fields = self._fields(listed, was, remark)
         labels = self._labels.of(listed, self._labels_so_far(was), remark)
         if self._content == "controls" and self._gathered is None:
             fields |= {"frameworks": labels.frameworks, "attributes": labels.attributes}
@@ -199,12 +201,14 @@ class _Importer:
             raise Invalid(f"There is no Control {shorten(code, 80)}. {advice}", self._listing.columns["code"])
         return self._known.get(fold(code)) if code else by_name(self._known.values(), name)
 
-    def _fields(self, listed: Listed, remark: Callable[[str], None]) -> dict[str, Any]:
+    def _fields(self, listed: Listed, was: View | None, remark: Callable[[str], None]) -> dict[str, Any]:
         fields: dict[str, Any] = {**listed.fields, "name": _name(listed)}
         fields.pop("requirements", None)
         fields.pop("frameworks", None)
         if len(whole := one_line(listed.fields.get("name", ""))) > _NAME_CHARACTERS:
-            fields["description"] = f"{whole}\n\n{fields.get('description', '')}"
+            own = (was.description or "") if was and "description" not in fields else ""
+            has_it = mask(whole) in mask(own)
+            fields["description"] = own if has_it else f"{whole}\n\n{fields.get('description', own)}"
             remark(f"A name of more than {_NAME_CHARACTERS} characters is cut, and stands whole in the description")
         if (status := fields.pop("status", None)) and not self._takes_status:
             remark("The column of statuses holds none of Tieout's, and is left out")

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from itertools import islice
 from typing import Any
 
-from application.controls.imports.headers import columns_of, left_out
+from application.controls.imports.headers import columns_of, is_usual, left_out
 from application.controls.imports.label_cells import WORKED_OUT, attribute_columns, frameworks_cell
 from application.controls.imports.listing import MAX_ROWS, Content, Listed, Listing
 from application.controls.imports.oscal import read_catalog
@@ -65,6 +65,11 @@ def _of_table(
     listing = Listing(
         header=header, columns=columns, notes=[*cells.notes, *[f"Not imported: {', '.join(unused)}."] * bool(unused)]
     )
+    if nested := dict.fromkeys(name for _, row in rows for name, cell in row.items() if _has_records(cell)):
+        listing.notes.append(
+            f"The records nested in {', '.join(nested)} do not become {content.capitalize()}. "
+            "To import them, put them in the outer list."
+        )
     plain = unguarded if path.lower().endswith((".csv", ".tsv")) else str
     for number, row in rows:
         fields = {
@@ -98,6 +103,18 @@ def _flat(row: dict[str, Any]) -> dict[str, Any]:
         return row
     others = {name: cell for name, cell in row.items() if name != "attributes"}
     return others | {f"attribute: {name}": value for name, value in (attributes or {}).items()}
+
+
+def _has_records(cell: Any) -> bool:
+    """Whether a cell of JSON holds, at any depth, objects that could be rows of a list."""
+    waiting = [cell]
+    while waiting:
+        outer = waiting.pop()
+        inner = list(outer.values()) if isinstance(outer, dict) else outer if isinstance(outer, list) else []
+        if any(isinstance(one, dict) and any(map(is_usual, one)) for one in inner):
+            return True
+        waiting += inner
+    return False
 
 
 def _text(cell: Any) -> str:

@@ -258,3 +258,20 @@ def test_links_that_await_a_second_person_are_one_proposal_with_every_row_in_it(
     [change] = org.owner.items("/changes")
     assert [one["after"] for one in change["pending_part"]["differences"]] == ["A, B"]
     assert len(org.events("basis.change_proposed")) == 1 and org.owner.get("/requirements/R-9")["controls"] == []
+
+
+@pytest.mark.parametrize("content", ["controls", "requirements"])
+def test_a_long_name_goes_before_the_description_that_exists_and_only_once(fresh, content):
+    imported(fresh, "code,name,description\nA,Access,Written by hand\n", content=content)
+    name = "Access is reviewed " * 11 + "yearly"
+    first, again = (imported(fresh, f"code,name\nA,{name}\n", content=content)[content][0] for _ in range(2))
+    assert (first["description"], again["change"]) == (f"{name}\n\nWritten by hand", "unchanged")
+
+
+def test_a_note_names_the_nested_records_of_json_that_is_no_catalog(fresh):
+    inner = {"id": "A.1", "title": "Inner"}
+    row = {"id": "A", "title": "Outer", "tags": ["x"], "lead": {"name": "Jo"}}
+    row |= {"children": [inner], "deep": {"items": [inner]}, "keyed": {"A.1": inner}}
+    answer = imported(fresh, json.dumps([row]), "list.json")
+    assert listed(answer, "code") == [("A",)]
+    assert "nested in children, deep, keyed do not become Controls" in answer["notes"][0]

@@ -8,7 +8,10 @@ Box = tuple[float, float, float, float]
 
 @dataclass
 class Page:
-    """Measured in points from the top left of the page as it is shown. A line is a list of the fields of `Word`."""
+    """Measured in points from the top left of the page as it is shown.
+
+    A line is a list of words, and a word a list of the parts that it is drawn in, each with the fields of `Word`.
+    """
 
     width: float
     height: float

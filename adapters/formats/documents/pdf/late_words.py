@@ -9,7 +9,9 @@ from adapters.formats.documents.layout import GUTTER, Line, Word
 _OFF_LEVEL = 0.2
 _OVERLAP = 0.2
 _LEVEL_POINTS = 6
+# These two keep the time linear in the number of words.
 _MOST_TRIED = 20
+_MOST_WORDS = 200
 
 Joints = list[tuple[Word, Word]]
 """Each place where a word of one line is followed by a word of the other."""
@@ -41,6 +43,8 @@ def _merged(lines: list[Line], belong_together: Callable[[Joints], bool]) -> lis
 
 def _joints(one: Line, other: Line) -> Joints:
     """There are none if the lines are not level, or if one is drawn over the other."""
+    if len(one) + len(other) > _MOST_WORDS:
+        return []
     height = min(one[0].height, other[0].height)
     if abs(one[0].bottom - other[0].bottom) > _OFF_LEVEL * height or not (_runs_right(one) and _runs_right(other)):
         return []

@@ -2,17 +2,21 @@
 
 import ctypes
 import io
+import math
 import re
+import unicodedata
 from base64 import b64encode
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 import pypdfium2 as pdfium
-from PIL import ImageFilter
+from PIL import ImageFilter, ImageStat
 from pypdfium2 import raw
 
 from adapters.formats.documents.pdf.contents import Annotations, Box, Page
 from adapters.formats.documents.pdf.letter_spacing import closed_up
+from adapters.formats.documents.pdf.rules import Rules, around, lines_in
 from adapters.formats.documents.picture_sizes import A4_POINTS, is_large
 
 # PDFium marks a hyphen at a line's end so, and leaves the line break out.
@@ -20,6 +24,7 @@ _WORD = re.compile(r"(\n)|[^\s\x02\ufffe]+([\x02\ufffe])?")
 # Private-use glyphs are lost letters, but for the bullets of symbol fonts.
 _LOST = re.compile("[\x00\ufffd\ue000-\uefff\uf100-\uf8ff]")
 _NO_INK = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
+_SYMBOLS = ("Sm", "Sc", "So", "Co")
 _LEAST_CONTRAST = 8
 _LEAST_HEIGHT = 1.5
 _LONGEST_SIDE = 2000
@@ -39,7 +44,7 @@ def read_page(page: Any, notes: Annotations, *, for_ocr: bool) -> Page:
         raw.FPDFText_HasUnicodeMapError(text.raw, index) == 1 for index in range(count)
     )
     # A scan may still carry a stamp or a page number as text.
-    letters = sum(len(word[0]) + 1 for line in found.lines for word in line if word[-1] != _HIDDEN)
+    letters = sum(_letters(word) for line in found.lines for word in line)
     share = view.pictured / max(found.width * found.height, 1)
     found.has_ocr_layer = view.letters_on_pictures >= 100
     found.is_scanned = not found.has_ocr_layer and (
@@ -53,27 +58,72 @@ def read_page(page: Any, notes: Annotations, *, for_ocr: bool) -> Page:
     return found
 
 
-def _lines(text: Any, characters: str, view: "_View") -> Iterator[list[list[Any]]]:
-    line: list[list[Any]] = []
+def _letters(word: list[list[Any]]) -> int:
+    """Those that show, and the space after them."""
+    count = sum(len(part[0]) for part in word if part[-1] != _HIDDEN)
+    return count and count + 1
+
+
+def _lines(text: Any, characters: str, view: "_View") -> Iterator[list[list[list[Any]]]]:
+    line: list[list[list[Any]]] = []
+    before = (0.0, 0.0, 0.0, 0.0)
     for found in _WORD.finditer(characters):
         if not found[1]:
-            word = found[0][:-1] + "\u00ad" if found[2] else found[0]
-            word = word.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-            first, last = (text.get_charbox(index, loose=True) for index in (found.start(), found.end() - 1))
-            box = view.shown((*map(min, first[:2], last[:2]), *map(max, first[2:], last[2:])))
-            how = view.withdrawn_as(word, box, raw.FPDFText_GetTextObject(text.raw, found.start()))
+            box = _box(text, view, *found.span())
             # PDFium keeps to one line where the baselines of two columns differ only a little.
-            if line and box[2] < line[-1][1] and box[1] - line[-1][2] > 0.2 * (box[3] - box[1]):
+            if line and box[2] < before[0] and box[1] - before[1] > 0.2 * (box[3] - box[1]):
                 yield line
                 line = []
-            # A full stop or a dash is too small to tell by.
-            if line and not any(map(str.isalnum, word)):
-                how = line[-1][-1]
-            line.append([word, *(round(edge, 1) for edge in box), how])
+            parts = list(_parts(text, found, box, view))
+            # A full stop or a dash is too small to tell by, and goes with the word that it is in or after.
+            told = [part for part in parts if _is_telling(part[0])] or (line[-1][-1:] if line else parts)
+            how = told[0][-1]
+            for part in parts:
+                how = part[-1] = part[-1] if _is_telling(part[0]) else how
+            line.append(parts)
+            before = box
         if found[1] or found[2]:
             yield line
             line = []
     yield line
+
+
+def _parts(text: Any, found: re.Match[str], box: Box, view: "_View") -> Iterator[list[Any]]:
+    """A word's colour or size can change only where another text object starts."""
+    word = found[0][:-1] + "\u00ad" if found[2] else found[0]
+    is_sideways = view.is_sideways(raw.FPDFText_GetCharAngle(text.raw, found.start()))
+
+    def address(index: int) -> bytes:
+        return bytes(raw.FPDFText_GetTextObject(text.raw, index))
+
+    runs = [list(range(*found.span()))]
+    if address(found.start()) != address(found.end() - 1):
+        apart = [list(run) for _, run in groupby(runs[0], address)]
+        # The text that is laid over a scan does not match it letter for letter.
+        if not all(_is_inkless(raw.FPDFText_GetTextObject(text.raw, run[0])) for run in apart):
+            runs = apart
+    for run in runs:
+        part = word[run[0] - found.start() :][: len(run)].encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        own = _box(text, view, run[0], run[-1] + 1) if len(runs) > 1 else box
+        text_object = raw.FPDFText_GetTextObject(text.raw, run[0])
+        if view.hides(part, own, text_object):
+            how = _HIDDEN
+        else:
+            how = _STRUCK if view.strikes(own, box, is_sideways=is_sideways) else ""
+        yield [part, *(round(edge, 1) for edge in own), how]
+
+
+def _box(text: Any, view: "_View", start: int, end: int) -> Box:
+    return view.shown(around(text.get_charbox(start, loose=True), text.get_charbox(end - 1, loose=True)))
+
+
+def _is_telling(text: str) -> bool:
+    """Whether it has a letter, a digit or a symbol, such as a tick. A symbol font's are of private use."""
+    return any(one.isalnum() or one in "%#&@?!" or unicodedata.category(one) in _SYMBOLS for one in text)
+
+
+def _is_inkless(text_object: Any) -> bool:
+    return raw.FPDFTextObj_GetTextRenderMode(text_object) in _NO_INK
 
 
 class _View:
@@ -86,13 +136,14 @@ class _View:
         self._image = page.render(self._scale, grayscale=True, may_draw_forms=False).to_pil()
         self._strikes = [self.shown(box) for box in notes.strikes]
         self._pictures = {self.shown(box) for box in notes.pictures}
-        self._rules: dict[int, list[Box]] = {}
+        self._rules = Rules()
+        self._is_turned = page.get_rotation() in (90, 270)
         self._texts: list[Any] = []
         self.drawings = self.pixels = self.letters_on_pictures = self._curved = 0
         self._pale = 0.0
         self._survey()
         for stroke in notes.strokes:
-            self._note_rule(self.shown(stroke))
+            self._rules.add(self.shown(stroke))
         self.pictured = sum((right - left) * (bottom - top) for left, top, right, bottom in self._pictures)
 
     @property
@@ -124,29 +175,40 @@ class _View:
                 left, top, right, bottom = box = self.shown(matrices[-1].on_rect(*found.get_bounds()))
                 if segments > 20 and min(right - left, bottom - top) > 40 and _is_pale(found):
                     self._pale += (right - left) * (bottom - top)
-                self._note_rule(box)
+                lines = lines_in(found, matrices[-1].multiply(self._matrix))
+                for line in [box] if lines is None else lines:
+                    self._rules.add(line)
 
-    def _note_rule(self, box: Box) -> None:
-        _, top, _, bottom = box
-        if bottom - top < 5:
-            self._rules.setdefault(round((top + bottom) / 2), []).append(box)
+    def is_sideways(self, angle: float) -> bool:
+        return abs(math.cos(angle) if self._is_turned else math.sin(angle)) > 0.9
 
-    def withdrawn_as(self, word: str, box: Box, text_object: Any) -> str:
-        left, top, right, bottom = box
-        height = bottom - top
-        if raw.FPDFTextObj_GetTextRenderMode(text_object) in _NO_INK:
+    def hides(self, word: str, box: Box, text_object: Any) -> bool:
+        if _is_inkless(text_object):
             # That is how the text of a scan is laid over it.
             if not any(_holds_the_middle(picture, box) for picture in self._pictures):
-                return _HIDDEN
+                return True
             if self._has_ink(box):
                 self.letters_on_pictures += len(word) + 1
-        if height < _LEAST_HEIGHT or not (self._has_ink(box) or _may_lack_glyphs(word, text_object)):
-            return _HIDDEN
-        middle = range(round(top + 0.35 * height), min(round(top + 0.7 * height), round(top) + 50))
-        rules = (rule for at in middle for rule in self._rules.get(at, ()))
-        crossed = sum(max(0, min(right, rule[2]) - max(left, rule[0])) for rule in rules)
-        is_struck = crossed > 0.6 * (right - left) or any(_holds_the_middle(one, box) for one in self._strikes)
-        return _STRUCK if is_struck else ""
+        is_tiny = box[3] - box[1] < _LEAST_HEIGHT
+        return is_tiny or not (self._leaves_a_mark(box, text_object) or _may_lack_glyphs(word, text_object))
+
+    def _leaves_a_mark(self, box: Box, text_object: Any) -> bool:
+        """Ink at its very edges is its neighbour's, if it has the colour of its background."""
+        left, top, right, bottom = box
+        edge = min((bottom - top) / 5, (right - left) / 3)
+        if self._has_ink((left + edge, top, right - edge, bottom)):
+            return True
+        if not self._has_ink(box):
+            return False
+        raw.FPDFPageObj_GetFillColor(text_object, *(colour := [ctypes.c_uint() for _ in "RGBA"]))
+        red, green, blue, alpha = (one.value for one in colour)
+        sides = zip(box, self._image.size * 2, strict=True)
+        behind = ImageStat.Stat(self._image.crop([min(max(round(at * self._scale), 0), most) for at, most in sides]))
+        return bool(abs(0.3 * red + 0.59 * green + 0.11 * blue - behind.median[0]) * alpha / 255 >= _LEAST_CONTRAST)
+
+    def strikes(self, part: Box, word: Box, *, is_sideways: bool) -> bool:
+        is_marked = any(_holds_the_middle(one, part) for one in self._strikes)
+        return is_marked or self._rules.strike(part, word, is_sideways=is_sideways)
 
     def _has_ink(self, box: Box) -> bool:
         """Only the middle of its height counts, which the lines above and below do not reach."""

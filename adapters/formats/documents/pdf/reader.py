@@ -15,11 +15,12 @@ from PIL import Image
 import adapters
 from adapters.formats.document import Document
 from adapters.formats.documents import ocr
-from adapters.formats.documents.layout import SOFT_HYPHEN, Line, Word, mend_hyphens, reading_order, text_of
+from adapters.formats.documents.layout import SOFT_HYPHEN, Line, mend_hyphens, reading_order, text_of
 from adapters.formats.documents.parts import Parts, add_section, name_of, parse_xml
 from adapters.formats.documents.pdf.contents import Annotations, Objects, Page
 from adapters.formats.documents.pdf.late_words import with_ends_joined, with_gaps_filled
 from adapters.formats.documents.pdf.page_breaks import Leaf, bridges, split_cells, take_margins
+from adapters.formats.documents.pdf.word_parts import whole_words, without_footnote_marks
 from adapters.machine import KILLED, raise_if_stopped_from_outside, starting
 from application.ports.files import Unreadable
 
@@ -78,7 +79,7 @@ def _recognised(page: Page) -> list[Line] | None:
 
 
 def _add_pages(document: Document, pages: list[Page], recognised: list[list[Line] | None]) -> None:
-    drawn = [with_gaps_filled([[Word(*word) for word in line] for line in page.lines]) for page in pages]
+    drawn = [with_gaps_filled([whole_words(line) for line in page.lines]) for page in pages]
     leaves = [
         Leaf(page.width, page.height, lines + (more or []))
         for page, lines, more in zip(pages, drawn, recognised, strict=True)
@@ -96,6 +97,8 @@ def _add_pages(document: Document, pages: list[Page], recognised: list[list[Line
     # A line that was taken for a margin may belong to the sentence beside it.
     edges = [edge for lines, taken in zip(drawn, margins, strict=True) if taken for edge in (lines[:4], lines[-4:])]
     joined = [together for lines in drawn if len(together := with_ends_joined(lines)) < len(lines)]
+    bare = [reading_order(with_gaps_filled(without_footnote_marks(page.lines))) for page in pages]
+    others += [lines for readings in bare for lines in readings if lines]
     for lines in (*others, *joined, *bridges(leaves), *cells, *edges):
         passage = "\n".join([*map(text_of, mend_hyphens([lines])[0]), _END])
         # A search drops the soft hyphens of markup, and a split word may have a real hyphen.

@@ -4,6 +4,8 @@ import zlib
 import pytest
 from pypdf.generic import ArrayObject, DecodedStreamObject, NameObject, read_object
 
+from adapters.formats.documents.layout import Word
+from adapters.formats.documents.pdf.late_words import with_gaps_filled
 from tests.support.documents import pdf, read, standing
 
 LEFT = ["Applicant data is shared with third", "parties for advertising, and with", "nobody else than our external"]
@@ -207,3 +209,57 @@ def test_a_word_that_wraps_at_its_own_hyphen_in_a_cell_breaks_none():
     cells = [(72, 700, "R1"), (120, 700, "Sent to a third-"), (300, 700, "Open"), (120, 688, "party")]
     document = read(pdf(b"".join(at(*cell) for cell in [*cells, (300, 688, "since May")])))
     assert standing(document, "third-party") == "unseen"
+
+
+@pytest.mark.parametrize("angle", [0, 90])
+def test_each_line_of_one_path_strikes_out_its_own_words(angle):
+    rows = ["is encrypted", "is tested", "is kept", "is logged", "is signed", "one stays two", "is dashed", "is marked"]
+    strikes = (
+        b"0.5 w 72 703 m 126 703 l 72 683 m 112 683 l 72 658.5 m 104 658.5 l S "
+        b"q 2 0 0 2 0 0 cm 36 321.3 21 .3 re 36 311.3 21 .3 re f Q 72 603 m 88 603 l 117 603 m 133 603 l S "
+        + b"".join(b"%d 583 m %d 583 l " % (left, left + 2) for left in range(72, 116, 4))
+        + b"S 0.9 G 10 w 72 563 m 116 563 l 72 500 m 116 500 l S "
+    )
+    drawn = strikes + b"".join(at(72, 700 - 20 * n, row) for n, row in enumerate(rows))
+    document = read(pdf(drawn, change=lambda writer: writer.pages[0].rotate(angle)))
+    words = " ".join(rows).replace("is ", "").split()
+    assert [word for word in words if standing(document, word) == "shown"] == ["kept", "stays", "marked"]
+
+
+def test_a_symbol_or_a_part_of_a_word_is_hidden_or_struck_out_on_its_own():
+    rows = [
+        "(Backup ) Tj 1 g (+) Tj 0 g ( made) Tj",
+        "1 g (un) Tj 0 g (signed) Tj",
+        "(Tested) Tj 1 g (approved) Tj",
+        "(30) Tj (90 days) Tj",
+        "(Co) Tj 1 0 0 rg (L) Tj 0 g (our) Tj (_) Tj (a = b .) Tj",
+    ]
+    drawn = "".join(f"q BT /F 10 Tf 72 {700 - 20 * n} Td {row} ET Q " for n, row in enumerate(rows))
+    document = read(pdf(drawn.encode() + b"0.5 w 72 643 m 83 643 l S"))
+    assert document.texts()[0].splitlines() == [
+        "Backup [hidden: +] made",
+        "[hidden: un]signed",
+        "Tested[hidden: approved]",
+        "[struck out: 30]90 days",
+        "CoLour_a = b .",
+    ]
+
+
+def test_the_mark_of_a_footnote_does_not_keep_a_word_or_a_phrase_from_none():
+    def small(text, rise=4):
+        return f"/F 6 Tf {rise} Ts ({text}) Tj /F 10 Tf 0 Ts"
+
+    rows = [
+        f"(Sent to third parties) Tj {small('1,2')} ( and to vendors) Tj",
+        f"{small('a')} (Brokers get it) Tj",
+        f"(Its CO) Tj {small('2', -2)} ( is in S) Tj (3) Tj",
+    ]
+    document = read(pdf("".join(f"BT /F 10 Tf 72 {700 - 20 * n} Td {row} ET " for n, row in enumerate(rows)).encode()))
+    found = [standing(document, rf"\b{text}\b") for text in ("parties and", "Brokers", "CO", "S")]
+    assert found == ["unseen", "unseen", "absent", "absent"]
+
+
+def test_late_words_are_not_moved_into_a_line_so_long_that_each_would_take_long():
+    line = [Word("a", 10 * n, 0, 10 * n + 4, 10) for n in range(200)]
+    late = [Word("b", 5, 0, 9, 10)]
+    assert [len(with_gaps_filled([host, late])) for host in (line[:-1], line)] == [1, 2]
