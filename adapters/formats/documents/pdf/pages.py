@@ -189,17 +189,17 @@ class _View:
                 return True
             if self._has_ink(box):
                 self.letters_on_pictures += len(word) + 1
-        is_tiny = box[3] - box[1] < _LEAST_HEIGHT
-        return is_tiny or not (self._leaves_a_mark(box, text_object) or _may_lack_glyphs(word, text_object))
-
-    def _leaves_a_mark(self, box: Box, text_object: Any) -> bool:
-        """Ink at its very edges is its neighbour's, if it has the colour of its background."""
         left, top, right, bottom = box
+        if bottom - top < _LEAST_HEIGHT:
+            return True
         edge = min((bottom - top) / 5, (right - left) / 3)
         if self._has_ink((left + edge, top, right - edge, bottom)):
-            return True
-        if not self._has_ink(box):
             return False
+        # Ink at its very edges may be a neighbour's, so its colour decides.
+        may_show = self._has_ink(box) or _may_lack_glyphs(word, text_object)
+        return not (may_show and self._differs_from_background(box, text_object))
+
+    def _differs_from_background(self, box: Box, text_object: Any) -> bool:
         raw.FPDFPageObj_GetFillColor(text_object, *(colour := [ctypes.c_uint() for _ in "RGBA"]))
         red, green, blue, alpha = (one.value for one in colour)
         sides = zip(box, self._image.size * 2, strict=True)

@@ -263,3 +263,13 @@ def test_late_words_are_not_moved_into_a_line_so_long_that_each_would_take_long(
     line = [Word("a", 10 * n, 0, 10 * n + 4, 10) for n in range(200)]
     late = [Word("b", 5, 0, 9, 10)]
     assert [len(with_gaps_filled([host, late])) for host in (line[:-1], line)] == [1, 2]
+
+
+@pytest.mark.parametrize(("grey", "expected"), [(0, "shown"), (1, "unseen")])
+def test_a_tick_in_a_font_that_the_file_leaves_out_is_hidden_if_it_is_white(grey, expected):
+    def change(writer):
+        font = parsed("<< /Type /Font /Subtype /Type1 /BaseFont /ZapfDingbats >>")
+        writer.pages[0]["/Resources"]["/Font"][NameObject("/Z")] = font
+
+    document = read(pdf(at(72, 700, "Backup") + at(110, 700, "3", f"/Z 10 Tf {grey} g"), change=change))
+    assert standing(document, "✓") == expected
