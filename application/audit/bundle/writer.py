@@ -33,6 +33,7 @@ from domain.audit.audit_record import AuditRecord, Exported
 from domain.audit.merkle import GrowingTree, consistency_proof, inclusion_proof, leaf_hash
 from domain.audit.signed_note import Checkpoint, to_base64
 from domain.cloudevent import decode, type_mark
+from domain.inspections.known_values import HAS_KEPT_VALUES
 from domain.retention.retention import ContentErased, Erased
 from domain.runs.run import RunEnded
 from domain.shared.errors import Invalid, Tampered, Unavailable, at
@@ -44,6 +45,7 @@ _PARTIAL = "It holds a selection. Each event is proved to be in the log, but its
 # Any other file gets no suffix, so that no browser runs a page or a script from among the evidence.
 _SAFE_SUFFIXES = {".csv", ".docx", ".json", ".jsonl", ".log", ".md", ".pdf", ".tsv", ".txt", ".xlsx"}
 _CHUNK_BYTES = 2**20
+_BEARING_ON_EVIDENCE = (HAS_A_REFERENCE, HAS_KEPT_VALUES, type_mark(ContentErased))
 
 
 class BundleOrder(Scope):
@@ -203,7 +205,7 @@ class _Writer:
                 self.bundled.linked_runs += 1
             else:
                 self.bundled.runs += 1
-        if HAS_A_REFERENCE in line or _ERASURE in line:
+        if any(mark in line for mark in _BEARING_ON_EVIDENCE):
             referring.write(line + b"\n")
 
     def evidence(self, lines: Iterable[bytes]) -> Iterator[bytes]:
@@ -248,6 +250,3 @@ class _Writer:
 
     def open(self, references: Sequence[Reference]) -> Iterator[Blob | None]:
         return self._ports.vault.open(references)
-
-
-_ERASURE = type_mark(ContentErased)

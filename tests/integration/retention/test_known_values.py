@@ -63,6 +63,13 @@ def test_a_guard_is_shown_and_run_with_its_values_and_saving_it_as_shown_changes
     assert "Write the values" in refusal["detail"]
 
 
+def test_a_bundle_has_the_values_of_a_guard_also_where_it_has_no_run_that_used_them(org, adopted):
+    audit = Audit(org)
+    assert audit.verify().failures == []
+    run(org)
+    assert audit.verify(audit.export(period="2020")).failures == []
+
+
 def test_a_guard_whose_values_were_erased_lets_no_run_pass_until_it_has_values_again(org, model, adopted):
     org.write(LATER)
     later = run(org)["id"]
