@@ -12,7 +12,7 @@ from domain.shared.event import SYSTEM
 from domain.shared.window import Window
 from projections.base import Rows, page, page_by_offset, total
 from projections.run_cautions import counts_for
-from projections.run_history import RUNS
+from projections.run_history import RUNS, having_tested
 from projections.timeline import TIMELINE
 
 _RESULT = func.coalesce(RUNS.c.verdict, RUNS.c.status)
@@ -78,9 +78,8 @@ def runs(
     is_descending: bool,
 ) -> tuple[Rows, int]:
     """Without drafts, and with their total."""
-    query = select(RUNS, *counts_for(RUNS.c.id)).where(RUNS.c.ai_system == ai_system, ~RUNS.c.draft)
-    if tested:
-        query = query.where(RUNS.c.period_start < tested.end, RUNS.c.period_end > tested.start)
+    own = RUNS.c.ai_system == ai_system
+    query = select(RUNS, *counts_for(RUNS.c.id)).where(own, ~RUNS.c.draft, *having_tested(tested))
     if result:
         query = query.where(_RESULT.in_([result]))
     for word in words:
