@@ -23,6 +23,15 @@ def _note(topic: TopicState) -> str:
     return str(topic.id or "")
 
 
+def _resume_join(consumer: Any) -> None:
+    """kafka-python 3.0.13 forgets a join that began for news of the topic, if the join outlasts a poll.
+
+    The member then sends no heartbeat, receives nothing and never joins again.
+    """
+    if consumer._coordinator.rejoining:
+        consumer._coordinator.request_rejoin()
+
+
 class KafkaSubscription:
     """Not thread-safe, like the Kafka consumer that it wraps."""
 
@@ -39,6 +48,7 @@ class KafkaSubscription:
         with available(self._drop):
             self._follow_topic()
             self._consumer = self._consumer or self._connect()
+            _resume_join(self._consumer)
             arrived = self._consumer.poll(timeout_ms=timeout * 1000)
             for partition in self._restart_stale_partitions():
                 arrived.pop(partition, None)

@@ -10,7 +10,10 @@ import psycopg
 import pytest
 from kafka import OffsetAndMetadata, TopicPartition
 from kafka.admin import ConfigResource
+from kafka.structs import MemberState
 
+from adapters.messaging.kafka_subscription import KafkaSubscription
+from application.ports.messaging import TopicState
 from domain.shared.errors import Unavailable
 from tests.support.in_process import InProcess
 from tests.support.org import eventually
@@ -168,8 +171,22 @@ def test_an_offset_that_was_reached_in_an_earlier_topic_skips_nothing(org, kafka
         admin.alter_group_offsets(f"{org.settings.kafka_group_prefix}-runs", stale)
     assert bus.lag(["runs"]) == {"runs": len(stored(org))}
     with closing(bus.subscribe("runs")) as subscription:
-        eventually(lambda: subscription.deliver(got.append, 0.1) or len(got) >= len(stored(org)))
+        eventually(lambda: subscription.deliver(got.append, 1) or len(got) >= len(stored(org)))
     assert (sorted(message.value for message in got), bus.lag(["runs"])) == (sorted(stored(org)), {"runs": 0})
+
+
+def test_a_member_that_joined_before_it_knew_the_topic_receives_though_its_next_join_outlasts_a_poll(org, kafka):
+    bus, got, topic = org.services.bus, [], org.services.bus.topic()
+    consumer = bus.clients.consumer(topic)
+    member = consumer.group_metadata
+    with closing(KafkaSubscription(TopicState, lambda: consumer)) as subscription:
+        eventually(lambda: subscription.deliver(got.append, 1) or member().state == MemberState.STABLE)
+        first = member().generation_id
+        relay_once(org)
+        eventually(lambda: consumer.partitions_for_topic(topic))
+        eventually(lambda: subscription.deliver(got.append, 0) or member().generation_id > first)
+        eventually(lambda: subscription.deliver(got.append, 1) or len(got) >= len(stored(org)))
+    assert sorted(message.value for message in got) == sorted(stored(org))
 
 
 def test_a_refused_topic_holds_up_only_its_organization_which_catches_up_in_order(open_org, kafka, command_line):
