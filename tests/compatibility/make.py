@@ -19,7 +19,6 @@ from application.identity.commands import ensure_local
 from application.identity.queries import local_operator
 from application.identity.schemas import NewToken
 from application.identity.tokens import create_token
-from domain.event_catalog import EVENT_TYPES
 from tests.compatibility.answers import record_answers
 from tests.compatibility.contents import paths_in
 from tests.compatibility.released_store import ReleasedStore
@@ -70,8 +69,6 @@ def tell_story(release, settings):
         answers, unanswered = record_answers(org, things)
         asked = {"time": org.clock().isoformat(), "token": org.admin.token, "ai_system": org.owner.base}
         write_json(release, "answers", asked | {"prices": PRICES, "answers": answers})
-        unused = EVENT_TYPES.keys() - {json.loads(line)["type"] for line in org.stored_events()}
-        print(f"{len(org.stored_events())} events, and none of the types: {', '.join(sorted(unused))}")
         print(f"{len(answers)} answers, and none of the routes: {', '.join(unanswered)}")
 
 

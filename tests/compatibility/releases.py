@@ -8,6 +8,8 @@ from pathlib import Path
 import psycopg
 import pytest
 
+from tests.support.audit import unpack
+
 RELEASED = Path(__file__).parents[1] / "released"
 
 
@@ -30,6 +32,15 @@ class Release:
     def trust(self):
         """The options with which its bundle is verified."""
         return "--key", self.folder / "verifier-key.txt", "--checkpoint", self.folder / "checkpoint.txt"
+
+    @property
+    def events(self):
+        """As they are stored."""
+        return unpack((self.folder / "bundle.zip").read_bytes())["events.jsonl"].splitlines()
+
+    @property
+    def event_types(self):
+        return {json.loads(line)["type"] for line in self.events}
 
     def read(self, name):
         return json.loads((self.folder / f"{name}.json").read_bytes())

@@ -10,6 +10,7 @@ from application.runs.execute_run import claim
 from application.webhooks.deliver_webhook import deliver_webhook
 from domain.webhooks.webhook import FAILING_AFTER
 from tests.support.agent import AgentSet, case, judged, mentions, user_says
+from tests.support.audit import sql
 from tests.support.calibration import a_case, calibrated
 from tests.support.documents import pdf, workbook, zipped
 from tests.support.drafts import start_draft
@@ -491,6 +492,23 @@ def things_are_renamed_archived_and_restored(org):
 def a_control_has_frameworks_and_attributes(org):
     org.owner.post("/imports?file=iso.csv&framework=ISO+42001", b"code,name,Frequency\nFW-1,Logs are kept,monthly\n")
     return ["/controls/FW-1", "/control-groups?group_by=attribute:frequency"]
+
+
+@step
+def a_checkpoint_is_refused_until_an_altered_event_is_put_right(org):
+    org.stop_workers()
+    org.owner.patch("/controls/FW-1", {"name": "Logs are kept for a year"})
+    org.services.views.catch_up()
+    [(seq, state)] = sql(org, "log", "select seq, state from tieout_events order by seq desc limit 1")
+    [(trigger,)] = sql(org, "log", "select sql from sqlite_master where name = 'tieout_events_no_update'")
+
+    def store(content):
+        update = "update tieout_events set state = ? where seq = ?", (content, seq)
+        sql(org, "log", "drop trigger tieout_events_no_update", update, trigger)
+
+    store(state + b" ")
+    publish_checkpoints(org.services)
+    store(state)
 
 
 @step

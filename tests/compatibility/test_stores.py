@@ -11,7 +11,7 @@ from tests.compatibility.differences import differences
 from tests.compatibility.released_store import ReleasedStore
 from tests.compatibility.releases import RELEASES, each_release, restored
 from tests.compatibility.story import REPEATED
-from tests.support.audit import Audit, unpack
+from tests.support.audit import Audit
 from tests.support.fixtures import services_with_model
 from tests.support.org import UNOWNED
 from tests.support.pages import Reader
@@ -60,7 +60,7 @@ def other_answers(release, store):
 @pytest.mark.parametrize("kind", ["embedded", "postgres"])
 def test_a_released_store_verifies_answers_rebuilds_and_goes_on(release, kind, request, tmp_path, model):
     setup = restored(release, kind, request, tmp_path)
-    events = unpack((release.folder / "bundle.zip").read_bytes())["events.jsonl"].splitlines()
+    events = release.events
     [log] = Shell(tmp_path, setup).json("audit", "verify", *release.trust)["logs"]
     assert (log["failures"], log["events"]) == ([], len(events))
 
@@ -123,6 +123,11 @@ def test_what_a_release_remembered_beside_its_events_is_still_read(release, tmp_
         before = len(store.stored_events())
         assert store.owner.post(**REPEATED, expect=201)["name"] == REPEATED["body"]["name"]
         assert len(store.stored_events()) == before
+
+
+@pytest.mark.parametrize("release", RELEASES[1:], ids=str)
+def test_a_release_left_an_event_of_each_type_that_it_had(release):
+    assert release.event_types == {one["name"] for one in release.read("asyncapi")["components"]["messages"].values()}
 
 
 @each_release
