@@ -46,7 +46,7 @@ def reading_order(lines: list[Line]) -> tuple[list[Line], list[Line]]:
     """
     likelier: list[Line] = []
     other: list[Line] = []
-    for rows, columns in _blocks(_rows(lines)):
+    for rows, columns in _blocks(rows_of(lines)):
         by_column = [line for column in columns for line in column]
         first, second = (by_column, rows) if _is_prose(columns) else (rows, by_column)
         likelier += first
@@ -70,7 +70,7 @@ def _is_split(start: Word, end: Word) -> bool:
     return start.withdrawn_as == end.withdrawn_as and (at_a_hyphen or start.text.endswith(SOFT_HYPHEN))
 
 
-def _rows(lines: list[Line]) -> list[Line]:
+def rows_of(lines: list[Line]) -> list[Line]:
     """Lines that follow one another side by side, as one."""
     rows: list[Line] = []
     for line in lines:

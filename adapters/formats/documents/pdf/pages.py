@@ -25,6 +25,7 @@ _WORD = re.compile(r"(\n)|[^\s\x02\ufffe]+([\x02\ufffe])?")
 _LOST = re.compile("[\x00\ufffd\ue000-\uefff\uf100-\uf8ff]")
 _NO_INK = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
 _SYMBOLS = ("Sm", "Sc", "So", "Co")
+_ORDINALS = ("a", "o", "ª", "º")
 _LEAST_CONTRAST = 8
 _LEAST_HEIGHT = 1.5
 _LONGEST_SIDE = 2000
@@ -109,7 +110,9 @@ def _parts(text: Any, found: re.Match[str], box: Box, view: "_View") -> Iterator
         if view.hides(part, own, text_object):
             how = _HIDDEN
         else:
-            how = _STRUCK if view.strikes(own, box, is_sideways=is_sideways) else ""
+            # TeX raises and underlines an ordinal mark, which puts that line at the middle of its word.
+            is_ordinal = part in _ORDINALS and box[3] - own[3] > 0.2 * (box[3] - box[1])
+            how = _STRUCK if view.strikes(box if is_ordinal else own, box, is_sideways=is_sideways) else ""
         yield [part, *(round(edge, 1) for edge in own), how]
 
 

@@ -17,6 +17,7 @@ from adapters.formats.document import Document
 from adapters.formats.documents import ocr
 from adapters.formats.documents.layout import SOFT_HYPHEN, Line, mend_hyphens, reading_order, text_of
 from adapters.formats.documents.parts import Parts, add_section, name_of, parse_xml
+from adapters.formats.documents.pdf.close_columns import close_columns
 from adapters.formats.documents.pdf.contents import Annotations, Objects, Page
 from adapters.formats.documents.pdf.late_words import with_ends_joined, with_gaps_filled
 from adapters.formats.documents.pdf.page_breaks import Leaf, bridges, split_cells, take_margins
@@ -86,6 +87,7 @@ def _add_pages(document: Document, pages: list[Page], recognised: list[list[Line
     ]
     margins, others = take_margins(leaves), []
     cells = [column for pair in pairwise(leaves) for column in split_cells(*pair)]
+    close = [columns for leaf in leaves for columns in close_columns(leaf.lines)]
     for leaf in leaves:
         leaf.lines, other = reading_order(leaf.lines)
         others += [other] * bool(other)
@@ -97,9 +99,9 @@ def _add_pages(document: Document, pages: list[Page], recognised: list[list[Line
     # A line that was taken for a margin may belong to the sentence beside it.
     edges = [edge for lines, taken in zip(drawn, margins, strict=True) if taken for edge in (lines[:4], lines[-4:])]
     joined = [together for lines in drawn if len(together := with_ends_joined(lines)) < len(lines)]
-    bare = [reading_order(with_gaps_filled(without_footnote_marks(page.lines))) for page in pages]
-    others += [lines for readings in bare for lines in readings if lines]
-    for lines in (*others, *joined, *bridges(leaves), *cells, *edges):
+    bare = [with_gaps_filled(without_footnote_marks(page.lines)) for page in pages]
+    others += [lines for page in bare for lines in (*reading_order(page), *close_columns(page)) if lines]
+    for lines in (*others, *close, *joined, *bridges(leaves), *cells, *edges):
         passage = "\n".join([*map(text_of, mend_hyphens([lines])[0]), _END])
         # A search drops the soft hyphens of markup, and a split word may have a real hyphen.
         document.add_markup(*dict.fromkeys([passage, passage.replace(SOFT_HYPHEN, "-")]))

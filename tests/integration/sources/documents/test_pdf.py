@@ -1,10 +1,12 @@
 import io
+import re
 import zlib
 
 import pytest
 from pypdf.generic import ArrayObject, DecodedStreamObject, NameObject, read_object
 
-from adapters.formats.documents.layout import Word
+from adapters.formats.documents.layout import Word, text_of
+from adapters.formats.documents.pdf.close_columns import close_columns
 from adapters.formats.documents.pdf.late_words import with_gaps_filled
 from tests.support.documents import pdf, read, standing
 
@@ -43,6 +45,41 @@ def test_a_phrase_is_found_in_and_across_columns_that_are_drawn_line_by_line(off
     rows = enumerate(zip(LEFT, RIGHT, strict=True))
     document = read(pdf(b"".join(at(72, 700 - 12 * n, a) + at(300, 700 - offset - 12 * n, b) for n, (a, b) in rows)))
     assert document.lines == LEFT + RIGHT
+
+
+@pytest.mark.parametrize("gutter", [4, 7])
+def test_a_phrase_that_wraps_in_one_of_three_close_columns_breaks_none(gutter):
+    right = 72 + 149.5 + gutter  # The longest line on the left is so wide.
+    rows = enumerate(zip(LEFT, RIGHT, strict=True))
+    document = read(pdf(b"".join(at(72, 700 - 12 * n, a) + at(right, 700 - 12 * n, b) for n, (a, b) in rows)))
+    phrases = ("third parties", "with nobody", "external auditors", "every year", "and take")
+    assert [phrase for phrase in phrases if standing(document, phrase) == "absent"] == []
+
+
+def words_at(top, *placed):
+    """Letters and spaces are five points wide."""
+    found = ((left + 5 * word.start(), word[0]) for left, text in placed for word in re.finditer(r"\S+", text))
+    return [Word(text, left, top, left + 5 * len(text), top + 10) for left, text in found]
+
+
+def test_close_columns_keep_their_own_lists_and_indents():
+    left = ["it is sold to third", "parties, as well as", "kept for some years", "by us.", "Nobody objects here"]
+    middle = [
+        "  A short one.",
+        "  Staff are trained",
+        "yearly, and take an",
+        "exam at the end of",
+        "every single course",
+    ]
+    right = ["Keys do get changed", "monthly by somebody", "", "Logs are never kept", "anywhere."]
+    rows = enumerate(zip(left, middle, right, strict=True))
+    [lines] = close_columns([words_at(12 * n, *zip((0, 98, 196), row, strict=True)) for n, row in rows])
+    assert [text_of(line) for line in lines] == [text.strip() for text in left + middle + right if text]
+
+
+def test_spaces_that_stand_below_one_another_in_a_listing_make_no_columns():
+    listing = [words_at(12 * n, (0, f"let a{n} = b{n} + 1")) for n in range(9)]
+    assert list(close_columns(listing)) == []
 
 
 def test_a_table_stays_in_rows_and_a_phrase_that_wraps_in_a_cell_breaks_none():
@@ -243,6 +280,12 @@ def test_a_symbol_or_a_part_of_a_word_is_hidden_or_struck_out_on_its_own():
         "[struck out: 30]90 days",
         "CoLour_a = b .",
     ]
+
+
+def test_the_line_under_an_ordinal_mark_strikes_nothing_out():
+    rows = b"".join(at(72, y, "Its 1") + at(90.9, y + 4.3, "o", "/F 7 Tf") for y in (700, 680))
+    lines = b"0.4 w 90.9 703 m 94.8 703 l S 90.9 683 m 94.8 683 l S 85 683 m 94.8 683 l S"
+    assert read(pdf(rows + lines)).texts()[0].splitlines() == ["Its 1o", "Its [struck out: 1o]"]
 
 
 def test_the_mark_of_a_footnote_does_not_keep_a_word_or_a_phrase_from_none():
