@@ -115,7 +115,8 @@ class FileCheckpointSigner:
             if before.seq and ((newest := next(rows, None)) is None or Tip(newest.seq, newest.mac) != before):
                 raise Tampered(
                     f"The log of the organization {organization} had {before.seq:,} events, and has since been cut "
-                    f"or rewritten. If an older backup was restored on purpose, delete {path}."
+                    "or rewritten. If an older backup was restored on purpose, delete the folder `trees` in "
+                    "Tieout's home on each machine."
                 )
             for row in rows:
                 tree.tip = follow(tree.tip, row, self._keys)

@@ -220,7 +220,8 @@ def test_a_cut_off_tail_is_caught_against_an_earlier_checkpoint_also_once_the_lo
     held = audit.checkpoint()
     unlock(org)
     sql(org, "log", f"delete from tieout_events where seq > {kept}")
-    assert "cut or rewritten" in audit.verify_store().failures[0].message
+    told = audit.verify_store().failures[0].message
+    assert "cut or rewritten" in told and str(org.settings.folder) not in told, "subscribers are told this too"
 
     shutil.rmtree(org.settings.trees_folder)
     assert audit.verify_store().verified, "nothing remembers the tail"
