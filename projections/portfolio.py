@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, Connection, RowMapping, Select, String, case, cast, false, func, select
+from sqlalchemy import ColumnElement, Connection, RowMapping, Select, String, case, cast, func, select
 
 from domain.runs.dispute import DisputeState
 from domain.runs.verdict import Verdict
@@ -17,43 +17,47 @@ from projections.tests_list import MAPPINGS, TESTS
 from projections.timeline import TIMELINE
 
 _IS_DISPUTED = LATEST.c.state.in_([DisputeState.OPEN, DisputeState.UPHELD])
-_HAS_FAILED = TESTS.c.latest_verdict == Verdict.FAILED
 _IS_IN_ERROR = TESTS.c.latest_verdict == Verdict.ERROR
-_LAST_PASS_OR_FAILURE = (
-    select(RUNS.c.verdict)
-    .where(RUNS.c.test_id == TESTS.c.id, RUNS.c.draft == false(), RUNS.c.verdict != Verdict.ERROR)
-    .order_by(RUNS.c.seq.desc())
-    .limit(1)
-    .scalar_subquery()
-)
-_FAILED_BEFORE_ERROR = _IS_IN_ERROR & _LAST_PASS_OR_FAILURE.in_([Verdict.FAILED])
-"""Cancelling a run is enough to make an error, and that must not hide the failure before it."""
+
+StillFailing = Collection[UUID]
+"""The tests with a failure that no pass has cleared, although their latest run did not fail."""
+
+
+def _is_failing(still: StillFailing) -> ColumnElement[bool]:
+    return (TESTS.c.latest_verdict == Verdict.FAILED) | (~_IS_IN_ERROR & TESTS.c.id.in_(still))
+
+
+def _failed_before_error(still: StillFailing) -> ColumnElement[bool]:
+    """Cancelling a run is enough to make an error, and that must not hide the failure before it."""
+    return _IS_IN_ERROR & TESTS.c.id.in_(still)
 
 
 def _how_many(condition: ColumnElement[bool]) -> ColumnElement[Any]:
     return func.count(case((condition, 1)))
 
 
-def control_counts(connection: Connection, systems: Collection[UUID]) -> list[RowMapping]:
+def control_counts(connection: Connection, systems: Collection[UUID], still: StillFailing) -> list[RowMapping]:
     """How many Controls are alike in all that the portfolio tells apart. `frameworks` is JSON."""
-    each = _each_control(systems).subquery()
+    each = _each_control(systems, still).subquery()
     return list(connection.execute(select(each, func.count().label("number")).group_by(*each.c)).mappings())
 
 
-def each_control(connection: Connection, system: UUID) -> list[RowMapping]:
+def each_control(connection: Connection, system: UUID, still: StillFailing) -> list[RowMapping]:
     """The same facts, for each Control of one AI System."""
-    query = _each_control([system]).add_columns(*CONTROLS.c["id", "code", "name", "assignee"])
+    query = _each_control([system], still).add_columns(*CONTROLS.c["id", "code", "name", "assignee"])
     return list(connection.execute(query.order_by(CONTROLS.c.seq)).mappings())
 
 
-def _each_control(systems: Collection[UUID]) -> Select[*tuple[Any, ...]]:
-    has_passed = (TESTS.c.latest_verdict == Verdict.PASSED) & ~func.coalesce(_IS_DISPUTED, False)
+def _each_control(systems: Collection[UUID], still: StillFailing) -> Select[*tuple[Any, ...]]:
+    has_passed = (
+        (TESTS.c.latest_verdict == Verdict.PASSED) & TESTS.c.id.not_in(still) & ~func.coalesce(_IS_DISPUTED, False)
+    )
     return (
         select(
             *CONTROLS.c["ai_system", "status", "stale", "review_interval_days"],
             cast(CONTROLS.c.frameworks, String).label("frameworks"),
             case((CONTROLS.c.review_interval_days.is_not(None), CONTROLS.c.reviewed_at)).label("reviewed_at"),
-            (_how_many(_HAS_FAILED) > 0).label("is_failing"),
+            (_how_many(_is_failing(still)) > 0).label("is_failing"),
             (func.count(TESTS.c.settled_at) > 0).label("is_tested"),
             (_how_many(has_passed) == func.count(TESTS.c.id)).label("all_passed"),
         )
@@ -72,14 +76,14 @@ def status_changes(connection: Connection, system: UUID, since: datetime) -> lis
     return list(connection.execute(query.where(LOG.c.time >= since).order_by(LOG.c.seq.desc())).mappings())
 
 
-def test_counts(connection: Connection, systems: Collection[UUID]) -> list[RowMapping]:
+def test_counts(connection: Connection, systems: Collection[UUID], still: StillFailing) -> list[RowMapping]:
     query = (
         select(
             TESTS.c.ai_system,
             func.count().label("tests"),
-            _how_many(_HAS_FAILED).label("failing_tests"),
+            _how_many(_is_failing(still)).label("failing_tests"),
             _how_many(_IS_IN_ERROR).label("tests_in_error"),
-            _how_many(_FAILED_BEFORE_ERROR).label("tests_failed_before_error"),
+            _how_many(_failed_before_error(still)).label("tests_failed_before_error"),
             _how_many(_IS_DISPUTED).label("disputed_tests"),
             func.max(TESTS.c.settled_at).label("last_verdict_at"),
         )
@@ -89,11 +93,13 @@ def test_counts(connection: Connection, systems: Collection[UUID]) -> list[RowMa
     return list(connection.execute(query.group_by(TESTS.c.ai_system)).mappings())
 
 
-def failing_tests(connection: Connection, systems: Collection[UUID], most: int) -> list[RowMapping]:
+def failing_tests(
+    connection: Connection, systems: Collection[UUID], still: StillFailing, most: int
+) -> list[RowMapping]:
     """The first few of each AI System."""
     place = func.row_number().over(partition_by=TESTS.c.ai_system, order_by=TESTS.c.seq).label("place")
     query = select(*TESTS.c["ai_system", "name"], place).where(TESTS.c.ai_system.in_(systems), ~TESTS.c.archived)
-    each = query.where(_HAS_FAILED).subquery()
+    each = query.where(_is_failing(still)).subquery()
     return list(connection.execute(select(each).where(each.c.place <= most).order_by(each.c.place)).mappings())
 
 
@@ -103,10 +109,11 @@ def disputed_passes(connection: Connection, system: UUID) -> list[datetime]:
     return list(connection.scalars(query.where(_IS_DISPUTED, ~RUNS.c.draft, RUNS.c.verdict == Verdict.PASSED)))
 
 
-def not_passed_since_failing(connection: Connection, system: UUID) -> list[str]:
+def not_passed_since_failing(connection: Connection, system: UUID, still: StillFailing) -> list[str]:
     """The codes of these tests."""
     query = select(TESTS.c.code).where(TESTS.c.ai_system == system, ~TESTS.c.archived)
-    return list(connection.scalars(query.where(_HAS_FAILED | _FAILED_BEFORE_ERROR).order_by(TESTS.c.seq)))
+    query = query.where(_is_failing(still) | _failed_before_error(still))
+    return list(connection.scalars(query.order_by(TESTS.c.seq)))
 
 
 def last_seq(connection: Connection, organization: UUID) -> int:

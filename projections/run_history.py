@@ -75,6 +75,8 @@ RUNS = Table(
     # The same again, to select by.
     Column("period_start", Instant),
     Column("period_end", Instant),
+    # Whether the run has a period, and its procedure uses it.
+    Column("uses_period", Boolean, nullable=False),
     seq_column(),
     Index("view_runs_of_system", "ai_system", "draft", "seq"),
     Index("view_runs_in_order", "test_id", "draft", "seq"),
@@ -108,6 +110,7 @@ def project(recorded: Recorded) -> Iterator[Change]:
                 "triggered_by": event.trigger.person,
             }
             how |= {"trigger_label": event.trigger.label, "job": event.trigger.job}
+            how["uses_period"] = event.period is not None and event.definition.procedure_uses_period
             when = {"requested_at": recorded.time, "seq": recorded.seq, **_period_columns(event.period)}
             yield Insert(RUNS, {**this, **what, **how, **when, "ai_system": recorded.ai_system})
             where = {"organization": recorded.organization, "ai_system": recorded.ai_system}
@@ -132,7 +135,7 @@ def _period_columns(period: AuditPeriod | None) -> dict[str, object]:
 
 
 PROJECTION = Projection(
-    "runs", 5, (RUNS, OPEN), project, events=(RunRequested, RunClaimed, RunRequeued, RunEnded, EnforcementApplied)
+    "runs", 6, (RUNS, OPEN), project, events=(RunRequested, RunClaimed, RunRequeued, RunEnded, EnforcementApplied)
 )
 
 

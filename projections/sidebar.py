@@ -3,7 +3,7 @@
 from datetime import datetime
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, Connection, RowMapping, ScalarSelect, Table, bindparam, func, select
+from sqlalchemy import ColumnElement, Connection, RowMapping, ScalarSelect, Table, bindparam, exists, func, or_, select
 
 from domain.controls.review import ReviewState
 from domain.exceptions.waiver import WaiverState
@@ -14,6 +14,8 @@ from projections.disputes import DISPUTES
 from projections.exceptions import FOLLOWED
 from projections.pending_changes import PENDING
 from projections.proposals import PROPOSALS
+from projections.run_disputes import LATEST
+from projections.run_history import RUNS
 from projections.settlements import SETTLEMENTS, UNSURE_RUNS
 from projections.tests_list import TESTS
 from projections.unconfirmed_procedures import UNCONFIRMED
@@ -31,16 +33,21 @@ _DECISIONS = (
     + _count(PROPOSALS, PROPOSALS.c.state == ReviewState.OPEN)
     + _count(PENDING)
 )
+_MAY_LEAVE_A_FAILURE = or_(
+    exists().where(RUNS.c.id == TESTS.c.latest_run, RUNS.c.period_end.is_not(None)),
+    exists().where(LATEST.c.run == TESTS.c.latest_run, LATEST.c.state == DisputeState.UPHELD),
+)
 _COUNTS = select(
     _count(CONTROLS).label("controls"),
     _count(TESTS, ~TESTS.c.archived, TESTS.c.latest_verdict == Verdict.FAILED).label("failing_tests"),
     _DECISIONS.label("decisions"),
-    # For these, the views can only tell whether the aggregates and the vault have to be asked.
+    # For these, the views can only tell whether the costly counts are needed.
     (
         _count(FOLLOWED, FOLLOWED.c.open > 0)
         + _count(TESTS, ~TESTS.c.archived, UNSURE_RUNS.c.run == TESTS.c.latest_run)
         + _count(SETTLEMENTS, SETTLEMENTS.c.waiting)
         + _count(UNCONFIRMED)
+        + _count(TESTS, ~TESTS.c.archived, TESTS.c.latest_verdict == Verdict.PASSED, _MAY_LEAVE_A_FAILURE)
     ).label("to_look_into"),
 )
 

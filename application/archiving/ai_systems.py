@@ -5,6 +5,7 @@ from uuid import UUID
 from application.ai_systems.commands import rename, set_attributes
 from application.ai_systems.queries import show_ai_system
 from application.ai_systems.schemas import AISystemEdit, AISystemView
+from application.inspections.still_failing import still_failing_tests
 from application.jobs.staleness import flag_stale_controls
 from application.shared.access import authorize, require_version
 from application.unit_of_work import UnitOfWork
@@ -27,6 +28,7 @@ def edit_ai_system(
     system = set_attributes(uow, rename(uow, system, edit.name) if edit.name else system, edit.attributes)
     if edit.archived:
         with uow.views() as views:
-            failing = portfolio.not_passed_since_failing(views, system.id)
+            still = list(still_failing_tests(views, [system.id]))
+            failing = portfolio.not_passed_since_failing(views, system.id, still)
         system = uow.record(system, system.archive(tuple(failing)))
     return show_ai_system(uow, system)

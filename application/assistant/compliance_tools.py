@@ -1,5 +1,6 @@
 """The tools that read tests, their reports, Controls and Requirements."""
 
+from collections.abc import Sequence
 from uuid import UUID
 
 from pydantic import Field
@@ -11,7 +12,7 @@ from application.controls import queries as control_queries
 from application.conversations.sets.queries import present_sets, show_set
 from application.conversations.target_agents import queries as agent_queries
 from application.inspections import queries as test_queries
-from application.inspections.schemas import TestSummary
+from application.inspections.schemas import OpenFailure, TestSummary
 from application.runs import excerpts
 from application.runs import queries as run_queries
 from application.shared.access import authorize
@@ -40,6 +41,11 @@ _OF_A_REPORT = {
 }
 
 
+def _still_failing(failures: Sequence[OpenFailure]) -> Found:
+    said = [f"No pass has cleared its failure {one.words}, in run {one.run}." for one in failures]
+    return {"still_failing": said} if said else {}
+
+
 def _by_type(tool_context: ToolContext, listed: list[TestSummary]) -> Found:
     """Group tests by type. Each comes with any dispute of its latest verdict, since that verdict may be wrong."""
     standing = run_queries.standing_disputes(tool_context.ctx, tool_context.system)
@@ -52,9 +58,8 @@ def _by_type(tool_context: ToolContext, listed: list[TestSummary]) -> Found:
                 test.latest_verdict or "never run", test.latest_caution_count, test.latest_accepted_exceptions
             )
         }
-        found[f"{test.type}_tests"].append(
-            shown | verdict | {"dispute": test.latest_run and disputed.get(test.latest_run)}
-        )
+        dispute = {"dispute": test.latest_run and disputed.get(test.latest_run)}
+        found[f"{test.type}_tests"].append(shown | verdict | dispute | _still_failing(test.still_failing))
     return dict(found)
 
 
@@ -131,6 +136,7 @@ class GetTest(Reading):
             "type": kind,
             "procedure_in_force": bool(test.procedure_in_force),
             "latest_run": _report(tool_context, latest.id) if latest else "It has no finished run.",
+            **_still_failing(test_queries.get_still_failing(tool_context.ctx, tool_context.system, test.code)),
             "recent_runs": [
                 run.model_dump(
                     include={"id", "status", "verdict", "caution_count", "accepted_exceptions", "requested_at"}

@@ -44,7 +44,8 @@ def control_rows(ctx: ReadContext, system: AISystem, scope: Scope) -> Iterator[S
         words = control.code, control.name, ctx.text(control.description)
         values = {label_key(name): value for name, value in own.items()}
         labels = frameworks_cell(control.frameworks), *map(values.get, names)
-        latest = _latest(tests.get(control.code, []), disputes)
+        guards = tests.get(control.code, [])
+        latest = *_latest(guards, disputes), "\n".join(test.code for test in guards if test.still_failing)
         yield *words, control.status, assignee, "\n".join(control.requirements), *latest, *labels
 
 

@@ -43,7 +43,7 @@ def _requirements(ctx: ReadContext, system: AISystem, scope: Scope) -> Rows:
 def _tests(ctx: ReadContext, system: AISystem, scope: Scope) -> Rows:
     yield (
         "code type name objective pass_criteria controls owner archived latest_verdict latest_run_at cautions "
-        "accepted_exceptions dispute"
+        "accepted_exceptions dispute still_failing"
     ).split()
     tests, name = (
         shared_as_of.all_as_of(ctx, all_tests(ctx, system), moment := scope.span.until or ctx.now),
@@ -56,7 +56,8 @@ def _tests(ctx: ReadContext, system: AISystem, scope: Scope) -> Rows:
         standing = (name(str(test.owner)), "yes" if test.archived else "no")
         latest = (summary.latest_verdict, summary.latest_run_at, summary.latest_caution_count)
         caveats = (summary.latest_accepted_exceptions, disputes.get(summary.latest_run))
-        yield test.code, summary.type, test.name, *words, *standing, *latest, *caveats
+        failing = LIST_SEPARATOR.join(one.words for one in summary.still_failing)
+        yield test.code, summary.type, test.name, *words, *standing, *latest, *caveats, failing
 
 
 def _runs(ctx: ReadContext, system: AISystem, scope: Scope) -> Rows:

@@ -8,7 +8,8 @@ from sqlalchemy import RowMapping
 
 from application.controls import queries as control_queries
 from application.inspections import queries as test_queries
-from application.inspections.schemas import TestSummary, TestView
+from application.inspections.schemas import OpenFailure, TestSummary, TestView
+from application.inspections.still_failing import still_failing_tests
 from application.read_context import ReadContext
 from application.shared.access import authorize
 from application.shared.as_of import all_as_of, one_as_of
@@ -27,7 +28,8 @@ def get_test(ctx: ReadContext, ai_system: UUID, code: str, kind: TestType, momen
 def summaries_of(ctx: ReadContext, tests: Sequence[Test], moment: datetime) -> list[TestSummary]:
     with ctx.views() as views:
         newest = run_history.newest_by(views, [test.id for test in tests], moment)
-    return [_summary(test, newest[test.id], moment) for test in tests]
+        failing = still_failing_tests(views, {test.ai_system for test in tests}, moment)
+    return [_summary(test, newest[test.id], failing.get(test.id, ()), moment) for test in tests]
 
 
 def _page(ctx: ReadContext, tests: Sequence[Test], window: Window, moment: datetime) -> Page[TestSummary]:
@@ -35,7 +37,7 @@ def _page(ctx: ReadContext, tests: Sequence[Test], window: Window, moment: datet
     return Page(items=summaries_of(ctx, page.items, moment), next=page.next)
 
 
-def _summary(test: Test, newest: list[RowMapping], moment: datetime) -> TestSummary:
+def _summary(test: Test, newest: list[RowMapping], failing: tuple[OpenFailure, ...], moment: datetime) -> TestSummary:
     ended = next((run for run in newest if run["ended_at"] and run["ended_at"] <= moment), None)
     return TestSummary(
         code=test.code,
@@ -49,6 +51,7 @@ def _summary(test: Test, newest: list[RowMapping], moment: datetime) -> TestSumm
         latest_run=ended["id"] if ended else None,
         latest_run_at=ended["ended_at"] if ended else None,
         active_run=newest[0]["id"] if newest and newest[0] is not ended else None,
+        still_failing=failing,
     )
 
 

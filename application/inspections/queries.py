@@ -3,9 +3,12 @@
 from typing import TypeVar
 from uuid import UUID
 
+from sqlalchemy import Connection
+
 from application.controls.queries import existing_control
 from application.inspections.known_values import definition_with_values
-from application.inspections.schemas import DefinitionVersion, TestSummary, TestView
+from application.inspections.schemas import DefinitionVersion, OpenFailure, TestSummary, TestView
+from application.inspections.still_failing import still_failing_tests
 from application.numbering import Series
 from application.read_context import ReadContext
 from application.shared.access import authorize
@@ -18,6 +21,7 @@ from domain.inspections.personal_values import personal_value_warnings
 from domain.shared.errors import NotFound
 from domain.shared.window import Window
 from projections import tests_list
+from projections.base import Rows
 
 T = TypeVar("T", bound=Test)
 
@@ -104,10 +108,21 @@ def list_tests(
 ) -> Page[TestSummary]:
     system = authorize(ctx, ai_system)
     with ctx.views() as views:
-        return page_of_rows(tests_list.of_system(views, system.id, kind, archived, window), TestSummary.model_validate)
+        return _summaries(views, system.id, tests_list.of_system(views, system.id, kind, archived, window))
 
 
 def list_tests_of_control(ctx: ReadContext, ai_system: UUID, code: str, window: Window) -> Page[TestSummary]:
     control = existing_control(ctx, authorize(ctx, ai_system), code)
     with ctx.views() as views:
-        return page_of_rows(tests_list.of_control(views, control.id, window), TestSummary.model_validate)
+        return _summaries(views, control.ai_system, tests_list.of_control(views, control.id, window))
+
+
+def _summaries(views: Connection, ai_system: UUID, rows: Rows) -> Page[TestSummary]:
+    failing = still_failing_tests(views, [ai_system])
+    return page_of_rows(rows, lambda row: TestSummary(**row, still_failing=failing.get(row["id"], ())))
+
+
+def get_still_failing(ctx: ReadContext, ai_system: UUID, code: str) -> tuple[OpenFailure, ...]:
+    test = existing_test(ctx, authorize(ctx, ai_system), code)
+    with ctx.views() as views:
+        return still_failing_tests(views, [test.ai_system]).get(test.id, ())

@@ -12,6 +12,7 @@ from domain.inspections.base import PendingChange, TestType
 from domain.inspections.definition import Definition
 from domain.inspections.evidence_checks import Op, Procedure
 from domain.inspections.metric import Lookback, Threshold
+from domain.runs.audit_period import AuditPeriod
 from domain.runs.verdict import Verdict
 from domain.shared.event import Frozen, Input
 from domain.shared.text import Code, Name, Prose, SourceName
@@ -37,6 +38,17 @@ class TestView(Definition):
     warnings: tuple[str, ...] = Field((), description="Where its procedure quotes a value that looks personal.")
 
 
+class OpenFailure(Frozen):
+    """No later pass has cleared it."""
+
+    run: UUID
+    period: AuditPeriod | None
+
+    @property
+    def words(self) -> str:
+        return f"for {self.period.words}" if self.period else "with no period"
+
+
 class TestSummary(Frozen):
     code: str
     type: TestType
@@ -49,6 +61,14 @@ class TestSummary(Frozen):
     latest_run: UUID | None
     latest_run_at: datetime | None
     active_run: UUID | None
+    still_failing: tuple[OpenFailure, ...] = Field(
+        (), description="Where its latest run did not fail: the newest open failure of each period, newest first."
+    )
+
+    @property
+    def standing(self) -> Verdict | None:
+        """What lists count it as."""
+        return Verdict.FAILED if self.still_failing and self.latest_verdict is Verdict.PASSED else self.latest_verdict
 
 
 class DefinitionVersion(Definition):

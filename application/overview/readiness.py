@@ -11,6 +11,7 @@ from uuid import UUID
 from sqlalchemy import RowMapping
 
 from application.controls.causes import Cause, why_not_executed
+from application.inspections.still_failing import still_failing_tests
 from application.portfolio.counting import figures_of, review_due
 from application.portfolio.kept import current_figures
 from application.portfolio.schemas import SystemFigures
@@ -28,7 +29,7 @@ class Part(StrEnum):
     PASSING = "executed_passing"
     UNTESTED = "executed_untested"
     IN_DOUBT = "executed_in_doubt"
-    """It is stale, or a test of it has failed, gave no verdict, is disputed, or has not run yet while another has."""
+    """It is stale, or a test of it is failing, gave no verdict, is disputed, or has not run yet while another has."""
     TAKEN_OUT = "taken_out"
     """Of Executed, by a failed test or by a Review."""
     NEVER_EXECUTED = "never_executed"
@@ -98,7 +99,7 @@ class Readiness:
 def list_counted_controls(ctx: ReadContext, ai_system: UUID) -> list[CountedControl]:
     system = authorize(ctx, ai_system)
     with ctx.views() as views:
-        rows = portfolio.each_control(views, system.id)
+        rows = portfolio.each_control(views, system.id, list(still_failing_tests(views, [system.id])))
     causes = {code: why.cause for code, why in why_not_executed(ctx, ai_system).items()}
     return [
         CountedControl(

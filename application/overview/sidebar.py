@@ -6,6 +6,7 @@ from datetime import timedelta
 from uuid import UUID
 
 from application.exceptions.listing import SystemExceptions
+from application.inspections.queries import list_tests
 from application.notifications.inbox import count_unread
 from application.portfolio.counting import Valid
 from application.portfolio.kept import KeptFigures
@@ -16,6 +17,7 @@ from application.shared.access import authorize
 from domain.ai_systems.ai_system import AISystem
 from domain.basis.pending import PendingChanges
 from domain.notifications.notification import Preferences
+from domain.runs.verdict import Verdict
 from domain.shared.window import EVERYTHING
 from projections import ai_systems, sidebar
 
@@ -37,6 +39,7 @@ class Sidebar:
 
 @dataclass(frozen=True)
 class _Costly(Valid):
+    failing_tests: int
     exceptions: int
     answers: int
     procedures: int
@@ -49,10 +52,12 @@ def _count_costly(ctx: ReadContext, ids: Sequence[UUID]) -> dict[UUID, _Costly]:
 def _costly_of(ctx: ReadContext, system: AISystem) -> _Costly:
     found, only = SystemExceptions(ctx, system), {system.id: system}
     tests = found.in_use()
+    listed = list_tests(ctx, system.id, None, False, EVERYTHING).items
     waivers_end = (waiver.request.until for of in tests for waiver in of.waivers.standing(ctx.now))
     return _Costly(
         since=ctx.now,
         until=min(waivers_end, default=ctx.now + timedelta(days=1)),
+        failing_tests=sum(one.standing is Verdict.FAILED for one in listed),
         exceptions=sum(one.open for one in found.totals(tests)),
         answers=len([*finders.settlements(ctx, only), *finders.unsure_items(ctx, only)]),
         procedures=len(list(finders.unconfirmed(ctx, only))),
@@ -76,10 +81,10 @@ def get_sidebar(ctx: ReadContext, ai_system: UUID | None, *, views: Views, posit
     if system is None or cheap is None:
         return Sidebar(systems, unread)
     held = ctx.find(PendingChanges, PendingChanges.id_of(system.id))
-    decisions, exceptions = cheap["decisions"] + (len(held.open) if held else 0), 0
+    decisions, failing, exceptions = cheap["decisions"] + (len(held.open) if held else 0), cheap["failing_tests"], 0
     if cheap["to_look_into"]:
         [more] = _costly(ctx, [system.id], views=views)
         decisions += more.answers + more.procedures * ctx.organization.settings.agent_tests
-        exceptions = more.exceptions
-    counts = {"tests": cheap["failing_tests"], "exceptions": exceptions, "controls": cheap["controls"]}
+        failing, exceptions = more.failing_tests, more.exceptions
+    counts = {"tests": failing, "exceptions": exceptions, "controls": cheap["controls"]}
     return Sidebar(systems, unread, counts=counts | {"reviews": decisions})

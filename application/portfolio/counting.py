@@ -13,6 +13,7 @@ from sqlalchemy import RowMapping
 
 from application.ai_systems.queries import attributes_of
 from application.exceptions.listing import ExceptionsOfSystems
+from application.inspections.still_failing import still_failing_tests
 from application.portfolio.schemas import ControlFigures, Figures, SystemFigures
 from application.read_context import ReadContext
 from domain.ai_systems.ai_system import AISystem
@@ -70,8 +71,9 @@ def count_systems(ctx: ReadContext, ids: Sequence[UUID]) -> dict[UUID, Counted]:
     midnight = datetime.combine(ctx.now.astimezone(UTC).date() + timedelta(days=1), time.min, UTC)
     tallies = defaultdict[UUID, _Tally](lambda: _Tally(midnight))
     with ctx.views() as views:
-        controls, tests = portfolio.control_counts(views, ids), portfolio.test_counts(views, ids)
-        failing = portfolio.failing_tests(views, ids, _NAMED_TESTS)
+        still = list(still_failing_tests(views, ids))
+        controls, tests = portfolio.control_counts(views, ids, still), portfolio.test_counts(views, ids, still)
+        failing = portfolio.failing_tests(views, ids, still, _NAMED_TESTS)
     frameworks_in = cache(lambda text: [(label_key(name), name) for name in json.loads(text) or [""]])
     for row in controls:
         _add_controls(tallies[row["ai_system"]], row, frameworks_in(row["frameworks"]), ctx.now)

@@ -23,8 +23,8 @@ class ControlFigures(Frozen):
     """All but `controls` count only Controls that are Executed or Not executed. One may be in several figures."""
 
     controls: dict[ControlStatus, int]
-    passing_controls: int = Field(description="Each of their tests passed last time, undisputed; and not stale.")
-    failing_controls: int = Field(description="One of their tests failed last time.")
+    passing_controls: int = Field(description="Their tests all passed, none is failing or disputed; and not stale.")
+    failing_controls: int = Field(description="One of their tests is among `failing_tests`.")
     untested_controls: int = Field(description="They have no test, or none that has given a verdict.")
     stale_controls: int = Field(description="A scheduled test of theirs has given no verdict in time.")
     overdue_reviews: int = Field(description="Controls whose review interval has passed.")
@@ -40,9 +40,9 @@ class ControlFigures(Frozen):
 
 class Figures(ControlFigures):
     tests: int
-    failing_tests: int = Field(description="Their latest run failed.")
+    failing_tests: int = Field(description="Their latest run failed, or passed and left a failure open.")
     tests_in_error: int = Field(description="Their latest run gave no verdict.")
-    tests_failed_before_error: int = Field(description="Those in error whose last verdict was a failure.")
+    tests_failed_before_error: int = Field(description="Those in error with a failure that no pass has cleared.")
     disputed_tests: int = Field(description="Their latest run has an open or upheld dispute.")
     open_exceptions: int = Field(description="Without those that a waiver covers.")
     overdue_exceptions: int = Field(description="Open ones that are past their due date.")

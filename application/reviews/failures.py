@@ -1,19 +1,16 @@
 """The open failures of tests, read from their runs and disputes."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from uuid import UUID
 
 from application.numbering import Series
 from application.read_context import ReadContext
-from application.reviews.open_failures import Outcome, open_failures
 from domain.runs.dispute import Dispute, DisputeState
+from domain.runs.open_failures import Outcome, counts_as, is_limited, open_failures
 from domain.runs.run import Run
-from domain.runs.verdict import Method, Verdict
+from domain.runs.verdict import Verdict
 from projections import run_history
-
-_USES_THE_PERIOD = re.compile(r"period_(start|end)", re.IGNORECASE)
 
 
 def failures_up_to(ctx: ReadContext, latest: Mapping[UUID, Run], moment: datetime) -> dict[UUID, list[Outcome]]:
@@ -46,26 +43,18 @@ def _first_to_read(ctx: ReadContext, test: UUID, hint: UUID | None, latest: Run)
 
 
 def _verdict(ctx: ReadContext, run: Run) -> Verdict | None:
-    """An upheld dispute can make a failure, or take a pass away. It makes no pass."""
     if run.end is None or run.end.verdict is Verdict.FAILED:
         return run.end.verdict if run.end else None
     disputes = Series(Dispute, run.id)
     last = disputes.last(ctx)
     dispute = ctx.get(Dispute, disputes.id_of(last)) if last else None
-    if dispute and dispute.state is DisputeState.UPHELD and dispute.raised.should_be is not Verdict.PASSED:
-        return dispute.raised.should_be
-    return run.end.verdict
+    upheld = dispute.raised.should_be if dispute and dispute.state is DisputeState.UPHELD else None
+    return counts_as(run.end.verdict, upheld)
 
 
 def _outcomes(ctx: ReadContext, runs: Sequence[Run]) -> Iterator[Outcome]:
     for run in runs:
-        if (verdict := _verdict(ctx, run)) in (Verdict.PASSED, Verdict.FAILED):
-            yield Outcome(run.id, verdict is Verdict.FAILED, run.requested_at, run.request.period, _is_limited(run))
-
-
-def _is_limited(run: Run) -> bool:
-    """The agent is told the period, so only a procedure can be known to ignore it."""
-    if not (run.end and run.request.period):
-        return False
-    checks = (one.model_dump_json(include={"evidence"}) for one in run.request.definition.procedure)
-    return run.end.method is not Method.PROCEDURE or any(map(_USES_THE_PERIOD.search, checks))
+        if run.end and (verdict := _verdict(ctx, run)) is not Verdict.ERROR:
+            period = run.request.period
+            limited = bool(period) and is_limited(run.end.method, run.request.definition.procedure_uses_period)
+            yield Outcome(run.id, verdict is Verdict.FAILED, run.requested_at, period, limited)

@@ -11,12 +11,12 @@ from application.inspections.queries import series_of
 from application.numbering import Series
 from application.read_context import ReadContext
 from application.reviews.failures import failures_up_to
-from application.reviews.open_failures import Outcome
 from domain.controls.control import Control
 from domain.controls.review import Failing, FailingPeriod
 from domain.inspections.agent_test import AgentTest
 from domain.inspections.base import Test
 from domain.inspections.metric_test import MetricTest
+from domain.runs.open_failures import Outcome
 from domain.runs.run import Run
 from projections import tests_list
 

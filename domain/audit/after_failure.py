@@ -7,7 +7,7 @@ from uuid import UUID
 
 from domain.audit.observation import Observation, ObservationKind, RunFact, of_change
 from domain.basis.change import BasisChange
-from domain.runs.audit_period import AuditPeriod
+from domain.runs.open_failures import Outcome, is_cleared
 from domain.runs.verdict import Verdict
 
 _MANY_TRIES = 3
@@ -40,18 +40,16 @@ def after_drafts(changes: Iterable[BasisChange], drafts: Sequence[FailedDraft]) 
 def stretches_of_failure(runs: Iterable[RunFact]) -> Iterator[tuple[list[RunFact], RunFact | None]]:
     """The failures of one test, oldest first, with the pass that cleared them. Those that are still open come last."""
     failures: list[RunFact] = []
-    tested: dict[UUID, list[AuditPeriod]] = defaultdict(list)
+    in_part: dict[UUID, list[Outcome]] = defaultdict(list)
     for run in runs:
         if run.verdict is Verdict.FAILED:
             failures.append(run)
             continue
-        cleared, still_open = list[RunFact](), list[RunFact]()
+        passed, cleared, still_open = run.outcome, list[RunFact](), list[RunFact]()
         for one in failures:
-            is_cleared = not (one.period and run.period)
+            (cleared if is_cleared(one.outcome, [*in_part[one.id], passed]) else still_open).append(one)
             if one.period and run.period and one.period.overlaps(run.period):
-                tested[one.id].append(run.period.up_to(run.requested_at))
-                is_cleared = one.period.up_to(one.requested_at).is_covered_by(tested[one.id])
-            (cleared if is_cleared else still_open).append(one)
+                in_part[one.id].append(passed)
         failures = still_open
         if cleared:
             yield cleared, run

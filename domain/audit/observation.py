@@ -33,8 +33,9 @@ from domain.retention.retention import ErasureOrdered, HoldReleased, RetentionSe
 from domain.runs.accounting import with_cautions
 from domain.runs.audit_period import AuditPeriod
 from domain.runs.dispute import DisputeClosed, DisputeState
+from domain.runs.open_failures import Outcome, is_limited
 from domain.runs.run import RunEnded, RunEvent, RunRequested
-from domain.runs.verdict import ErrorCode, Verdict
+from domain.runs.verdict import ErrorCode, Method, Verdict
 from domain.shared.event import Frozen, Recorded
 from domain.shared.text import count
 
@@ -96,6 +97,13 @@ class RunFact(Frozen):
     error_code: ErrorCode | None = None
     period: AuditPeriod | None = None
     job: str | None = None
+    method: Method = Method.AGENT
+    uses_period: bool = False
+
+    @property
+    def outcome(self) -> Outcome:
+        limited = is_limited(self.method, self.uses_period)
+        return Outcome(self.id, self.verdict is Verdict.FAILED, self.requested_at, self.period, limited)
 
 
 def _at(recorded: Recorded, kind: ObservationKind, message: str, **more: Any) -> Observation:

@@ -1,5 +1,6 @@
 """A test's definition: what it examines, and which Controls it guards."""
 
+import re
 from datetime import datetime
 from uuid import UUID
 
@@ -7,6 +8,8 @@ from domain.inspections.evidence_checks import Condition
 from domain.inspections.metric import MetricCondition
 from domain.shared.event import Frozen
 from domain.statistics.trials import Trials
+
+_PERIOD_FUNCTION = re.compile(r"period_(start|end)", re.IGNORECASE)
 
 
 class Confirmation(Frozen):
@@ -40,6 +43,10 @@ class Definition(Frozen):
     @property
     def awaits_confirmation(self) -> bool:
         return bool(self.procedure) and not self.procedure_confirmed
+
+    @property
+    def procedure_uses_period(self) -> bool:
+        return any(_PERIOD_FUNCTION.search(one.model_dump_json(include={"evidence"})) for one in self.procedure)
 
     def reworded(self, other: "Definition") -> bool:
         return (self.objective, self.pass_criteria) != (other.objective, other.pass_criteria)

@@ -36,6 +36,8 @@ def print_tests(ai_system: str | None, archived: bool, server: str | None, as_js
         )
         when = f"{one.latest_run_at:%Y-%m-%d %H:%M}" if one.latest_run_at else ""
         say(f"{one.code:<7} {when:<16}  {verdict:<7}  {shorten(one.name, 70)}{'  (running)' * bool(one.active_run)}")
+        for failure in one.still_failing:
+            say(f"{'':<7} Still failing: run {failure.run}, {failure.words}", "red")
     if not found:
         say("No test of this AI System is archived." if archived else "This AI System has no tests.")
 

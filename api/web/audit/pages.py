@@ -36,7 +36,7 @@ _ANY_PERSON = "people"
 _AS_OF: dict[str, tuple[str, str, str, Sequence[str]]] = {
     "controls": ("Control", "Status then", "status", list(ControlStatus)),
     "requirements": ("Requirement", "Status then", "status", list(RequirementStatus)),
-    "tests": ("Test", "Latest verdict then", "latest_verdict", list(Verdict)),
+    "tests": ("Test", "Latest verdict then", "standing", list(Verdict)),
 }
 """For each list: its two headings, and the field of the second with its values."""
 

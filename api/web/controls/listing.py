@@ -50,7 +50,7 @@ class Row:
 
     @property
     def verdicts(self) -> list[Verdict | None]:
-        return [test.latest_verdict for test in self.tests]
+        return [test.standing for test in self.tests]
 
 
 Filters = Mapping[str, tuple[str, Callable[[Row], bool]]]
@@ -85,7 +85,7 @@ def control_rows(request: PageRequest) -> list[Row]:
     def row(one: ControlSummary) -> Row:
         why = request.not_executed.get(one.code) if one.status is ControlStatus.NOT_EXECUTED else None
         own = (tests[code] for code in guarding.get(one.code, ()) if code in tests)
-        worst_first = sorted(own, key=lambda test: _VERDICTS.index(test.latest_verdict))
+        worst_first = sorted(own, key=lambda test: _VERDICTS.index(test.standing))
         return Row(one, families[one.code], why.cause if why else one.status, worst_first, one.code in in_review)
 
     return [row(one) for one in controls]

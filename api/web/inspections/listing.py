@@ -18,9 +18,9 @@ _WORST_FIRST = ("failed", "error", "disputed", "not_run", "passed")
 
 def _verdict(request: PageRequest, test: TestSummary) -> str:
     """As on the Overview, a disputed pass is not counted as passing."""
-    if test.latest_verdict == "passed" and test.latest_run in request.disputed:
+    if test.standing == "passed" and test.latest_run in request.disputed:
         return "disputed"
-    return test.latest_verdict or "not_run"
+    return test.standing or "not_run"
 
 
 def _is_wanted(request: PageRequest, test: TestSummary) -> bool:

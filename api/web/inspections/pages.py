@@ -50,6 +50,7 @@ def _at_a_glance(request: PageRequest, test: TestView) -> Values:
     return {
         "ended": ended,
         "last": request.query(run_queries.get_report, ended[-1].id) if ended else None,
+        "still_failing": request.query_here(queries.get_still_failing, test.code),
         "mapped": sorted(mapped, key=lambda control: test.controls.index(control.code)),
         "jobs": [job for job in jobs if test.code in job.tests],
         "written_for": _written_for(request, test),

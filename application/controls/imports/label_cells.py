@@ -9,7 +9,7 @@ from domain.shared.errors import Invalid
 from domain.shared.spreadsheet import unguarded
 from domain.shared.text import one_line, shorten
 
-WORKED_OUT = ("latest_verdict", "latest_run_at")
+WORKED_OUT = ("latest_verdict", "latest_run_at", "still_failing")
 """The columns of an export that follow from runs, and that no import sets."""
 
 _NAME_CHARACTERS = 200

@@ -1,10 +1,13 @@
-"""What a failure of one period means for Reviews and for OSCAL."""
+"""What a failure of one period means for Reviews, OSCAL, and all that counts a test as passing."""
 
+import csv
+import io
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from tests.support.audit import Audit, sql
+from tests.support.pages import Reader
 from tests.support.reviews import REVIEWS, observed
 
 TABLE = "id,opened,owner\n1,2026-02-01,Ops\n2,2026-05-01,\n3,2026-08-15,Ops\n"
@@ -53,6 +56,67 @@ def test_a_pass_for_another_period_clears_no_failure(org):
     assert (org.owner.post(f"{REVIEWS}/{asked['id']}/approve")["warnings"], reason(org)) == ([], "pass")
 
 
+def figures(org):
+    [own] = org.admin.items("/portfolio")
+    names = "passing_controls failing_controls failing_tests tests_in_error tests_failed_before_error"
+    return tuple(own[name] for name in names.split())
+
+
+def still_failing(org, route="/tests"):
+    return [one["run"] for one in org.owner.items(route)[0]["still_failing"]]
+
+
+PASSING, FAILING = (1, 0, 0, 0, 0), (0, 1, 1, 0, 0)
+
+
+@pytest.mark.both_setups
+def test_lists_and_figures_count_a_test_as_failing_until_its_failure_is_cleared(org):
+    failed, passed = run(org, "2026-Q2"), run(org, "2026-Q1")
+    [listed] = org.owner.items("/tests")
+    assert (listed["latest_verdict"], listed["latest_run"], figures(org)) == ("passed", passed, FAILING)
+    assert still_failing(org) == still_failing(org, "/controls/C-1/tests") == [failed]
+    assert org.admin.items("/portfolio")[0]["failing_test_names"] == [listed["name"]]
+
+    then = f"/tests?as_of={org.clock.stopped_at:%Y-%m-%dT%H:%M:%SZ}"
+    org.clock.stopped_at += timedelta(minutes=1)
+    run(org, None)
+    assert figures(org) == (0, 0, 0, 1, 1)
+    org.write(TABLE.replace("05-01,", "05-01,Ops"))
+    run(org, "2026-04-01..2026-05-31")
+    assert figures(org) == FAILING
+    run(org, "2026-05-01..2026-09-30")
+    assert (figures(org), still_failing(org), still_failing(org, then)) == (PASSING, [], [failed])
+
+
+def test_pages_and_exports_show_a_failure_beside_the_pass_of_another_period(org):
+    run(org, "2026-Q2"), org.restore(), run(org, "2026-Q1")
+    reader = Reader(org.owner)
+    for path in ("~", "~/tests?verdict=failed", "~/controls?tests=failed", "~/audit/as-of?show=tests&status=failed"):
+        assert "Still failing for 2026-Q2" in reader.open(path).text, path
+    for path in ("~/tests?verdict=passed", "~/controls?tests=passed", "~/readiness?figure=executed_passing"):
+        assert not reader.open(path).page.select("main tbody a"), path
+    assert "No pass has cleared its failure for 2026-Q2." in reader.open("~/tests/AT-1").text
+    assert reader.page.select_one("nav a[href$='/tests'] .count").get_text().startswith("1")
+    for content, said in (("tests", "for 2026-Q2"), ("controls", "AT-1")):
+        [row] = csv.DictReader(io.StringIO(org.owner.send("POST", "/exports", {"content": content}).text))
+        assert (row["latest_verdict"], row["still_failing"]) == ("passed", said)
+    org.owner.patch("", {"archived": True})
+    assert observed(org, "safeguard_lifted")[-1].endswith("These tests were failing: AT-1.")
+
+
+@pytest.mark.parametrize(("rows", "is_cleared"), [(ALL, True), (ROWS, False)])
+def test_reviews_lists_and_the_auditors_report_agree_on_a_failure_with_no_period(org, rows, is_cleared):
+    org.owner.patch("/agent-tests/AT-1", {"procedure": procedure(ALL)})
+    run(org, None)
+    org.owner.patch("/agent-tests/AT-1", {"procedure": procedure(rows, "id > 0")})
+    run(org, "2026-Q1")
+    assert figures(org) == (PASSING if is_cleared else FAILING)
+    assert bool(org.owner.post(REVIEWS)["warnings"]) != is_cleared
+    org.clock.stopped_at += timedelta(minutes=1)
+    org.owner.call("DELETE", "/controls/C-1/tests/AT-1")
+    assert bool(observed(org, "unmapped_after_failure")) != is_cleared
+
+
 def test_a_view_that_drops_a_period_hides_no_failure(org):
     run(org, "2026-Q2"), run(org, "2026-Q3")
     org.owner.items("/runs")
@@ -69,6 +133,9 @@ def test_a_pass_that_should_have_failed_is_a_failure(org):
         dispute = org.owner.post(f"~/runs/{passed}/disputes", {"reason": "A row is missing."})
         org.member("editor").post(f"~/runs/{passed}/disputes/{dispute['id']}/{decision}")
     assert org.owner.post(REVIEWS)["warnings"] == ["The test AT-1 is failing for 2026-Q1."]
+    assert figures(org) == FAILING
+    run(org, "2026-Q3")
+    assert (figures(org), still_failing(org)) == (FAILING, [passed])
 
 
 def test_taking_a_failed_test_away_does_not_satisfy_its_period(org):

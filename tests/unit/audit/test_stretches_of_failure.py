@@ -27,6 +27,10 @@ def test_the_failure_of_a_period_lasts_until_passes_cover_it():
     assert stretches(failed, *others, ("passed", 5, 6)) == [([0], 3)]
 
 
+def test_a_pass_that_looked_only_at_another_time_does_not_end_a_failure_with_no_period():
+    assert stretches(("failed",), ("passed", 1, 4), ("passed",)) == [([0], 2)]
+
+
 def test_each_period_has_its_own_stretch_and_a_pass_with_no_period_ends_all():
     failed = [("failed", 4, 5), ("failed", 5, 6), ("failed", 6, 7)]
     assert stretches(*failed, ("passed", 5, 6), ("passed",)) == [([1], 3), ([0, 2], 4)]

@@ -5,8 +5,8 @@ from uuid import uuid4
 
 import pytest
 
-from application.reviews.open_failures import Outcome, open_failures
 from domain.runs.audit_period import AuditPeriod
+from domain.runs.open_failures import Outcome, open_failures
 
 MAY, LATER = datetime(2026, 5, 10, tzinfo=UTC), datetime(2027, 1, 5, tzinfo=UTC)
 
