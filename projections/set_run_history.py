@@ -58,6 +58,8 @@ STEPS = Table(
     Column("conversation", Referred, nullable=False),
 )
 _OPEN = "open"
+WHOLE_SET_ENDED = (RUNS.c.purpose == "set") & RUNS.c.status.in_(("completed", "error"))
+"""The runs that say how a set stands, to a Metric Test and on the Overview."""
 
 
 def project(recorded: Recorded) -> Iterator[Change]:
@@ -156,6 +158,6 @@ def cancelled_after(connection: Connection, scored: UUID, until: datetime) -> li
 
 def last_ended(connection: Connection, test_set: UUID, version: str, until: datetime) -> UUID | None:
     """The latest run of the whole set on this version that had completed or ended in error by `until`."""
-    query = select(RUNS.c.id).where(RUNS.c.set == test_set, RUNS.c.version == version, RUNS.c.purpose == "set")
-    query = query.where(RUNS.c.status.in_(("completed", "error")), RUNS.c.ended_at <= until)
+    query = select(RUNS.c.id).where(RUNS.c.set == test_set, RUNS.c.version == version)
+    query = query.where(WHOLE_SET_ENDED, RUNS.c.ended_at <= until)
     return next(iter(connection.scalars(query.order_by(RUNS.c.seq.desc()).limit(1))), None)

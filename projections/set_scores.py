@@ -15,7 +15,7 @@ from domain.shared.event import Recorded
 from domain.shared.text import fold
 from domain.shared.window import Window
 from projections.base import METADATA, Change, Delete, Insert, Projection, Rows, Update, page_by_offset, seq_column
-from projections.set_run_history import RUNS, STEPS
+from projections.set_run_history import RUNS, STEPS, WHOLE_SET_ENDED
 
 SETS = Table(
     "view_sets",
@@ -100,7 +100,7 @@ def latest_of_versions(connection: Connection, test_set: UUID) -> dict[str, UUID
 
 def last_ended(connection: Connection, versions: Mapping[UUID, str]) -> list[UUID]:
     """For each set, the latest run of all of it on that version that completed or ended in an error."""
-    ended = (RUNS.c.set.in_(versions), RUNS.c.purpose == "set", RUNS.c.status.in_(("completed", "error")))
+    ended = (RUNS.c.set.in_(versions), WHOLE_SET_ENDED)
     place = func.row_number().over(partition_by=(RUNS.c.set, RUNS.c.version), order_by=RUNS.c.seq.desc())
     ranked = select(*RUNS.c["id", "set", "version"], place.label("place")).where(*ended).subquery()
     rows = connection.execute(select(ranked).where(ranked.c.place == 1))

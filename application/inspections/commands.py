@@ -9,10 +9,11 @@ from application.identity.queries import identify_member
 from application.inspections.confirmations import owners_to_ask
 from application.inspections.definitions import mappable_controls
 from application.inspections.qualification import require_qualified
-from application.inspections.queries import existing_test, last_listed_number, series_of, show_test
+from application.inspections.queries import existing_test, show_test
 from application.inspections.schemas import TestView
 from application.read_context import ReadContext
 from application.shared.access import authorize
+from application.shared.inspections import last_listed_number, series_of
 from application.unit_of_work import UnitOfWork
 from domain.ai_systems.ai_system import AISystem, Role
 from domain.basis.harmless import harmless_fields

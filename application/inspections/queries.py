@@ -1,6 +1,5 @@
 """Reading tests."""
 
-from typing import TypeVar
 from uuid import UUID
 
 from sqlalchemy import Connection
@@ -9,9 +8,9 @@ from application.controls.queries import existing_control
 from application.inspections.known_values import definition_with_values
 from application.inspections.schemas import DefinitionVersion, OpenFailure, TestSummary, TestView
 from application.inspections.still_failing import still_failing_tests
-from application.numbering import Series
 from application.read_context import ReadContext
 from application.shared.access import authorize
+from application.shared.inspections import tests_of_kind
 from application.shared.paging import Page, page_of_list, page_of_rows
 from domain.ai_systems.ai_system import AISystem
 from domain.inspections.agent_test import AgentTest
@@ -22,22 +21,6 @@ from domain.shared.errors import NotFound
 from domain.shared.window import Window
 from projections import tests_list
 from projections.base import Rows
-
-T = TypeVar("T", bound=Test)
-
-
-def series_of(ai_system: UUID, kind: type[T]) -> Series[T]:
-    return Series(kind, ai_system, kind.PREFIX)
-
-
-def last_listed_number(ctx: ReadContext, ai_system: UUID, kind: type[Test]) -> int:
-    """A hint, since the views may lag."""
-    with ctx.views(fresh=False) as views:
-        return tests_list.newest_number(views, ai_system, kind.TYPE)
-
-
-def tests_of_kind(ctx: ReadContext, system: AISystem, kind: type[T]) -> list[T]:
-    return series_of(system.id, kind).all(ctx, last_listed_number(ctx, system.id, kind))
 
 
 def all_tests(ctx: ReadContext, system: AISystem) -> list[Test]:

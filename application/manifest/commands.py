@@ -19,7 +19,6 @@ from application.conversations.target_agents.commands import put_agent
 from application.identity.commands import ensure_local
 from application.inspections import agent_tests, metric_tests
 from application.inspections.commands import next_code
-from application.inspections.queries import tests_of_kind
 from application.jobs import commands as job_commands
 from application.jobs import queries as job_queries
 from application.jobs.schemas import JobView
@@ -42,6 +41,7 @@ from application.notifications.commands import save_preferences
 from application.ports.groups import ManifestPorts
 from application.shared.access import authorize
 from application.shared.inputs import validate
+from application.shared.inspections import tests_of_kind
 from application.shared.names import Coded, by_name
 from application.sources.commands import put_source
 from application.unit_of_work import UnitOfWork

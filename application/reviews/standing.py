@@ -7,10 +7,10 @@ from uuid import UUID
 
 from sqlalchemy import RowMapping
 
-from application.inspections.queries import series_of
 from application.numbering import Series
 from application.read_context import ReadContext
 from application.reviews.failures import failures_up_to
+from application.shared.inspections import series_of
 from domain.controls.control import Control
 from domain.controls.review import Failing, FailingPeriod
 from domain.inspections.agent_test import AgentTest

@@ -8,9 +8,9 @@ from pydantic import TypeAdapter
 
 from application.basis.surroundings import surroundings
 from application.conversations.target_agents.schemas import AgentView, VersionView
-from application.numbering import Series
 from application.read_context import ReadContext
 from application.shared.access import authorize
+from application.shared.inspections import tests_of_kind
 from application.shared.paging import Page, page_of_aggregates, page_of_list, shown_of
 from domain.ai_systems.ai_system import AISystem
 from domain.basis.parts import rests_on
@@ -21,7 +21,7 @@ from domain.conversations.target_agent import AgentName, Chat, Saved, TargetAgen
 from domain.inspections.metric_test import MetricTest
 from domain.shared.errors import NotFound
 from domain.shared.window import Window
-from projections import target_agents, tests_list
+from projections import target_agents
 
 SETTINGS: TypeAdapter[VersionSettings] = TypeAdapter(VersionSettings)
 
@@ -93,9 +93,7 @@ def tests_resting_on(ctx: ReadContext, ai_system: UUID, name: str) -> dict[str, 
     """The code of each Metric Test that reads a pass rate of this agent, with the Controls that it guards."""
     system = authorize(ctx, ai_system)
     agent, around = existing_agent(ctx, system, name), surroundings(ctx, ai_system)
-    with ctx.views(fresh=False) as views:
-        listed = tests_list.newest_number(views, system.id, MetricTest.TYPE)
-    tests = (one for one in Series(MetricTest, system.id, MetricTest.PREFIX).all(ctx, listed) if not one.archived)
+    tests = (one for one in tests_of_kind(ctx, system, MetricTest) if not one.archived)
     return {one.code: one.definition.controls for one in tests if rests_on(one, agent, around)}
 
 
