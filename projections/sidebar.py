@@ -3,7 +3,7 @@
 from datetime import datetime
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, Connection, RowMapping, ScalarSelect, Table, bindparam, exists, func, or_, select
+from sqlalchemy import ColumnElement, Connection, RowMapping, ScalarSelect, Table, bindparam, func, select
 
 from domain.controls.review import ReviewState
 from domain.exceptions.waiver import WaiverState
@@ -14,9 +14,8 @@ from projections.disputes import DISPUTES
 from projections.exceptions import FOLLOWED
 from projections.pending_changes import PENDING
 from projections.proposals import PROPOSALS
-from projections.run_disputes import LATEST
-from projections.run_history import RUNS
 from projections.settlements import SETTLEMENTS, UNSURE_RUNS
+from projections.still_failing import MAY_LEAVE_A_FAILURE, WITH_LATEST_RUN
 from projections.tests_list import TESTS
 from projections.unconfirmed_procedures import UNCONFIRMED
 from projections.waivers import WAIVERS
@@ -33,9 +32,10 @@ _DECISIONS = (
     + _count(PROPOSALS, PROPOSALS.c.state == ReviewState.OPEN)
     + _count(PENDING)
 )
-_MAY_LEAVE_A_FAILURE = or_(
-    exists().where(RUNS.c.id == TESTS.c.latest_run, RUNS.c.period_end.is_not(None)),
-    exists().where(LATEST.c.run == TESTS.c.latest_run, LATEST.c.state == DisputeState.UPHELD),
+_DOUBTFUL_PASSES = (
+    select(func.count())
+    .select_from(WITH_LATEST_RUN)
+    .where(TESTS.c.ai_system == bindparam("system"), TESTS.c.latest_verdict == Verdict.PASSED, MAY_LEAVE_A_FAILURE)
 )
 _COUNTS = select(
     _count(CONTROLS).label("controls"),
@@ -47,7 +47,7 @@ _COUNTS = select(
         + _count(TESTS, ~TESTS.c.archived, UNSURE_RUNS.c.run == TESTS.c.latest_run)
         + _count(SETTLEMENTS, SETTLEMENTS.c.waiting)
         + _count(UNCONFIRMED)
-        + _count(TESTS, ~TESTS.c.archived, TESTS.c.latest_verdict == Verdict.PASSED, _MAY_LEAVE_A_FAILURE)
+        + _DOUBTFUL_PASSES.scalar_subquery()
     ).label("to_look_into"),
 )
 

@@ -62,7 +62,7 @@ class TestSummary(Frozen):
     latest_run_at: datetime | None
     active_run: UUID | None
     still_failing: tuple[OpenFailure, ...] = Field(
-        (), description="Where its latest run did not fail: the newest open failure of each period, newest first."
+        (), description="Open failures before a latest run that did not fail: the newest of each period, newest first."
     )
 
     @property

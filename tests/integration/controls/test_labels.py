@@ -202,7 +202,7 @@ def test_the_export_has_the_worst_latest_verdict_and_no_pass_while_a_test_has_no
     assert latest() == ("passed", passed)
     org.owner.post(f"~/runs/{run['id']}/disputes", {"reason": "Wrong."})
     assert latest() == ("disputed", passed)
-    assert org.owner.send("POST", "/exports", {"content": "tests"}).text.splitlines()[1].endswith(',"open"')
+    assert org.owner.send("POST", "/exports", {"content": "tests"}).text.splitlines()[1].endswith(',"open",""')
 
 
 @pytest.mark.parametrize("format", ["csv", "xlsx"])

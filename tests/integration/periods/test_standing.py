@@ -133,7 +133,7 @@ def test_a_pass_that_should_have_failed_is_a_failure(org):
         dispute = org.owner.post(f"~/runs/{passed}/disputes", {"reason": "A row is missing."})
         org.member("editor").post(f"~/runs/{passed}/disputes/{dispute['id']}/{decision}")
     assert org.owner.post(REVIEWS)["warnings"] == ["The test AT-1 is failing for 2026-Q1."]
-    assert figures(org) == FAILING
+    assert (figures(org), still_failing(org)) == ((0, 0, 0, 0, 0), [])
     run(org, "2026-Q3")
     assert (figures(org), still_failing(org)) == (FAILING, [passed])
 
