@@ -15,6 +15,7 @@ from projections.exceptions import FOLLOWED
 from projections.pending_changes import PENDING
 from projections.proposals import PROPOSALS
 from projections.settlements import SETTLEMENTS, UNSURE_RUNS
+from projections.still_failing import MAY_LEAVE_A_FAILURE, WITH_LATEST_RUN
 from projections.tests_list import TESTS
 from projections.unconfirmed_procedures import UNCONFIRMED
 from projections.waivers import WAIVERS
@@ -31,16 +32,22 @@ _DECISIONS = (
     + _count(PROPOSALS, PROPOSALS.c.state == ReviewState.OPEN)
     + _count(PENDING)
 )
+_DOUBTFUL_PASSES = (
+    select(func.count())
+    .select_from(WITH_LATEST_RUN)
+    .where(TESTS.c.ai_system == bindparam("system"), TESTS.c.latest_verdict == Verdict.PASSED, MAY_LEAVE_A_FAILURE)
+)
 _COUNTS = select(
     _count(CONTROLS).label("controls"),
     _count(TESTS, ~TESTS.c.archived, TESTS.c.latest_verdict == Verdict.FAILED).label("failing_tests"),
     _DECISIONS.label("decisions"),
-    # For these, the views can only tell whether the aggregates and the vault have to be asked.
+    # For these, the views can only tell whether the costly counts are needed.
     (
         _count(FOLLOWED, FOLLOWED.c.open > 0)
         + _count(TESTS, ~TESTS.c.archived, UNSURE_RUNS.c.run == TESTS.c.latest_run)
         + _count(SETTLEMENTS, SETTLEMENTS.c.waiting)
         + _count(UNCONFIRMED)
+        + _DOUBTFUL_PASSES.scalar_subquery()
     ).label("to_look_into"),
 )
 

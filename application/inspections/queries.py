@@ -1,14 +1,16 @@
 """Reading tests."""
 
-from typing import TypeVar
 from uuid import UUID
+
+from sqlalchemy import Connection
 
 from application.controls.queries import existing_control
 from application.inspections.known_values import definition_with_values
-from application.inspections.schemas import DefinitionVersion, TestSummary, TestView
-from application.numbering import Series
+from application.inspections.schemas import DefinitionVersion, OpenFailure, TestSummary, TestView
+from application.inspections.still_failing import still_failing_tests
 from application.read_context import ReadContext
 from application.shared.access import authorize
+from application.shared.inspections import tests_of_kind
 from application.shared.paging import Page, page_of_list, page_of_rows
 from domain.ai_systems.ai_system import AISystem
 from domain.inspections.agent_test import AgentTest
@@ -18,22 +20,7 @@ from domain.inspections.personal_values import personal_value_warnings
 from domain.shared.errors import NotFound
 from domain.shared.window import Window
 from projections import tests_list
-
-T = TypeVar("T", bound=Test)
-
-
-def series_of(ai_system: UUID, kind: type[T]) -> Series[T]:
-    return Series(kind, ai_system, kind.PREFIX)
-
-
-def last_listed_number(ctx: ReadContext, ai_system: UUID, kind: type[Test]) -> int:
-    """A hint, since the views may lag."""
-    with ctx.views(fresh=False) as views:
-        return tests_list.newest_number(views, ai_system, kind.TYPE)
-
-
-def tests_of_kind(ctx: ReadContext, system: AISystem, kind: type[T]) -> list[T]:
-    return series_of(system.id, kind).all(ctx, last_listed_number(ctx, system.id, kind))
+from projections.base import Rows
 
 
 def all_tests(ctx: ReadContext, system: AISystem) -> list[Test]:
@@ -104,10 +91,21 @@ def list_tests(
 ) -> Page[TestSummary]:
     system = authorize(ctx, ai_system)
     with ctx.views() as views:
-        return page_of_rows(tests_list.of_system(views, system.id, kind, archived, window), TestSummary.model_validate)
+        return _summaries(views, system.id, tests_list.of_system(views, system.id, kind, archived, window))
 
 
 def list_tests_of_control(ctx: ReadContext, ai_system: UUID, code: str, window: Window) -> Page[TestSummary]:
     control = existing_control(ctx, authorize(ctx, ai_system), code)
     with ctx.views() as views:
-        return page_of_rows(tests_list.of_control(views, control.id, window), TestSummary.model_validate)
+        return _summaries(views, control.ai_system, tests_list.of_control(views, control.id, window))
+
+
+def _summaries(views: Connection, ai_system: UUID, rows: Rows) -> Page[TestSummary]:
+    failing = still_failing_tests(views, [ai_system])
+    return page_of_rows(rows, lambda row: TestSummary(**row, still_failing=failing.get(row["id"], ())))
+
+
+def get_still_failing(ctx: ReadContext, ai_system: UUID, code: str) -> tuple[OpenFailure, ...]:
+    test = existing_test(ctx, authorize(ctx, ai_system), code)
+    with ctx.views() as views:
+        return still_failing_tests(views, [test.ai_system]).get(test.id, ())
