@@ -1,7 +1,7 @@
 """Columns with less than a gutter between them, which are known by their straight left edges."""
 
 import math
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby, pairwise
@@ -49,11 +49,19 @@ def _edges(rows: list[Line], starts: list[dict[int, float]]) -> list[list[int]]:
     """Those that run through each row. Words of several rows start on an edge, and no word between crosses it."""
     edges: list[list[int]] = [[] for _ in rows]
     counts = Counter(edge for one in starts for edge in one)
-    for edge in sorted(edge for edge, count in counts.items() if count >= _FEWEST_ROWS):
-        is_clear = [not any(word.left + _OVERHANG * word.height < edge < word.right for word in row) for row in rows]
+    shared = sorted(edge for edge, count in counts.items() if count >= _FEWEST_ROWS)
+    crossed = [set(_crossed(row, shared)) for row in rows]
+    for edge in shared:
+        is_clear = [edge not in one for one in crossed]
         runs = (list(run) for clear, run in groupby(range(len(rows)), key=is_clear.__getitem__) if clear)
         for run in runs:
             if sum(edge in starts[number] for number in run) >= _FEWEST_ROWS:
                 for number in run:
                     edges[number].append(edge)
     return edges
+
+
+def _crossed(row: Line, edges: list[int]) -> Iterator[int]:
+    """Those of the sorted edges that run through one of its words."""
+    for word in row:
+        yield from edges[bisect_right(edges, word.left + _OVERHANG * word.height) : bisect_left(edges, word.right)]
