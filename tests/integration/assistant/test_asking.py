@@ -63,6 +63,21 @@ def test_it_reads_a_test_by_its_code_and_keeps_the_two_kinds_apart(org, model):
     assert (answer["answer"], answer["error"]) == ("So it is.", None)
 
 
+def test_it_is_told_of_a_failure_that_the_pass_of_another_period_left_open(org, model):
+    rows = 'select * from "tickets/incidents.csv" where opened >= period_start() and opened < period_end()'
+    org.write("id,opened,owner\n1,2025-02-01,Ops\n2,2025-05-01,\n")
+    check = {"kind": "every", "rows": rows, "holds": "owner is not null"}
+    org.add_test(procedure=[{"criterion": "Owned", "evidence": [check]}])
+    org.perform_only(failed := org.request(period="2025-Q2"))
+    org.perform_only(org.request(period="2025-Q1"))
+    ask(org.owner, model, message(call("list_tests"), call("get_control", code="C-1"), call("get_test", code="AT-1")))
+
+    listed, control, test = map(json.loads, model.told().split("\n"))
+    assert test["latest_run"]["verdict"] == "passed"
+    for one in (*listed["agent_tests"], *control["agent_tests"], test):
+        assert one["still_failing"] == [f"No pass has cleared its failure for 2025-Q2, in run {failed}."]
+
+
 def test_it_sees_and_proposes_only_what_the_asker_may(org, model):
     org.add_test()
     other = org.new_system(org.admin, "Fraud")
