@@ -183,13 +183,16 @@ def _with_the_next(
 
 
 def failed_drafts(connection: Connection, ai_system: UUID) -> list[RowMapping]:
-    """Oldest first, each with the time at which the pass that cleared it was requested."""
+    """Oldest first, each with the time at which the first pass that clears it alone was requested. See `is_cleared`."""
     later = RUNS.alias()
     covers = and_(later.c.period_start <= RUNS.c.period_start, RUNS.c.period_end <= later.c.period_end)
+    ignores_period = and_(later.c.method == Method.PROCEDURE, ~later.c.uses_period)
+    holds_its_moment = and_(later.c.period_start <= RUNS.c.requested_at, RUNS.c.requested_at < later.c.period_end)
+    clears_no_period = and_(RUNS.c.period_end.is_(None), or_(ignores_period, holds_its_moment))
     passed = select(later.c.requested_at).where(
         later.c.test_id == RUNS.c.test_id, ~later.c.draft, later.c.seq > RUNS.c.seq, later.c.verdict == Verdict.PASSED
     )
-    passed = passed.where(or_(covers, RUNS.c.period_end.is_(None), later.c.period_end.is_(None)))
+    passed = passed.where(or_(covers, clears_no_period, later.c.period_end.is_(None)))
     query = select(RUNS, passed.order_by(later.c.seq).limit(1).scalar_subquery().label("passed_at"))
     query = query.where(RUNS.c.ai_system == ai_system, RUNS.c.draft, RUNS.c.verdict == Verdict.FAILED)
     return list(connection.execute(query.order_by(RUNS.c.seq)).mappings())

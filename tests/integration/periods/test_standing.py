@@ -177,3 +177,20 @@ def test_a_failed_draft_counts_until_a_pass_covers_its_period(org, passed_for, i
     org.clock.stopped_at += timedelta(minutes=1)
     org.owner.patch("/agent-tests/AT-1", {"procedure": procedure(holds="id > 0")})
     assert len(observed(org, "changed_after_failure")) == is_observed
+
+
+@pytest.mark.parametrize(
+    ("rows", "passed_for", "is_observed"), [(ROWS, "2026-Q1", True), (ROWS, "now", False), (ALL, "2026-Q1", False)]
+)
+def test_a_failed_draft_with_no_period_outlasts_a_pass_for_another_time(org, rows, passed_for, is_observed):
+    org.owner.patch("/agent-tests/AT-1", {"procedure": procedure(ALL)})
+    org.clock.stopped_at += timedelta(minutes=1)
+    org.write(TABLE + f"4,{org.clock.stopped_at:%Y-01-01},Ops\n")
+    org.perform_only(org.owner.post("/agent-tests/AT-1/draft-runs", {})["id"])
+    org.owner.patch("/agent-tests/AT-1", {"procedure": procedure(rows, "id > 0")})
+    passed = run(org, passed_for.replace("now", str(org.clock.stopped_at.year)))
+    assert org.owner.get(f"~/runs/{passed}")["verdict"] == "passed"
+    before = len(observed(org, "changed_after_failure"))
+    org.clock.stopped_at += timedelta(minutes=1)
+    org.owner.patch("/agent-tests/AT-1", {"procedure": procedure(rows, "id >= 0")})
+    assert len(observed(org, "changed_after_failure")) - before == is_observed
