@@ -26,6 +26,12 @@ class Frozen(BaseModel):
         json_schema_serialization_defaults_required=True,
     )
 
+    @classmethod
+    def model_json_schema(cls, *args: Any, **options: Any) -> dict[str, Any]:
+        """Pydantic 2.14 fails here if another thread builds the model meanwhile. `model_rebuild` takes a lock."""
+        cls.model_rebuild()
+        return super().model_json_schema(*args, **options)
+
 
 class Input(Frozen):
     """Something that a person wrote, so a misspelt field is refused."""
