@@ -68,6 +68,8 @@ def read_asyncapi(request: Request) -> Any:
 
 def document() -> dict[str, Any]:
     events = dict(sorted(EVENT_TYPES.items()))
+    for event in events.values():
+        event.model_rebuild()  # For the reason given in `Frozen.model_json_schema`.
     _, generated = models_json_schema(
         [(cls, "validation") for cls in events.values()], ref_template=_SCHEMAS + "{model}"
     )
