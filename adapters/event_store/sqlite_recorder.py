@@ -108,4 +108,7 @@ class SQLiteRecorder(SealingRecorder, SQLiteApplicationRecorder):
             return [(position, _sealed(position, *row)) for position, *row in cursor.fetchall()]
 
     def close(self) -> None:
-        self.datastore.close()
+        """The pool would close connections that other threads are using, which can crash the interpreter."""
+        with self.datastore.pool._put_condition:
+            self.datastore.pool._in_use.clear()  # Each is closed once its thread has let go of it.
+            self.datastore.close()

@@ -8,7 +8,9 @@ from hashlib import sha256
 from uuid import UUID, uuid4
 
 import pytest
+from eventsourcing.persistence import ConnectionPoolClosedError
 
+from adapters.event_store.sqlite_recorder import SQLiteRecorder
 from adapters.keys import create_keys, read_keys
 from application.actor import Actor
 from application.identity.queries import actor_names, local_operator
@@ -191,3 +193,12 @@ def test_a_run_of_messages_is_found_in_the_log_with_one_read_and_an_altered_one_
     assert [log.recognize(line).seq for line in lines] == list(range(1, len(lines) + 1))
     assert log.recognize(lines[1] + b" ") is None
     assert len(reads) == 1 < len(lines)
+
+
+def test_closing_the_log_leaves_a_read_under_way_its_connection(tmp_path):
+    recorder, rows = SQLiteRecorder(tmp_path / "log.sqlite"), []
+    with pytest.raises(ConnectionPoolClosedError), recorder.datastore.transaction(commit=False) as cursor:
+        recorder.close()
+        cursor.execute("select count(*) from tieout_events")
+        rows += map(tuple, cursor.fetchall())
+    assert rows == [(0,)]
